@@ -12,6 +12,7 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = Any  # one point a row: a dense array or a SciPy CSR array
 
+UNLABELED = -1  # among class numbers
 BLOCK_ENTRIES = 2**17  # a block of pairwise values this size stays in the processor's cache
 
 

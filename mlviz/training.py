@@ -7,13 +7,22 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mlviz.arrays import Floats, Ints, Mask, Rows, blocks, column_variances, dense, unpack
+from mlviz.arrays import (
+    UNLABELED,
+    Floats,
+    Ints,
+    Mask,
+    Rows,
+    blocks,
+    column_variances,
+    dense,
+    unpack,
+)
 from mlviz.constraints import join_pairs, pair_keys, random_pairs
 from mlviz.errors import InputError
 from mlviz.words import counted, listed
 
 MOST_DEFAULT_PAIRS = 5000
-UNLABELED = -1
 
 
 def check_rows(X: Rows) -> None:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from mlviz.arrays import Ints, Rows
+import numpy as np
+
+from mlviz.arrays import UNLABELED, Ints, Rows
 
 
 class Groups(NamedTuple):
@@ -17,10 +19,22 @@ class Groups(NamedTuple):
     voters: int | None = None  # the group whose rows vote on all others; None: a row's own
 
 
+class Marks(NamedTuple):
+    """Pairs and triplets of row numbers. A triplet's first row is nearer to its second."""
+
+    similar: Ints = np.empty((0, 2), dtype=np.int64)
+    dissimilar: Ints = np.empty((0, 2), dtype=np.int64)
+    triplets: Ints = np.empty((0, 3), dtype=np.int64)
+
+    @property
+    def total(self) -> int:
+        return sum(map(len, self))
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    X: Rows
-    y: Ints  # places in `class_names`
+    X: Rows  # NaN is a gap, which the split fills from the training rows
+    y: Ints  # places in `class_names`, or UNLABELED
     feature_names: Sequence[str]
     class_names: Sequence[str]
     image_shape: tuple[int, int] | None = None  # if each row is a picture
@@ -28,6 +42,13 @@ class Dataset:
     first_test_row: int | None = None  # if the publisher held out the rows from here on
     groups: Groups | None = None
     unseen_classes: bool = False  # whether whole classes are held out, rather than rows of each
+    marks: Marks | None = None  # if given, methods learn from these and not from the labels
+    validation_rows: Ints | None = None  # if chosen by hand; all others then train
+
+    @property
+    def scored_by_marks(self) -> bool:
+        """Without two classes there is no kNN error. Such data have one class, as a stand-in."""
+        return self.marks is not None and len(np.unique(self.y[self.y != UNLABELED])) < 2
 
 
 class Source(ABC):

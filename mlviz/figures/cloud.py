@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints, Mask, Rows, stack
+from mlviz.arrays import UNLABELED, Floats, Ints, Mask, Rows, stack
 from mlviz.datasets.split import Split
 from mlviz.figures import style
 from mlviz.figures.style import Json
@@ -12,7 +12,6 @@ from mlviz.metrics import Metric
 from mlviz.runs.run import Run
 from mlviz.runs.scores import Ballot
 from mlviz.step import Batch, Margin, Pair, Step
-from mlviz.training import UNLABELED
 
 MOST_POINTS = 800
 CONTEXT_OPACITY = 0.35

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from mlviz.arrays import Floats
+from mlviz.arrays import UNLABELED, Floats
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
@@ -18,7 +18,7 @@ from mlviz.objectives.pair_risk import pair_risk, signed_pairs
 from mlviz.objectives.penalised import Penalised
 from mlviz.optim.penalties import Frobenius, Linear
 from mlviz.step import Step
-from mlviz.training import UNLABELED, Training
+from mlviz.training import Training
 from mlviz.words import latex, number
 
 ALIGNMENT = Knob(

@@ -10,14 +10,13 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from mlviz.arrays import stack
+from mlviz.arrays import UNLABELED, stack
 from mlviz.datasets.base import Dataset
 from mlviz.datasets.split import Part, Split
 from mlviz.methods.driver import closing_notes, drive, prepare
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.scores import Scorer
 from mlviz.step import Step, Stop
-from mlviz.training import UNLABELED
 
 HISTORY_BYTES = 16_000_000
 STEP_OVERHEAD = 4000  # the Python objects around a step's arrays
