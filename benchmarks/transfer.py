@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from mlviz.arrays import Ints
 from mlviz.datasets.base import Dataset, Groups
 from mlviz.datasets.downloads import data_home
+from mlviz.datasets.own import Upload
 from mlviz.datasets.split import Split
 from mlviz.knobs import Value
 from mlviz.metrics import Euclidean
@@ -44,7 +45,8 @@ def compare(
     data: Dataset, settings: Mapping[str, Value], grids: Mapping[str, Grid]
 ) -> dict[str, float]:
     def run_of(method: str, more: Mapping[str, Value]) -> Run:
-        return UnitRun(Experiment(None, method).with_settings({**SETUP, **settings, **more}), data)
+        experiment = Experiment.on(Upload(data), method)
+        return UnitRun(experiment.with_settings({**SETUP, **settings, **more}))
 
     run = run_of("euclidean", {})
     train, test = run.split.train, run.split.test

@@ -210,8 +210,8 @@ class Training:
     def pairs(self, count: int | None) -> tuple[Ints, Ints]:
         """Similar and dissimilar pairs of distinct points; from labels, `count` of each."""
         if self.y is not None:
-            count = count or min(20 * (int(self.y.max()) + 1) ** 2, MOST_DEFAULT_PAIRS)
             rows = np.flatnonzero(self.labeled)
+            count = count or min(20 * len(np.unique(self.y[rows])) ** 2, MOST_DEFAULT_PAIRS)
             S, D = (
                 rows[random_pairs(self.y[rows], count, self.rng, similar=s)] for s in (True, False)
             )

@@ -38,6 +38,14 @@ def size(n_bytes: float) -> str:
     return f"{number(n_bytes, 3)} TB"
 
 
+def duration(seconds: float) -> str:
+    """'3 minutes', for an estimate."""
+    for unit, length in (("hour", 3600), ("minute", 60)):
+        if seconds >= 1.5 * length:
+            return counted(round(seconds / length), unit)
+    return counted(max(round(seconds), 1), "second")
+
+
 def change(before: float, after: float) -> str:
     """'fell from 3 to 2', with as many digits as it takes to see a difference."""
     for digits in (4, 5, 6):

@@ -11,7 +11,7 @@ session = current_session()
 sidebar.show(session)
 shell.show_notices(session.notices)
 try:
-    session.ensure_run()
+    session.scene()
 except NotDownloaded as missing:
     transfers.offer(missing.source)
 except InputError as error:

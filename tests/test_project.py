@@ -15,7 +15,7 @@ def test_only_the_interface_imports_streamlit():
     users = [
         path for path in sources if re.search(r"(import|from) streamlit", path.read_text("utf-8"))
     ]
-    assert {path.name for path in users if path.parent.name != "ui"} == {"cli.py"}
+    assert {path.name for path in users if path.parent.name != "ui"} == {"serve.py"}
 
 
 def test_the_page_of_knobs_is_current():

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ class Dataset:
     marks: Marks | None = None  # if given, methods learn from these and not from the labels
     validation_rows: Ints | None = None  # if chosen by hand; all others then train
 
-    @property
+    @cached_property
     def scored_by_marks(self) -> bool:
         """Without two classes there is no kNN error. Such data have one class, as a stand-in."""
         return self.marks is not None and len(np.unique(self.y[self.y != UNLABELED])) < 2
@@ -61,6 +62,7 @@ class Source(ABC):
     scaling: ClassVar[str] = "standardise"  # the one that it opens with
     labeled_fraction: ClassVar[float] = 1.0  # likewise
     plane: ClassVar[tuple[int, int] | None] = None  # features to draw, if not principal axes
+    key: ClassVar[str] = ""  # tells one's own rows from others of their kind, in a link
 
     def check_present(self) -> None:  # noqa: B027 (most sources are always there)
         """Raise InputError if `load` would not find its files."""

@@ -1,13 +1,14 @@
 """Ways to scale features. Each is fitted on training rows alone, and returned as a function."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from mlviz.arrays import Floats, Rows, dense
+from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.errors import InputError
 
 Scaler = Callable[[Rows], Rows]
@@ -39,6 +40,27 @@ def check_scaling(scaling: str, X: Rows) -> None:
         )
     if scaling in ("binary", "sqrt") and X.min() < 0:
         raise InputError(f"The {scaling} scaling is for counts, but the data have negative values.")
+
+
+def gap_filler(given: Rows, train: Ints) -> Scaler:
+    """Puts the median of a feature's training values where it has NaN, or 0 if there are none."""
+
+    @cache
+    def median(feature: int) -> float:
+        values = dense(given[:, [feature]]).ravel()[train]
+        return float(np.median(known)) if len(known := values[~np.isnan(values)]) else 0.0
+
+    def fill(X: Rows) -> Rows:
+        thin = sparse.issparse(X)
+        X = sparse.csr_array(X) if thin else np.asarray(X)
+        if X.dtype.kind != "f" or not (gaps := np.isnan(X.data if thin else X)).any():
+            return X
+        X, columns = X.copy(), X.indices[gaps] if thin else gaps.nonzero()[1]
+        features, places = np.unique(columns, return_inverse=True)
+        (X.data if thin else X)[gaps] = np.array([median(a) for a in features.tolist()])[places]
+        return X
+
+    return fill
 
 
 def fit_scaler(scaling: str, train: Rows, n_components: int) -> Scaler:

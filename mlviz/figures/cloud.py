@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlviz.arrays import UNLABELED, Floats, Ints, Mask, Rows, stack
+from mlviz.datasets.base import Marks
 from mlviz.datasets.split import Split
 from mlviz.figures import style
 from mlviz.figures.style import Json
@@ -61,6 +62,7 @@ class Cloud:
         self.n_train, self.n_seen = len(train.y), len(train.y) + len(others.rows)
         self.choosable: Mask = np.isin(self.rows, choosable_rows(run.split))
         self._by_row = np.argsort(self.rows)
+        self.marks = Marks(*map(self.places, run.split.marks[0])) if run.split.marks else None
         places = np.flatnonzero(self.rows == point)
         self.chosen = int(places[0]) if len(places) else None
         # The rows are already shuffled, so every so many of them are a fair sample.

@@ -139,18 +139,13 @@ class PlaygroundCurves(Curves):
         return {
             "risk": "Risk",
             "objective": f"Objective ({goal})",
-            "error": f"{run.scorer.k}-NN error",
+            "error": run.scorer.name[0].upper() + run.scorer.name[1:],
         }
 
     def notes(self) -> dict[str, str]:
         run = self.run
-        n = len(run.split.validation.y)
-        errors = f"Baselines use the same {n:,} validation rows; one row is {percent(1 / n)}."
-        if not next(iter(run.scorer.validation_baselines.values())):
-            errors = f"These {n:,} validation rows are easy: try another seed or scaling."
-        risk = f"{run.learner.about.risk}."
-        if run.split.dataset.unseen_classes:
-            risk = "No held-out risk: those rows have no classmate in training."
+        risk, why = f"{run.learner.about.risk}.", run.scorer.no_held_out_risk
+        risk = f"No held-out risk: {why}." if why else risk
         return {
             "risk": risk,
             "objective": "Gap: the most, as a share, that is left to gain."
@@ -158,8 +153,19 @@ class PlaygroundCurves(Curves):
             else "No certificate says how much is left to gain."
             if run.latest.problem.optimised
             else "Nothing is optimised.",
-            "error": errors,
+            "error": self._error_note(),
         }
+
+    def _error_note(self) -> str:
+        scorer = self.run.scorer
+        n, unit = scorer.count(self.run.split.validation), scorer.unit
+        if not n:
+            return "Nothing is held out, so these are training errors, which flatter."
+        if not next(iter(scorer.validation_baselines.values())):
+            return f"These {n:,} validation {unit}s are easy: try another seed or scaling."
+        if self.run.split.dataset.scored_by_marks:
+            return f"How often the far pair is the nearer one, among {n:,} validation marks."
+        return f"Baselines use the same {n:,} validation rows; one row is {percent(1 / n)}."
 
 
 def _term(name: str, place: int) -> Series:
@@ -171,17 +177,19 @@ def baseline_series(run: Recording[Any]) -> list[Series]:
         look = (TERM_COLOURS[0], "dash") if name in (GLOBAL, ALONE) else (style.MUTED, dash)
         return Series(name, lambda _: error, *look, percent)
 
-    errors = run.baselines(run.split.validation)
+    errors = run.baselines(run.scorer.judged)
     return list(map(flat, errors, errors.values(), cycle(("dash", "dot", "dashdot"))))
 
 
 def _error_axis(values: list[np.ndarray]) -> Json:
-    top = 1.08 * max(float(np.max(values)), 0.05)
+    top = 1.08 * float(np.nanmax(values, initial=0.05))
     return style.axis(range=[-0.04 * top, top], tickformat=".3~%", nticks=6)
 
 
 def _value_axis(values: list[np.ndarray]) -> Json:
     """Logarithmic where the leading curve, which comes last, spans too much for a linear axis."""
+    if not values:
+        return style.axis(visible=False)
     low, high = np.min(values[-1]), float(np.nanmax(values))
     if np.nanmin(values) >= 0 and low > 1e-9 * high and np.max(values[-1]) > 30 * low:
         ends = [math.log10(low / 5), math.log10(1.5 * high)]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mlviz.arrays import Ints
+from mlviz.datasets.drawing import Drawing
 from mlviz.figures import style
 from mlviz.figures.cloud import Cloud, Neighbourhood
 from mlviz.figures.overlays import Key
@@ -50,6 +51,7 @@ def _legend(cloud: Cloud, step: Step | None, keys: list[Key], coloured: bool) ->
         items = items[:3]
     more = f"and {len(names) - len(items)} more" if len(names) > len(items) else ""
     marks = [{"label": "hollow: validation row", "colour": style.MUTED, "symbol": "square-open"}]
+    marks *= len(cloud.y) > cloud.n_seen
     if cloud.n_seen > cloud.n_train:
         marks.append(_class(-1, "no label"))
     keys = keys + (_step_keys(cloud, step) if step else [])
@@ -59,15 +61,13 @@ def _legend(cloud: Cloud, step: Step | None, keys: list[Key], coloured: bool) ->
         for key in keys
         if key.dash
     ]
+    hint = "Click a point" + (" to see its neighbours." if len(keys) < 2 else ".")
+    drawn = isinstance(cloud.run.experiment.own, Drawing)  # its tools have their own words
     return [
         {"label": "Classes", "items": items, "remark": more},
         {"label": "", "items": marks},
         *lines,
-        {
-            "label": "",
-            "items": [],
-            "remark": "Click a point" + (" to see its neighbours." if len(keys) < 2 else "."),
-        },
+        *[{"label": "", "items": [], "remark": hint}] * (not drawn),
     ]
 
 
@@ -93,7 +93,8 @@ def _voters(cloud: Cloud, label: str, rows: Ints, colour: str, dash: str) -> Jso
     items = [_item(cloud, row) for row in rows]
     if sum(len(item["label"]) for item in items) > 15:  # the markers have to do
         items = [item | {"label": ""} for item in items]
-    remark = "" if own < 0 else "✓ right vote" if voted == own else "✗ wrong vote"
+    unknown = own < 0 or cloud.run.split.dataset.scored_by_marks
+    remark = "" if unknown else "✓ right vote" if voted == own else "✗ wrong vote"
     return {"label": label, "colour": colour, "dash": dash, "items": items, "remark": remark}
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mlviz.arrays import Floats, column_variances, dense
+from mlviz.datasets.drawing import REACH, Drawing
 from mlviz.figures import style
 from mlviz.figures.cloud import Cloud
 from mlviz.figures.geometry import Plane
@@ -27,6 +28,8 @@ class Spaces:
         low, high = (f(self.P[: cloud.n_seen], axis=0) for f in (np.min, np.max))
         self.centre, self.half = (low + high) / 2, 0.55 * float((high - low).max()) or 1.0
         self.halves = np.maximum(0.55 * (high - low), 0.3 * self.half)
+        if isinstance(cloud.run.experiment.own, Drawing):  # the canvas holds still
+            self.centre, self.half, self.halves = np.zeros(2), REACH, np.full(2, REACH)
         self.sites = (
             self._group_centres() if cloud.run.split.dataset.groups else self._spread_sites()
         )
@@ -47,7 +50,7 @@ class Spaces:
             return x, y
         if run.learner.plane or run.experiment["scaling"] == "pca":
             return run.learner.plane or (0, 1)
-        return run.experiment.source().plane if run.experiment.data else None
+        return run.experiment.source().plane
 
     def _spread_sites(self) -> list[int]:
         """A few training points, central but far apart, to carry the ellipses."""
@@ -84,12 +87,8 @@ class Spaces:
         titles = ["principal axis 1", "principal axis 2"]
         if self.features is not None:
             titles = [self.names[a] for a in self.features]
-        x, y = ([c - h, c + h] for c, h in zip(self.centre, self.halves, strict=True))
-        return style.layout(
-            (40, 6, 4, 32),
-            xaxis=style.axis(titles[0], range=x),
-            yaxis=style.axis(titles[1], range=y, scaleanchor="x"),
-        )
+        ranges = [[c - h, c + h] for c, h in zip(self.centre, self.halves, strict=True)]
+        return style.plane_layout(titles, ranges)
 
     def original_panel(self, title: str = "Original space") -> Json:
         return {"title": title, "layout": self.layout(), "bases": self.cloud.bases(self.P)}

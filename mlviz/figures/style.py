@@ -1,7 +1,7 @@
 """Colours, markers and the small builders that all figures share."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -110,6 +110,12 @@ def layout(margins: tuple[int, int, int, int], **axes: Json) -> Json:
         "font": {"color": MUTED, "family": '"Source Sans", sans-serif', "size": 12},
         "modebar": {"bgcolor": PAPER, "color": MUTED, "activecolor": ACCENT}, **axes,
     }  # fmt: skip
+
+
+def plane_layout(titles: Sequence[str], ranges: Sequence[Sequence[float]]) -> Json:
+    """Two axes with equal units."""
+    x, y = (axis(title, range=list(ends)) for title, ends in zip(titles, ranges, strict=True))
+    return layout((40, 6, 4, 32), xaxis=x, yaxis=y | {"scaleanchor": "x"})
 
 
 def key(label: str, colour: str, dash: str = "solid", value: str = "") -> Json:

@@ -110,6 +110,8 @@ class ARCt(Learner):
     random_state: Any = None
 
     uses_unlabeled = two_spaces = True
+    needs_labels = True
+    pair_cost = 4.0
     about = About(
         id="arc-t",
         name="ARC-t",

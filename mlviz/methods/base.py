@@ -66,8 +66,10 @@ class Learner(BaseEstimator, ABC):
     about: ClassVar[About]
     baseline: ClassVar[Metric] = Euclidean()  # the same kind of metric, with M = I
     needs_supervision = True
+    needs_labels = False  # whether pairs or triplets cannot stand in for them
     uses_unlabeled = False  # whether rows without a label reach `pose`
     two_spaces = False  # whether source and target may have different features
+    pair_cost = 0.0  # nanoseconds that a step spends on each pair of rows, if it meets them all
     max_iter: int
     random_state: Any
 

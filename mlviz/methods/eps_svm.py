@@ -108,6 +108,7 @@ class EpsilonSVM(Classifier, MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
+    needs_labels = True
     about = About(
         id="eps-svm",
         name="ε-SVM",

@@ -102,6 +102,7 @@ class GBLMNN(Embedder):
     max_iter: Annotated[int, replace(MAX_ITER, high=1000, help="The most trees.")] = 100
     random_state: Any = None
 
+    pair_cost = 10.0
     about = About(
         id="gb-lmnn",
         name="GB-LMNN",

@@ -205,6 +205,14 @@ class Kernelized(Embedder):
     def needs_supervision(self) -> bool:  # type: ignore[override]
         return getattr(self.estimator, "needs_supervision", True)
 
+    @property
+    def needs_labels(self) -> bool:  # type: ignore[override]
+        return self.estimator.needs_labels
+
+    @property
+    def pair_cost(self) -> float:  # type: ignore[override]
+        return self.estimator.pair_cost
+
     def check_settings(self) -> None:
         if isinstance(self.estimator, Kernelized) or not (
             isinstance(self.estimator, Learner) and self.estimator.about.linear

@@ -68,6 +68,7 @@ class LMNN(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
+    pair_cost = 4.0
     about = About(
         id="lmnn",
         name="LMNN",

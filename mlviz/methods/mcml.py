@@ -48,6 +48,8 @@ class MCML(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 1000
     random_state: Any = None
 
+    needs_labels = True
+    pair_cost = 60.0
     about = About(
         id="mcml",
         name="MCML",

@@ -60,6 +60,8 @@ class NCA(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 200
     random_state: Any = None
 
+    needs_labels = True
+    pair_cost = 30.0
     about = About(
         id="nca",
         name="NCA",

@@ -40,6 +40,7 @@ class PenaltyPath(OwnHinge):
     max_iter: Annotated[int, MAX_ITER] = 100
     random_state: Any = None
 
+    pair_cost = 20.0
     about = About(
         id="path",
         name="Regularisation path",

@@ -86,6 +86,7 @@ class SLLC(Classifier):
     random_state: Any = None
 
     baseline = DotProduct()
+    needs_labels = True
     about = About(
         id="sllc",
         name="SLLC",

@@ -103,6 +103,7 @@ class TML(MapLearner):
     source_matrices: Any = None
     random_state: Any = None
 
+    needs_labels = True
     about = About(
         id="tml",
         name="TML",

@@ -1,11 +1,13 @@
 """An Experiment is plain, hashable settings. A link and a command line spell the same one."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from mlviz.datasets import DATASETS
 from mlviz.datasets.base import Dataset, Source
+from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.scaling import SCALINGS
 from mlviz.datasets.split import Split, split_and_scale
 from mlviz.errors import InputError
@@ -39,6 +41,11 @@ LABELED_FRACTION = Knob(
     help="The share of training rows whose label is known; with a target task or domain, of its "
     "rows. Only they vote. Each class keeps two, but at 0 a target domain keeps none.",
 )  # fmt: skip
+MAX_ROWS = Knob(
+    "Rows used", 100, 1_000_000, valid=(12, math.inf), log=True, advanced=True,
+    help="Work on a random sample of about this many rows, with each class in proportion. Auto "
+    "uses all of them.",
+)  # fmt: skip
 K = Knob(
     "k of the kNN score", 1, 15, valid=(1, 100),
     help="How many neighbours vote when the error is measured. It does not affect learning.",
@@ -57,6 +64,7 @@ class Setup:
     scaling: Annotated[str, SCALING] = "standardise"
     pca_components: Annotated[int, PCA_COMPONENTS] = 50
     labeled_fraction: Annotated[float, LABELED_FRACTION] = 1.0
+    max_rows: Annotated[int | None, MAX_ROWS] = None
     k: Annotated[int, K] = 3
     seed: Annotated[int, SEED] = 0
 
@@ -72,9 +80,14 @@ class KernelSwitch:
 
 @dataclass(frozen=True)
 class Experiment:
-    data: str | None  # a dataset id; None when the rows come from a file
+    data: str  # a dataset id
     method: str
     settings: tuple[tuple[str, Value], ...] = ()  # those that differ from their defaults, sorted
+    own: Source | None = None  # an upload or a drawing, which no catalogue holds
+
+    @classmethod
+    def on(cls, own: Source, method: str) -> "Experiment":
+        return cls(own.id, method, own=own)
 
     @classmethod
     def showcase(cls, method: str) -> "Experiment":
@@ -84,14 +97,15 @@ class Experiment:
 
     @property
     def data_knobs(self) -> Mapping[str, Knob]:
-        return knobs_of(DATASETS[self.data]) if self.data else {}
+        return {} if self.own else knobs_of(DATASETS[self.data])
 
     @property
     def setup_knobs(self) -> Mapping[str, Knob]:
-        knobs = dict(knobs_of(Setup))
-        if self.data:
-            for name in ("scaling", "labeled_fraction"):
-                knobs[name] = replace(knobs[name], default=getattr(DATASETS[self.data], name))
+        knobs, source = dict(knobs_of(Setup)), self.own or DATASETS[self.data]
+        for name in ("scaling", "labeled_fraction"):
+            knobs[name] = replace(knobs[name], default=getattr(source, name))
+        if isinstance(source, Drawing):  # it is edited in the coordinates that the solver sees
+            knobs["scaling"] = replace(knobs["scaling"], choices=SCALINGS[:1])
         return knobs
 
     @property
@@ -128,15 +142,18 @@ class Experiment:
             )
         return self.with_settings({name: self.knobs[name].parse(text, widget=widget)})
 
-    def with_data(self, data: str) -> "Experiment":
+    def with_data(self, data: str | Source) -> "Experiment":
         """Another dataset, with its own defaults."""
         kept = {*self.method_knobs, "k", "seed"}
-        return Experiment(data, self.method, tuple(s for s in self.settings if s[0] in kept))
+        settings = tuple(s for s in self.settings if s[0] in kept)
+        if isinstance(data, Source):
+            return Experiment(data.id, self.method, settings, data)
+        return Experiment(data, self.method, settings)
 
     def with_method(self, method: str) -> "Experiment":
         """Another method, with its own defaults."""
         kept = tuple(s for s in self.settings if s[0] not in self.method_knobs)
-        return Experiment(self.data, method, kept)
+        return replace(self, method=method, settings=kept)
 
     def with_entry(self, entry: str) -> "Experiment":
         """Another method; or the kernel trick, on this method if it is linear."""
@@ -153,18 +170,18 @@ class Experiment:
 
     def spelled(self) -> dict[str, str]:
         settings = {name: spell(value) for name, value in self.settings}
-        return {"data": self.data or "", "method": self.method, **settings}
+        own = {self.data: self.own.key} if self.own else {}
+        return {"data": self.data, "method": self.method, **settings, **own}
 
     def source(self) -> Source:
-        assert self.data is not None
-        return DATASETS[self.data](**{name: self[name] for name in self.data_knobs})
+        return self.own or DATASETS[self.data](**{name: self[name] for name in self.data_knobs})
 
     def dataset(self) -> Dataset:
         return self.source().load(self["seed"])
 
-    def split(self, dataset: Dataset) -> Split:
-        names = "scaling", "pca_components", "seed", "labeled_fraction"
-        return split_and_scale(dataset, *(self[name] for name in names))
+    def split(self) -> Split:
+        names = "scaling", "pca_components", "seed", "labeled_fraction", "max_rows"
+        return split_and_scale(self.dataset(), *(self[name] for name in names))
 
     def estimator(self) -> Learner:
         method = METHODS[self.method]

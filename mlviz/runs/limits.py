@@ -1,37 +1,125 @@
-"""What the Playground can show at once, and what to offer in place of what it cannot."""
+"""What the Playground and a plain fit can afford, and what to offer in place of the rest."""
 
-import numpy as np
-from scipy import sparse
+from collections.abc import Callable
 
-from mlviz.datasets.scaling import CENTRING, check_scaling
+from mlviz.datasets.scaling import check_scaling
 from mlviz.errors import InputError
+from mlviz.knobs import Value
 from mlviz.methods import METHODS
-from mlviz.methods.driver import check_width
+from mlviz.methods.driver import MOST_DENSE_FEATURES, check_width
+from mlviz.runs.cost import Cost, estimate
 from mlviz.runs.experiment import Experiment
+from mlviz.words import duration, size
 
 MOST_FEATURES = 200  # for a full matrix
 MOST_VALUES = 800_000  # nonzeros after scaling
+MOST_FRAME_SECONDS = 1.5
+MOST_FIT_SECONDS = 1800
+MOST_FIT_BYTES = 2e9  # of the rows alone, if a method needs them dense
+MOST_PCA_BYTES = 400e6  # of the axes, in the Playground
+SAMPLES = [digit * 10**power for power in range(5, 1, -1) for digit in (5, 2, 1)]
+MOST_OTHER_METHODS = 3
+
+Check = Callable[[Experiment], None]  # raises InputError
+
+
+def _checked_cost(experiment: Experiment, most_features: int) -> Cost:
+    check_scaling(experiment["scaling"], experiment.dataset().X)
+    cost, learner = estimate(experiment), experiment.estimator()
+    if learner.full_matrix:
+        check_width(learner.about.name, cost.features, most_features)
+    return cost
 
 
 def check_playable(experiment: Experiment) -> None:
-    """Raise InputError if the run would not fit a Run's memory, without starting it."""
-    X, scaling = experiment.dataset().X, experiment["scaling"]
-    check_scaling(scaling, X)
-    n, p = X.shape
-    if scaling == "pca":
-        p = min(p, experiment["pca_components"])
-    learner = experiment.estimator()
-    if learner.full_matrix:
-        check_width(learner.about.name, p, MOST_FEATURES)
-    values = n * p
-    if scaling not in CENTRING:
-        values = X.nnz if sparse.issparse(X) else int(np.count_nonzero(X))
-    if (stored := learner.stored_values(values)) > MOST_VALUES:
+    """Raise InputError if the run would not fit a Run's memory or pace, without starting it."""
+    cost, learner = _checked_cost(experiment, MOST_FEATURES), experiment.estimator()
+    if cost.features < 2:
+        raise InputError("The pictures need two features. With one, all metrics rank alike.")
+    axes = 8 * experiment.dataset().X.shape[1] * cost.features
+    if experiment["scaling"] == "pca" and axes > MOST_PCA_BYTES:
+        raise InputError(f"These principal axes would take {size(axes)}. Keep fewer of them.")
+    if (stored := learner.stored_values(cost.values)) > MOST_VALUES:
         raise InputError(
-            f"With this scaling the data hold {values:,} nonzero values, and the Playground takes "
-            f"at most {MOST_VALUES * values // stored:,}. Keep few principal components, or "
-            "go to the High p or Large n page."
+            f"With this scaling the data hold {cost.values:,} nonzero values, and the Playground "
+            f"takes at most {MOST_VALUES * cost.values // stored:,}. Use fewer rows or features."
         )
+    if cost.frame_seconds > MOST_FRAME_SECONDS:
+        raise InputError(
+            f"On {cost.rows:,} rows, each frame of {learner.about.name} would take roughly "
+            f"{duration(cost.frame_seconds)}, since it compares every row with every other."
+        )
+
+
+def check_fit(experiment: Experiment, most_seconds: float = MOST_FIT_SECONDS) -> None:
+    """The same for a fit that nobody watches."""
+    cost, learner = _checked_cost(experiment, MOST_DENSE_FEATURES), experiment.estimator()
+    what = f"{learner.about.name} on {cost.rows:,} rows of {cost.features:,} features would take"
+    if learner.full_matrix and (needed := 8 * cost.rows * cost.features) > MOST_FIT_BYTES:
+        raise InputError(f"{what} over {size(needed)} of memory.")
+    if cost.fit_seconds > most_seconds:
+        raise InputError(f"{what} roughly {duration(cost.fit_seconds)}.")
+
+
+def check_affordable(experiment: Experiment) -> None:
+    """`check_fit`, with the ways out as the command line spells them."""
+    try:
+        check_fit(experiment)
+    except InputError as error:
+        ways = []
+        for other in cheaper(experiment, check_fit).values():
+            changed = other.spelled().items() - experiment.spelled().items()
+            flags = " ".join(f"--set {name}={text}" for name, text in sorted(changed))
+            ways.append(flags if other.method == experiment.method else f"method {other.method}")
+        ways += ["--force"] * ("would take" in str(error))
+        raise InputError(f"{error} Try: {'; '.join(ways)}." if ways else str(error)) from None
+
+
+def passes(check: Check, experiment: Experiment) -> bool:
+    try:
+        check(experiment)
+    except InputError:
+        return False
+    return True
+
+
+def is_playable(experiment: Experiment) -> bool:
+    return passes(check_playable, experiment)
+
+
+def cheaper(experiment: Experiment, check: Check) -> dict[str, Experiment]:
+    """Those that pass with a sample, with PCA or with another method, by what changes."""
+
+    def fitting(start: Experiment, words: str) -> dict[str, Experiment]:
+        """`start`, with as many of its rows as pass."""
+        for rows in (start["max_rows"], *SAMPLES):
+            if passes(check, other := start.with_settings({"max_rows": rows})):
+                if other == start:
+                    return {words: other}
+                sample = f"a sample of {rows:,} rows"
+                return {f"{words}, on {sample}" if words else f"Use {sample}": other}
+        return {}
+
+    found, (_, p) = fitting(experiment, ""), experiment.dataset().X.shape
+    for components in (experiment["pca_components"], 10):
+        reduced: dict[str, Value] = {"scaling": "pca", "pca_components": components}
+        if components < p and (
+            pca := fitting(experiment.with_settings(reduced), "Reduce with PCA")
+        ):
+            found |= pca
+            break
+    others = [
+        (f"Switch to {method.about.name}", experiment.with_method(key))
+        for key, method in METHODS.items()
+        if key != experiment.method and method.about.traits.scales != "small data"
+        if method.about.traits.supervision != "none"
+    ]
+    able = [(words, other) for words, other in others if passes(check, other)]
+    found |= dict(able[:MOST_OTHER_METHODS])
+    if not able and p > MOST_FEATURES:  # those that keep every feature may still do with fewer rows
+        for words, other in others:
+            found |= {} if other.estimator().full_matrix else fitting(other, words)
+    return found
 
 
 def alternatives(experiment: Experiment) -> dict[str, Experiment]:
@@ -42,13 +130,9 @@ def alternatives(experiment: Experiment) -> dict[str, Experiment]:
         "Reset the method's knobs": experiment.with_method(experiment.method),
     }
     if not is_playable(experiment):
-        nearby["Reduce with PCA"] = experiment.with_settings({"scaling": "pca"})
-        for key, method in METHODS.items():
-            if key != experiment.method and method.about.traits.scales in (
-                "many features",
-                "many rows and features",
-            ):
-                nearby[f"Switch to {method.about.name}"] = experiment.with_method(key)
+        nearby |= cheaper(experiment, check_playable)
+    elif experiment.dataset().scored_by_marks:
+        nearby["Switch to ITML"] = experiment.with_method("itml")
     name = METHODS[experiment.method].about.name
     nearby[f"Open {name}'s showcase"] = Experiment.showcase(experiment.method)
     labels = {other: label for label, other in reversed(nearby.items())}
@@ -57,11 +141,3 @@ def alternatives(experiment: Experiment) -> dict[str, Experiment]:
         for label, other in nearby.items()
         if labels[other] == label and other != experiment and is_playable(other)
     }
-
-
-def is_playable(experiment: Experiment) -> bool:
-    try:
-        check_playable(experiment)
-    except InputError:
-        return False
-    return True

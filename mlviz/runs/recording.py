@@ -6,16 +6,11 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Iterator
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-import numpy as np
-
-from mlviz.arrays import UNLABELED, stack
-from mlviz.datasets.base import Dataset
-from mlviz.datasets.split import Part, Split
-from mlviz.methods.driver import closing_notes, drive, prepare
+from mlviz.methods.driver import closing_notes
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.scores import Scorer
+from mlviz.runs.trial import Trial
 from mlviz.step import Step, Stop
 
 HISTORY_BYTES = 16_000_000
@@ -35,19 +30,14 @@ class Scored(Protocol):
 Score = TypeVar("Score", bound=Scored)
 
 
-class Recording(ABC, Generic[Score]):
+class Recording(Trial, ABC, Generic[Score]):
     """Recent steps are kept; older ones are computed again, which the seed makes exact.
 
     The curve scores every `stride`-th step, and the stride doubles as the run grows.
     """
 
-    def __init__(self, experiment: Experiment, dataset: Dataset | None = None) -> None:
-        self.experiment = experiment
-        self.split = self._scored_split(experiment.split(dataset or experiment.dataset()))
-        self.learner = experiment.estimator()
-        self.scorer = Scorer(
-            self.split, experiment["k"], self.learner.baseline, experiment["scaling"]
-        )
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
         self.curve: list[Score] = []
         self.stride = 2 ** max(math.floor(math.log2(len(self.split.train.y) / 400)), 0)
         self._kept: OrderedDict[int, Step] = OrderedDict()
@@ -55,25 +45,6 @@ class Recording(ABC, Generic[Score]):
         self._replay: tuple[Iterator[Step], int] | None = None  # and its next iteration
         self._steps, self._notes = self.start()
         self._record(next(self._steps))
-
-    def start(self, limit: float = math.inf) -> tuple[Iterator[Step], list[str]]:
-        """The solver's steps from the beginning, unrecorded, and the notes on the data."""
-        train, others, dataset = self.split.train, self.split.unlabeled, self.split.dataset
-        X, y, groups = train.X, train.y, train.groups
-        if len(others.rows):
-            X, groups = stack(X, others.X), np.r_[groups, others.groups]
-            y = np.r_[y, np.full(len(others.rows), UNLABELED)]
-        given: dict[str, Any] = {"labeled": y != UNLABELED}
-        if dataset.groups is not None:
-            given["tasks"] = groups
-            if dataset.groups.target is not None:
-                given["target"] = groups == dataset.groups.target
-        labels = np.array(dataset.class_names)[y]
-        training = prepare(self.learner, X, labels, self.split.feature_names, **given)
-        # Number the classes as the held-out rows' are.
-        training.y, training.classes = y[training.given], dataset.class_names
-        steps = drive(self.learner, training, limit)
-        return steps, [*dataset.notes, *training.notes]
 
     @property
     def stop(self) -> Stop | None:
@@ -84,11 +55,6 @@ class Recording(ABC, Generic[Score]):
     def notes(self) -> list[str]:
         closing = closing_notes(self.curve[0].objective, self.latest) if self.stop else []
         return self._notes + closing
-
-    def baselines(self, part: Part) -> dict[str, float]:
-        """The errors to beat on some held-out rows."""
-        own = part is self.split.validation
-        return self.scorer.validation_baselines if own else self.scorer.baselines(part)
 
     def adopt(self, experiment: Experiment) -> bool:
         """Become `experiment`, if it differs only by a limit that has not been passed."""
@@ -140,9 +106,6 @@ class Recording(ABC, Generic[Score]):
     @abstractmethod
     def _score(self, step: Step, earlier: Score | None) -> Score:
         """What the curves show of a step. `earlier` is the last point on them before it."""
-
-    def _scored_split(self, split: Split) -> Split:
-        return split
 
     def _scored_before(self, iteration: int) -> Score | None:
         place = bisect_right(self.curve, iteration, key=lambda score: score.iteration)

@@ -4,45 +4,47 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from mlviz.datasets.base import Dataset
 from mlviz.methods.driver import closing_notes
-from mlviz.runs.experiment import Experiment
-from mlviz.runs.run import Run
-from mlviz.step import Stop
+from mlviz.runs.trial import Trial
+from mlviz.step import Step, Stop
 
 
-def report(
-    experiment: Experiment, dataset: Dataset, on_step: Callable[[], object] = lambda: None
-) -> dict[str, Any]:
-    """The figures of `mlviz fit --json`."""
-    run = Run(experiment, dataset)
-    steps, notes = run.start(experiment.limit)
-    last = next(steps)
+def finish(trial: Trial, on_step: Callable[[], object] = lambda: None) -> tuple[Step, list[str]]:
+    """The last step, and all that a user should know about it."""
+    steps, notes = trial.start(trial.experiment.limit)
+    first = last = next(steps)
     for last in steps:  # noqa: B007 (the last one is the result)
         on_step()
     assert last.stop is not None
-    notes += closing_notes(run.curve[0].objective, last)
+    notes += closing_notes(first.objective, last)
     if last.stop in (Stop.LIMIT, Stop.DIVERGED):
         notes.append(last.stop.meaning)
+    return last, notes
 
-    scorer, split = run.scorer, run.split
+
+def report(trial: Trial, last: Step, notes: list[str]) -> dict[str, Any]:
+    """The figures of `mlviz fit --json`."""
+    experiment, scorer, split = trial.experiment, trial.scorer, trial.split
+    dataset = split.dataset
     figures = {
         "method": experiment.method,
         "settings": {name: experiment[name] for name in experiment.knobs},
         "n_samples": dataset.X.shape[0],
         "n_features": dataset.X.shape[1],
-        "classes": list(dataset.class_names),
+        "classes": [] if dataset.scored_by_marks else list(dataset.class_names),
         "steps": last.iteration,
         "stop_reason": str(last.stop),
         "objective": last.objective,
         "gap": last.gap,
+        "score": scorer.name,
         "baseline": scorer.plain_name,
     }
     for name, part in (("validation", split.validation), ("test", split.test)):
-        figures[f"n_{name}"] = len(part.y)
-        figures[f"{name}_error"] = scorer.error(last.metric, part)
-        figures[f"baseline_{name}_error"] = scorer.error(scorer.plain, part)
-        figures[f"other_{name}_errors"] = dict(list(run.baselines(part).items())[1:])
+        count = figures[f"n_{name}"] = scorer.count(part)
+        baselines = trial.baselines(part) if count else {}
+        figures[f"{name}_error"] = scorer.error(last.metric, part) if count else None
+        figures[f"baseline_{name}_error"] = baselines.get(scorer.plain_name)
+        figures[f"other_{name}_errors"] = dict(list(baselines.items())[1:])
         if not math.isnan(error := scorer.classifier_error(last.metric, part)):
             figures[f"classifier_{name}_error"] = error
     return {**figures, "notes": notes}

@@ -34,7 +34,7 @@ class Rivals:
     def _fitted(self) -> dict[int, tuple[Part, Metric]]:
         """For each group that is scored: the rows that LMNN learned from, and its metric."""
         split = self.scorer.split
-        if not self.affordable or not (self.curved or split.dataset.groups):
+        if split.marks or not self.affordable or not (self.curved or split.dataset.groups):
             return {}
         parts = {
             g: split.train.only(split.train.groups == g) for g in set(split.test.groups.tolist())

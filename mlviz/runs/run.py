@@ -5,10 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mlviz.arrays import Floats, Rows, stack
-from mlviz.datasets.split import Part
 from mlviz.runs.flatten import LANDMARKS, flatten
 from mlviz.runs.recording import Recording
-from mlviz.runs.rivals import Rivals
 from mlviz.step import Step
 
 
@@ -32,16 +30,8 @@ class Score(NamedTuple):
 
 class Run(Recording[Score]):
     @cached_property
-    def rivals(self) -> Rivals:
-        curved = self.experiment.kernelized or not self.learner.about.linear
-        return Rivals(self.scorer, curved=curved)
-
-    @cached_property
     def _seen(self) -> Rows:
         return stack(self.split.train.X[:LANDMARKS], self.split.unlabeled.X[:LANDMARKS])
-
-    def baselines(self, part: Part) -> dict[str, float]:
-        return super().baselines(part) | self.rivals.errors(part)
 
     def _score(self, step: Step, earlier: Score | None) -> Score:
         return Score(

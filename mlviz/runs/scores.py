@@ -36,10 +36,25 @@ class Ballot(NamedTuple):
 class Scorer:
     """kNN errors and held-out risk. The data, not the method, decide who votes on whom."""
 
+    unit = "row"  # what an error is a share of
+
     def __init__(self, split: Split, k: int, plain: Metric, scaling: str) -> None:
         self.split, self.plain, self.scaling = split, plain, scaling
         self.k = min(k, len(split.train.y) - 1)
         self._held_out: tuple[Problem, Problem] | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.k}-NN error"
+
+    def count(self, part: Part) -> int:
+        """How many things the error on `part` is a share of."""
+        return len(part.y)
+
+    @property
+    def judged(self) -> Part:
+        """The validation rows; or the training rows, if a drawing holds out nothing."""
+        return self.split.validation if self.count(self.split.validation) else self.split.train
 
     def voters(self, part: Part, group: int) -> Part:
         """Labelled training rows, of the group or its source; for unseen classes, `part` itself."""
@@ -71,16 +86,29 @@ class Scorer:
     def error(self, metric: Metric, part: Part) -> float:
         """The share of wrong votes. A row may not vote for itself."""
         wrong = [ballot.votes(metric, self.k) != ballot.queries.y for ballot in self.ballots(part)]
-        return float(np.concatenate(wrong).mean())
+        return float(np.concatenate(wrong).mean()) if wrong else math.nan
 
     def classifier_error(self, metric: Metric, part: Part) -> float:
         """That of the classifier which came with the metric, or NaN if there is none."""
-        if unwarp(metric).separator is None or self.split.dataset.unseen_classes:
+        if unwarp(metric).separator is None or self.split.dataset.unseen_classes or not len(part.y):
             return math.nan
         return float((classify(metric, part.X) != part.y).mean())
 
+    def majority_error(self, part: Part) -> float:
+        """That of always naming the commonest training class."""
+        return float((part.y != np.bincount(self.split.train.y).argmax()).mean())
+
+    @property
+    def no_held_out_risk(self) -> str:
+        """Why there is none, if so."""
+        if self.split.dataset.unseen_classes:
+            return "those rows have no classmate in training"
+        if self.split.marks:
+            return "the marks follow no rule"
+        return "" if len(self.split.validation.y) else "no row is held out"
+
     def held_out_risk(self, step: Step) -> float:
-        if self.split.dataset.unseen_classes:  # no training row is their classmate
+        if self.no_held_out_risk:
             return math.nan
         if self._held_out is None or self._held_out[0] is not step.problem:
             X, y, _, groups = self.split.validation
@@ -98,7 +126,7 @@ class Scorer:
         is_sparse = sparse.issparse(split.dataset.X)
         if isinstance(self.plain, Similarity) and is_sparse:
             errors["cosine"] = self.error(Cosine(), part)
-            errors["majority"] = float((part.y != np.bincount(train.y).argmax()).mean())
+            errors["majority"] = self.majority_error(part)
         elif "Euclidean" not in errors:
             errors["Euclidean"] = self.error(Euclidean(), part)
         if self.scaling != "standardise" and not is_sparse:
@@ -106,10 +134,11 @@ class Scorer:
             train, part = (
                 p._replace(X=scale(unscaled(split.dataset, p.rows))) for p in (train, part)
             )
-            scorer = Scorer(replace(split, train=train), self.k, self.plain, "standardise")
+            other = replace(split, train=train, scale=scale)
+            scorer = type(self)(other, self.k, self.plain, "standardise")
             errors["standardised"] = scorer.error(Euclidean(), part)
         return errors
 
     @cached_property
     def validation_baselines(self) -> dict[str, float]:
-        return self.baselines(self.split.validation)
+        return self.baselines(self.judged)

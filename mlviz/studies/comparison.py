@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from mlviz.datasets import DATASETS
+from mlviz.datasets.roles import split_rows
 from mlviz.datasets.scaling import SCALINGS
-from mlviz.datasets.split import split_rows
 from mlviz.knobs import Knob, Value
 from mlviz.metrics import Bilinear, Diagonal, SparseBilinear
 from mlviz.runs.experiment import Experiment

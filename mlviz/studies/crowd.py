@@ -10,8 +10,8 @@ from scipy.optimize import minimize_scalar
 from mlviz.arrays import Floats, Ints
 from mlviz.datasets import DATASETS
 from mlviz.datasets.base import Dataset
+from mlviz.datasets.roles import split_rows
 from mlviz.datasets.scaling import principal_axes
-from mlviz.datasets.split import split_rows
 from mlviz.metrics import Metric
 from mlviz.optim.pair_terms import AllPairs, hinges, signs_of
 from mlviz.runs.experiment import PCA_COMPONENTS

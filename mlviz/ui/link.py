@@ -1,10 +1,15 @@
-"""A link spells an Experiment, a View and a place on the timeline."""
+"""A link spells an Experiment, a View and a place on the timeline, and perhaps a pinned run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, urlencode
 
 from mlviz.datasets import DATASETS
+from mlviz.datasets.base import Source
+from mlviz.datasets.drawing import Drawing
+from mlviz.datasets.own import Upload
+from mlviz.datasets.pen import starter
 from mlviz.errors import InputError
 from mlviz.figures.view import LAST, View
 from mlviz.knobs import Knob, knobs_of, spell
@@ -12,6 +17,7 @@ from mlviz.methods import METHODS
 from mlviz.runs.experiment import Experiment
 
 TIMELINE = {name: Knob(name, 0, LAST, help="", name=name, kind=int) for name in ("step", "phase")}
+PIN = "pin"
 
 
 class Link(NamedTuple):
@@ -20,6 +26,7 @@ class Link(NamedTuple):
     step: int | None  # None: the end of the run
     phase: int | None
     notices: list[str]
+    pinned: Experiment | None = None
 
 
 def experiment_part(query: Mapping[str, str]) -> dict[str, str]:
@@ -27,36 +34,77 @@ def experiment_part(query: Mapping[str, str]) -> dict[str, str]:
     return {name: text for name, text in query.items() if name not in others}
 
 
-def read_link(query: Mapping[str, str]) -> Link:
-    """Whatever cannot be used gives a notice, and its default."""
-    notices: list[str] = []
+def read_experiment(
+    query: Mapping[str, str], notices: list[str], upload: Upload | None = None
+) -> Experiment:
+    """Whatever cannot be used adds a notice, and gets its default. `upload` is the visitor's."""
 
-    def choose(name: str, catalogue: Mapping[str, object]) -> str | None:
+    def choose(name: str, ids: Collection[str]) -> str | None:
         text = query.get(name)
-        if text is not None and text.lower() not in catalogue:
-            notices.append(f"{name} must be one of {', '.join(catalogue)}, not {text[:40]!r}.")
+        if text is not None and text.lower() not in ids:
+            notices.append(f"{name} must be one of {', '.join(ids)}, not {text[:40]!r}.")
             return None
         return text and text.lower()
 
-    method, data = choose("method", METHODS) or next(iter(METHODS)), choose("data", DATASETS)
-    experiment = Experiment(data, method) if data else Experiment.showcase(method)
-    others, values = {**knobs_of(View), **TIMELINE}, dict[str, Any]()
+    method = choose("method", METHODS) or next(iter(METHODS))
+    data, spelled = choose("data", [*DATASETS, Drawing.id, Upload.id]), ["data", "method"]
+    experiment = Experiment(data, method) if data in DATASETS else Experiment.showcase(method)
+    if data and data not in DATASETS:
+        spelled.append(data)
+        try:
+            experiment = Experiment.on(_own(data, query.get(data), upload), method)
+        except InputError as error:
+            notices.append(str(error))
+            return experiment  # the settings were meant for other rows
     for name, text in query.items():
         try:
-            if name in others:
-                values[name] = others[name].parse(text, widget=True)
-            elif name not in ("data", "method"):
+            if name not in spelled:
                 experiment = experiment.with_text(name, text, widget=True)
         except InputError as error:
             notices.append(str(error))
+    return experiment
+
+
+def _own(data: str, key: str | None, upload: Upload | None) -> Source:
+    if data == Drawing.id:
+        return starter() if key is None else Drawing.from_key(key)
+    if upload is None or key not in (None, upload.key):
+        raise InputError(
+            "It names an uploaded file, and those are private and not kept. Upload the file "
+            "again under Your data."
+        )
+    return upload
+
+
+def read_link(query: Mapping[str, str], upload: Upload | None = None) -> Link:
+    notices: list[str] = []
+    settings = experiment_part(query)
+    pin = settings.pop(PIN, None)
+    experiment = read_experiment(settings, notices, upload)
+    others, values = {**knobs_of(View), **TIMELINE}, dict[str, Any]()
+    for name in (name for name in query if name in others):
+        try:
+            values[name] = others[name].parse(query[name], widget=True)
+        except InputError as error:
+            notices.append(str(error))
+    pinned, faults = None, list[str]()
+    if pin is not None:
+        pinned = read_experiment(dict(parse_qsl(pin)), faults, upload)
+        notices += [f"The pinned run was left out. {fault}" for fault in faults[:1]]
     step, phase = values.pop("step", None), values.pop("phase", None)
-    return Link(experiment, View(**values), step, phase, notices[:8])
+    return Link(experiment, View(**values), step, phase, notices[:8], None if faults else pinned)
 
 
-def write_link(experiment: Experiment, view: View) -> dict[str, str]:
+def write_runs(experiment: Experiment, pinned: Experiment | None) -> dict[str, str]:
+    return experiment.spelled() | ({PIN: urlencode(pinned.spelled())} if pinned else {})
+
+
+def write_link(
+    experiment: Experiment, view: View, pinned: Experiment | None = None
+) -> dict[str, str]:
     knobs = knobs_of(View)
     chosen = {k: spell(value) for k, value in asdict(view).items() if value != knobs[k].default}
-    return experiment.spelled() | chosen
+    return write_runs(experiment, pinned) | chosen
 
 
 def changed_view(view: View, values: Mapping[str, Any]) -> View:

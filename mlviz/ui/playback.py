@@ -18,15 +18,15 @@ def show_player(session: Session, key: str, below: Callable[[], None] = lambda: 
     request = feed.Request.read(st.session_state.get(key, {}).get("request"))
     try:
         with session.lock:
-            notices, task = len(session.notices), session.view.task
-            if feed.raise_limit(session, request):
+            notices, task = list(session.notices), session.view.task
+            if feed.follow_gestures(session, request) or feed.raise_limit(session, request):
                 st.rerun()
             reply = feed.answer(session, request)
     except InputError as error:
         session.discard_run()
         st.info(as_text(str(error)))
         return
-    if len(session.notices) > notices or session.view.task != task:
+    if session.notices != notices or session.view.task != task:
         st.rerun()  # the page around the player shows both
     player = component("mlviz_player", "module.mount(component);")
     player(key=key, data=reply, on_request_change=lambda: None)

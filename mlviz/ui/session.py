@@ -7,52 +7,100 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from mlviz.figures.cloud import choosable_rows
-from mlviz.figures.scene import BaseScene, Scene
+from mlviz.datasets.drawing import Drawing
+from mlviz.datasets.own import Upload
+from mlviz.datasets.pen import starter
+from mlviz.errors import InputError
+from mlviz.figures.canvas import BlankScene
+from mlviz.figures.playable import Playable
+from mlviz.figures.scene import Scene, possible_view
+from mlviz.figures.twin import TwinScene
 from mlviz.figures.view import View
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_playable
 from mlviz.runs.recording import Recording
 from mlviz.runs.run import Run
 from mlviz.ui.arrival import opened_a_link
-from mlviz.ui.link import Link, experiment_part, read_link, write_link
+from mlviz.ui.edits import History
+from mlviz.ui.link import Link, experiment_part, read_link, write_link, write_runs
 from mlviz.ui.widgets import UNSEEN_CHANGE
+
+SESSION = "session"
 
 
 class Session:
     def __init__(self, link: Link) -> None:
         # An interrupted script goes on for a moment beside its successor.
         self.lock = threading.RLock()
-        self.address: dict[str, str] = {}  # the experiment, as last written to the URL
+        self.address: dict[str, str] = {}  # the runs, as last written to the URL
         self.edited = False
         self.drawn = False  # whether the player has been heard from
         self.formula = ""
+        self.upload: Upload | None = None
+        self.drawing = starter()  # the latest, which waits here while other data are shown
+        self.history = History()
         self._run: Recording[Any] | None = None
-        self._scene: BaseScene | None = None
+        self._pinned_run: Run | None = None
+        self._scene: Playable | None = None
         self.follow(link)
 
     def follow(self, link: Link) -> None:
-        self.experiment, self.view, self.step, self.phase, notices = link
+        self.experiment, self.view, self.step, self.phase, notices, self.pinned = link
         self.notices = [f"The link was not followed in full: {notice}" for notice in notices]
+        self._scene = None
+        self._keep_own_data()
 
     def edit(self, experiment: Experiment) -> None:
         """Change the experiment, keeping as much of the view as still makes sense."""
         with self.lock:
             view = replace(self.view, test=None)
+            if experiment.own != self.experiment.own:
+                view = replace(view, point=None, x=None, y=None)
             if experiment.data != self.experiment.data:
                 view = View(regions=view.regions, slow=view.slow, task=view.task)
             if experiment.method != self.experiment.method:
                 view = replace(view, chart=0)
             self.experiment, self.view, self.step, self.phase = experiment, view, None, None
-            self.notices, self.edited = [], True
+            self.notices, self.edited, self._scene = [], True, None
+            self._keep_own_data()
+
+    def _keep_own_data(self) -> None:
+        own = self.experiment.own
+        self.drawing = own if isinstance(own, Drawing) else self.drawing
+        if isinstance(own, Upload):
+            self.set_upload(own)
+
+    def set_upload(self, upload: Upload | None) -> None:
+        """Let go of every trace of the earlier one."""
+        with self.lock:
+            earlier, self.upload = self.upload, upload
+            if earlier in (None, upload):
+                return
+            if self.pinned and self.pinned.own is earlier:
+                self.pin(None)
+            if self.experiment.own is earlier:
+                showcase = Experiment.showcase(self.experiment.method)
+                self.edit(self.experiment.with_data(upload) if upload else showcase)
+            if self._run and self._run.experiment.own is earlier:
+                self.discard_run()
+
+    def with_data(self, data: str) -> Experiment:
+        """The experiment on a listed dataset, or on the visitor's drawing or upload."""
+        own = {Drawing.id: self.drawing, Upload.id: self.upload}
+        return self.experiment.with_data(own.get(data) or data)
+
+    def pin(self, experiment: Experiment | None) -> None:
+        with self.lock:
+            self.edit(self.experiment)
+            self.pinned, self._pinned_run = experiment, None
 
     @property
     def run_key(self) -> str:
-        return urlencode(self.experiment.spelled())
+        return urlencode(write_runs(self.experiment, self.pinned))
 
     @property
     def link(self) -> str:
-        return urlencode(write_link(self.experiment, self.view))
+        return urlencode(write_link(self.experiment, self.view, self.pinned))
 
     def ensure_run(self) -> Recording[Any]:
         """The run of the current experiment. Raises InputError if there can be none."""
@@ -63,57 +111,79 @@ class Session:
             return self._run
 
     def _new_run(self) -> Recording[Any]:
-        check_playable(self.experiment)
-        return Run(self.experiment)
-
-    def _new_scene(self, run: Recording[Any]) -> BaseScene:
-        assert isinstance(run, Run)
-        self._drop_what_is_missing(run)
-        return Scene(run, self.view)
+        return _playable_run(self.experiment)
 
     def discard_run(self) -> None:
         self._run = self._scene = None
 
-    def scene(self) -> BaseScene:
-        run = self.ensure_run()
-        if self._scene is None or self._scene.view != self.view:
-            self._scene = self._new_scene(run)
-        return self._scene
+    def scene(self) -> Playable:
+        """Raises InputError if there is nothing to show. A drawing always has its canvas."""
+        with self.lock:
+            if self._scene is None or self._scene.view != self.view:
+                try:
+                    self._scene = self._new_scene(self.ensure_run())
+                except InputError as error:
+                    if not isinstance(self.experiment.own, Drawing):
+                        raise
+                    self._scene = BlankScene(self.experiment.own, self.view, str(error))
+            return self._scene
 
-    def _drop_what_is_missing(self, run: Run) -> None:
-        view, split = self.view, run.split
-        p = len(split.feature_names)
-        if (view.x, view.y) != (None, None) and (
-            view.x is None or view.y is None or view.x == view.y or max(view.x, view.y) >= p
-        ):
-            self.notices.append(
-                f"The axes x and y must be two different features from 0 to {p - 1}."
-            )
-            self.view = replace(self.view, x=None, y=None)
-        if view.point not in (None, *choosable_rows(split)):
-            self.notices.append(
-                f"Row {view.point} is not a training or validation row that can be chosen here."
-            )
-            self.view = replace(self.view, point=None)
+    def _new_scene(self, run: Recording[Any]) -> Playable:
+        assert isinstance(run, Run)
+        self.view, notices = possible_view(run, self.view)
+        self.notices += notices
+        scene = Scene(run, self.view)
+        if self.pinned is None:
+            return scene
+        try:
+            if self._pinned_run is None or self._pinned_run.experiment != self.pinned:
+                self._pinned_run = _playable_run(self.pinned)
+        except InputError as error:
+            self.notices.append(f"The pinned run was left out. {error}")
+            self.pinned = None
+            return scene
+        return TwinScene(self._pinned_run, scene)
+
+
+def _playable_run(experiment: Experiment) -> Run:
+    check_playable(experiment)
+    return Run(experiment)
+
+
+def visitor_session() -> Session:
+    """For pages other than the Playground, whose URLs say nothing about it."""
+    if SESSION not in st.session_state:
+        st.session_state[SESSION] = Session(read_link({}))
+    return st.session_state[SESSION]
+
+
+def open_in_playground(experiment: Experiment, step: int | None = None) -> None:
+    """Leaves the current page. Not for use in a callback."""
+    session = visitor_session()
+    session.edit(experiment)
+    session.step = step
+    st.switch_page("pages/playground.py")
 
 
 def current_session() -> Session:
     """The visitor's session, following the URL if they opened another one."""
     st.session_state[UNSEEN_CHANGE] = False
     query = st.query_params.to_dict()
-    session: Session | None = st.session_state.get("session")
+    session: Session | None = st.session_state.get(SESSION)
     opened = opened_a_link()
     if session is None:
-        session = st.session_state["session"] = Session(read_link(query))
+        session = st.session_state[SESSION] = Session(read_link(query))
     elif "part" in query:
         pass  # leaving a page of studies while it works can bring its query along
     elif opened and query and not session.edited and experiment_part(query) != session.address:
         with session.lock:
-            session.follow(read_link(query))
+            session.follow(read_link(query, session.upload))
     # Only a new experiment makes a history entry. The player writes the rest of the URL in place.
     # After an edit `query` proves nothing: an earlier write may still be on its way to the browser.
-    edited, session.edited, session.address = session.edited, False, session.experiment.spelled()
+    edited, session.edited = session.edited, False
+    session.address = write_runs(session.experiment, session.pinned)
     if edited or experiment_part(query) != session.address:
         step = {} if session.step is None else {"step": str(session.step)}
-        st.query_params.from_dict(write_link(session.experiment, session.view) | step)
+        link = write_link(session.experiment, session.view, session.pinned)
+        st.query_params.from_dict(link | step)
     return session

@@ -12,11 +12,11 @@ from mlviz.errors import InputError
 from mlviz.figures import style
 from mlviz.figures.sheets.base import Sheet
 from mlviz.figures.sheets.export import as_csv
+from mlviz.figures.wire import encode
 from mlviz.studies.base import Row, Study
 from mlviz.studies.catalogue import PAGES
 from mlviz.ui import transfers, widgets
 from mlviz.ui.desk import Desk, current_desk
-from mlviz.ui.feed import encode
 from mlviz.ui.jobs import Job
 from mlviz.ui.shell import as_text, component, show_notices
 

@@ -10,8 +10,9 @@ from mlviz import InputError
 from mlviz.arrays import dense
 from mlviz.datasets import DATASETS
 from mlviz.datasets.large import Large
+from mlviz.datasets.roles import split_rows
 from mlviz.datasets.scaling import SCALINGS
-from mlviz.datasets.split import split_and_scale, split_rows
+from mlviz.datasets.split import split_and_scale
 
 SHAPES = {
     "stripes": (90, 2, 3), "blobs": (120, 2, 2), "needle": (60, 12, 2), "two-blobs": (200, 2, 2),

@@ -13,7 +13,7 @@ from mlviz import InputError
 from mlviz.cli import main
 from mlviz.datasets import DATASETS
 from mlviz.datasets.large import DexterFull, Large, MnistFull, Newsgroups, NotDownloaded, Rcv1Binary
-from mlviz.datasets.split import split_rows
+from mlviz.datasets.roles import split_rows
 from mlviz.studies.crowd import training_rows
 from tests.publisher import publisher, svmlight_archive
 

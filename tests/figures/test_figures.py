@@ -11,14 +11,15 @@ from scipy.spatial.distance import pdist
 from mlviz import InputError
 from mlviz.datasets import DATASETS
 from mlviz.datasets.large import NotDownloaded
+from mlviz.datasets.own import Upload
 from mlviz.figures.geometry import contour, short_ellipse, square_grid
 from mlviz.figures.scene import Scene
 from mlviz.figures.tasks import TASKS
 from mlviz.figures.view import View
+from mlviz.figures.wire import encode
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.limits import alternatives, check_playable, is_playable
 from mlviz.runs.run import Run
-from mlviz.ui.feed import encode
 
 
 @given(
@@ -186,7 +187,7 @@ def test_names_stay_text():
     experiment = Experiment("iris", "mmc")
     names = ["<a href='x'>a</a>", "<b>b", "c", "d"]
     data = replace(experiment.dataset(), feature_names=names, class_names=names[:3])
-    panels = Scene(Run(experiment, data), View(x=0, y=1)).stage()["panels"]
+    panels = Scene(Run(Experiment.on(Upload(data), "mmc")), View(x=0, y=1)).stage()["panels"]
     assert "<" not in encode(panels) and "&lt;b&gt;b" in encode(panels)
 
 

@@ -5,6 +5,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from mlviz import InputError, Stop
+from mlviz.datasets.own import Upload
 from mlviz.runs import recording
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.limits import alternatives, check_playable
@@ -77,7 +78,7 @@ def test_the_solver_never_sees_held_out_rows(method):
     run, data = Run(experiment), experiment.dataset()
     X = data.X.copy()
     X[np.r_[run.split.validation.rows, run.split.test.rows]] *= 3
-    other = Run(experiment, replace(data, X=X))
+    other = Run(replace(experiment, own=Upload(replace(data, X=X))))
     np.testing.assert_array_equal(scores_at(other, 5), scores_at(run, 5))
 
 

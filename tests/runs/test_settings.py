@@ -10,10 +10,10 @@ from mlviz import InputError
 from mlviz.figures.scene import Scene
 from mlviz.figures.tasks import TASKS
 from mlviz.figures.view import View
+from mlviz.figures.wire import encode
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.rivals import ALONE, GLOBAL
 from mlviz.runs.run import Run
-from mlviz.ui.feed import encode
 
 
 def plain_error(voters, queries):
@@ -78,8 +78,8 @@ def test_hidden_labels_and_test_rows_change_nothing_that_is_shown(entry, monkeyp
 
     expected, honest = shown(), Experiment.split
 
-    def spoiled(self, dataset):
-        split = honest(self, dataset)
+    def spoiled(self):
+        split = honest(self)
         unlabeled = split.unlabeled._replace(y=split.unlabeled.y[::-1])
         return replace(split, unlabeled=unlabeled, test=split.test._replace(X=0 * split.test.X))
 

@@ -1,7 +1,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from mlviz.ui.feed import encode
+from mlviz.figures.wire import encode
 
 
 def run_and_draw(study, draw):

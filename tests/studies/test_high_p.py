@@ -15,6 +15,7 @@ from mlviz.datasets.topics import Topics
 from mlviz.figures.growth import GrowthScene
 from mlviz.figures.sheets import errors, high_p, polytope
 from mlviz.figures.view import View
+from mlviz.figures.wire import encode
 from mlviz.metrics import SparseBilinear
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.growth import GrowthRun
@@ -24,7 +25,6 @@ from mlviz.studies.comparison import Comparison
 from mlviz.studies.high_p import Cost, Growth, Race
 from mlviz.studies.polytope import Polytope
 from mlviz.studies.selection import Labelled, folds
-from mlviz.ui.feed import encode
 from tests.studies.sheets import run_and_draw
 
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from mlviz.datasets import DATASETS
 from mlviz.figures.sheets import bounds, draws, large_n
+from mlviz.figures.wire import encode
 from mlviz.studies import crowd as crowd_module
 from mlviz.studies.base import Spread, select
 from mlviz.studies.crowd import crowd, training_rows
 from mlviz.studies.large_n import Bounds, Descents, Draws, OneDraw, Variance
-from mlviz.ui.feed import encode
 from tests.studies.sheets import run_and_draw
 
 

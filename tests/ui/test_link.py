@@ -33,7 +33,7 @@ def test_links_round_trip(data, dataset, method):
         {n: data.draw(values(k)) for n, k in experiment.knobs.items()}
     )
     view = View(**{name: data.draw(values(knob)) for name, knob in knobs_of(View).items()})
-    assert read_link(write_link(experiment, view)) == (experiment, view, None, None, [])
+    assert read_link(write_link(experiment, view)) == (experiment, view, None, None, [], None)
 
 
 @given(

@@ -2,12 +2,15 @@
 
 from mlviz.exhibits import Chart, Exhibit
 from mlviz.figures import charts, contours, overlays
+from mlviz.figures.canvas import mark_lines
+from mlviz.figures.handles import handles, has_handles
 from mlviz.figures.matrix import Matrix
 from mlviz.figures.mosaic import Mosaic
 from mlviz.figures.overlays import Key
 from mlviz.figures.spaces import Spaces
-from mlviz.figures.style import Json
+from mlviz.figures.style import INK, Json
 from mlviz.figures.tasks.base import Moment, Task, Three
+from mlviz.methods import HandSet
 from mlviz.metrics import LocalMatrices, Metric, MultiTask, Warped, unwarp
 from mlviz.step import Step
 
@@ -74,6 +77,11 @@ class TheMetric(Task):
         layers = [*cloud.points(), *curves] if cloud.crowded else [*curves, *cloud.points()]
         original = [*shading, *marks, *layers, *lines, *spaces.group_labels()]
         moved = [*under, *overlays.on_rows(laid_on, P, cloud.marker_size)[0], *cloud.points(P)]
+        if cloud.marks:
+            moved += mark_lines(P, cloud.marks)[0]
+        if isinstance(hand := self.run.learner, HandSet) and step.stop and has_handles(spaces):
+            original += handles(spaces, hand)
+            keys.append(Key("drag to turn and stretch", INK, symbol="square"))
         return (
             {"traces": original + cloud.highlights(spaces.P, step, near), "caption": caption},
             {"traces": moved + cloud.highlights(P, step, near), "caption": learned_caption},

@@ -1,0 +1,47 @@
+"""The `mlviz` command. Heavy imports wait until a subcommand needs them."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from mlviz.cli import catalogue, fit, reproduce, serve
+from mlviz.errors import InputError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="mlviz", description="Without a command, serves the app.")
+    serve.declare(parser)
+    commands = parser.add_subparsers(title="commands")
+    for module in (fit, catalogue, reproduce):
+        module.declare(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        parser = _parser()
+        arguments, rest = parser.parse_known_args(argv)
+        # Before Python 3.12, argparse overlooks an optional positional that follows a flag.
+        if rest and getattr(arguments, "data", "") is None and not rest[0].startswith("-"):
+            arguments.data = rest.pop(0)
+        if rest:
+            parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        arguments.action(arguments)
+    except InputError as error:
+        print(f"mlviz: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("mlviz: Out of memory. Use fewer rows, features or constraints.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

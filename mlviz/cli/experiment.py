@@ -1,0 +1,85 @@
+"""The arguments that spell an Experiment: a method, a dataset or a file, and settings."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mlviz.cli.shared import add_settings, assignments, settings
+from mlviz.errors import InputError
+
+if TYPE_CHECKING:
+    from mlviz.datasets.own import Upload
+    from mlviz.runs.experiment import Experiment
+
+HOW = "(Settings go after --read as KEY=VALUE, and a column's role after --column as NAME=ROLE.)"
+
+
+def add_experiment(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("method", metavar="METHOD", help="a method's id")
+    parser.add_argument(
+        "data", metavar="DATA", nargs="?",
+        help="a dataset's id or a file; default: the method's showcase",
+    )  # fmt: skip
+    add_settings(parser, "the method, the dataset or the scaling")
+    parser.add_argument("--force", action="store_true", help="run however long it is estimated")
+    files = parser.add_argument_group("for a file")
+    files.add_argument("--label", metavar="COLUMN", help='the column of classes; "" for none')
+    files.add_argument(
+        "--column", metavar="NAME=ROLE", action="append", default=[],
+        help="number, category, text, task, domain or ignore; may be repeated",
+    )  # fmt: skip
+    files.add_argument("--pairs", metavar="FILE", help="a second file, of pairs or triplets")
+    files.add_argument(
+        "--read", metavar="KEY=VALUE", action="append", default=[],
+        help="how to read it, such as decimal=comma or sheet=NAME; may be repeated",
+    )  # fmt: skip
+
+
+def read_experiment(arguments: argparse.Namespace) -> "Experiment":
+    from mlviz.datasets import DATASETS
+    from mlviz.methods import METHODS
+    from mlviz.runs.experiment import Experiment
+
+    method, data = arguments.method.lower(), arguments.data
+    if method not in METHODS:
+        raise InputError(f"There is no method {arguments.method!r}. Choose {', '.join(METHODS)}.")
+    if data is None:
+        experiment = Experiment.showcase(method)
+    elif data.lower() in DATASETS:
+        experiment = Experiment(data.lower(), method)
+    elif os.path.exists(data):  # noqa: PTH110 (unlike Path.exists, it never raises)
+        experiment = Experiment.on(_upload(arguments), method)
+    else:
+        raise InputError(
+            f"{data!r} is neither a file nor a dataset. `mlviz list` shows the latter."
+        )
+    for flag in ("label", "column", "pairs", "read"):
+        if experiment.own is None and getattr(arguments, flag) not in (None, []):
+            raise InputError(f"--{flag} applies to files only, not to a listed dataset.")
+    for name, text in settings(arguments).items():
+        experiment = experiment.with_text(name, text)
+    return experiment
+
+
+def _upload(arguments: argparse.Namespace) -> "Upload":
+    from mlviz.datasets.own import Upload
+    from mlviz.knobs import knobs_of
+    from mlviz.reading import ROLES, Choices
+
+    knobs, given = knobs_of(Choices), dict[str, Any]()
+    for key, text in assignments(arguments.read, "--read takes KEY=VALUE").items():
+        if key not in (known := (*knobs, "sheet", "target")):
+            raise InputError(f"--read has no key {key[:40]!r}. The keys are {', '.join(known)}.")
+        given[key] = knobs[key].parse(text) if key in knobs else text
+    roles = []
+    for text in arguments.column:
+        name, equals, role = text.rpartition("=")  # a column's name may hold a "=" of its own
+        if not equals or role.strip().lower() not in ROLES:
+            raise InputError(f"--column takes NAME=ROLE, with a role among {', '.join(ROLES)}.")
+        roles.append((name, role.strip().lower()))
+    choices = Choices(label=arguments.label, roles=tuple(roles), **given)
+    try:
+        return Upload.read(Path(arguments.data), choices, arguments.pairs and Path(arguments.pairs))
+    except InputError as error:
+        raise InputError(f"{error} {HOW}" if "set " in str(error).lower() else str(error)) from None

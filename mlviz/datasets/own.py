@@ -1,0 +1,42 @@
+"""Rows that a user brought. They live in the Experiment, and in no catalogue or cache."""
+
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scipy import sparse
+
+from mlviz.datasets.base import Dataset, Source
+
+if TYPE_CHECKING:
+    from mlviz.reading import Choices
+
+
+@dataclass(frozen=True, eq=False)
+class Upload(Source):
+    """A file as it was understood, with what a script needs in order to read it the same way."""
+
+    dataset: Dataset
+    file_name: str = ""
+    pairs_name: str | None = None
+    choices: "Choices | None" = None
+    # Random, so that a link tells nothing about the file.
+    key: str = field(default_factory=lambda: secrets.token_hex(4))  # type: ignore[misc]
+
+    id, name = "upload", "Your file"
+    summary = "The rows that you uploaded."
+    credit = "Only you can see them, and they are not kept after you leave."
+
+    @classmethod
+    def read(cls, path: Path, choices: "Choices", pairs: Path | None = None) -> "Upload":
+        from mlviz.reading import read  # it builds on this package
+
+        return cls(read(path, choices, pairs), str(path), str(pairs) if pairs else None, choices)
+
+    @property
+    def scaling(self) -> str:  # type: ignore[override]
+        return "maximum" if sparse.issparse(self.dataset.X) else "standardise"
+
+    def load(self, seed: int) -> Dataset:
+        return self.dataset

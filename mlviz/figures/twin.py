@@ -1,0 +1,112 @@
+"""Two runs side by side on one timeline. The shorter one waits at its last step."""
+
+from dataclasses import replace
+
+from mlviz.figures.playable import Playable, Progress
+from mlviz.figures.scene import TOP_PANELS, Scene, possible_view
+from mlviz.figures.style import Json
+from mlviz.knobs import spell
+from mlviz.runs.experiment import Experiment
+from mlviz.runs.run import Run
+
+SHOWN = (*TOP_PANELS, "error")  # objectives of different methods cannot be compared
+PREFIXES = ("pinned-", "")
+MOST_NAMED = 3  # settings, in a heading
+
+
+def describe(experiment: Experiment, other: Experiment) -> str:
+    """The method, and what sets the experiment apart from the other."""
+    words = experiment.estimator().about.name
+    if (experiment.data, experiment.own) != (other.data, other.own):
+        words += f" on {experiment.source().name}"
+    apart = [
+        f"{name} = {spell(experiment[name])}"
+        for name, knob in experiment.knobs.items()
+        if experiment[name] != (other[name] if name in other.knobs else knob.default)
+    ]
+    return ", ".join([words, *apart[:MOST_NAMED], *["…"] * (len(apart) > MOST_NAMED)])
+
+
+class TwinScene(Playable):
+    """The View's controls are those of the current run, and the pinned one follows if it can."""
+
+    def __init__(self, pinned: Run, current: Scene) -> None:
+        self.view, theirs = current.view, replace(current.view, slow=False, test=None)
+        first, second = pinned.split, current.run.split
+        self.same_rows = _rows_of(pinned.experiment) == _rows_of(current.run.experiment)
+        if first.feature_names != second.feature_names or not self.same_rows:
+            theirs = replace(theirs, x=None, y=None, point=None)
+        self.scenes = Scene(pinned, possible_view(pinned, theirs)[0]), current
+        a, b = pinned.experiment, current.run.experiment
+        self.names = f"Pinned: {describe(a, b)}", f"Now: {describe(b, a)}"
+
+    def stage(self) -> Json:
+        stages = [scene.stage() for scene in self.scenes]
+        panels = {
+            prefix + name: stage["panels"][name]
+            for prefix, stage in zip(PREFIXES, stages, strict=True)
+            for name in SHOWN
+        }
+        # The phases of two methods do not line up, and the test rows may not choose between them.
+        controls = [
+            control
+            for control in stages[1]["controls"]
+            if "stepAs" not in control and "slow" not in control.get("change", ())
+        ]
+        return stages[1] | {"panels": panels, "controls": controls, "arrangement": "twin"}
+
+    def progress(self) -> Progress:
+        both = [scene.progress() for scene in self.scenes]
+        unfinished = [part for part in both if not part.stop]
+        leading = (min if unfinished else max)(unfinished or both[::-1], key=lambda p: p.latest)
+        notes = [f"Pinned: {note}" for note in both[0].notes if note not in both[1].notes]
+        if not self.same_rows:
+            notes.insert(0, "The two runs are scored on different rows, so compare with care.")
+        curves = " ".join(part.curves for part in both)
+        return leading._replace(notes=[*notes, *both[1].notes], curves=curves)
+
+    def advance(self, iteration: float, deadline: float) -> None:
+        """The one that lags goes first, so that a slow one is never starved."""
+        for scene in sorted(self.scenes, key=lambda scene: scene.run.latest.iteration):
+            scene.advance(iteration, deadline)
+
+    def frame_at(self, iteration: int, deadline: float) -> Json | None:
+        self.advance(iteration, deadline)
+        if iteration > self.progress().latest:
+            return None
+        frames = []
+        for scene in self.scenes:
+            if (
+                frame := scene.frame_at(min(iteration, scene.run.latest.iteration), deadline)
+            ) is None:
+                return None
+            frames.append(frame)
+        panels, sides = dict[str, Json](), []
+        for prefix, name, scene, frame in zip(
+            PREFIXES, self.names, self.scenes, frames, strict=True
+        ):
+            panels |= {prefix + panel: frame["panels"][panel] for panel in SHOWN}
+            ended = scene.run.stop and frame["step"] == scene.run.latest.iteration
+            place = f"Step {frame['step']}" + (f" ({scene.run.stop})" if ended else "")
+            sides.append({"heading": name, "sentence": f"{place}: {frame['sentence']}"})
+        return frames[1] | {"step": iteration, "panels": panels, "sides": sides, "phases": []}
+
+    def figures(self) -> dict[str, Json]:
+        """On the same axes, so that heights and lengths can be compared."""
+        figures = [scene.figures()["error"] for scene in self.scenes]
+        axes = {
+            axis: max((figure["layout"][axis] for figure in figures), key=lambda a: a["range"][1])
+            for axis in ("xaxis", "yaxis")
+        }
+        for figure in figures:
+            title = figure["layout"]["xaxis"]["title"]
+            figure["layout"] |= axes | {"xaxis": axes["xaxis"] | {"title": title}}
+        return {f"{prefix}error": figure for prefix, figure in zip(PREFIXES, figures, strict=True)}
+
+    def formula(self, iteration: int) -> str | None:
+        return self.scenes[1].formula(iteration)
+
+
+def _rows_of(experiment: Experiment) -> object:
+    """What decides the validation rows."""
+    return experiment.source(), experiment["seed"], experiment["max_rows"]

@@ -1,0 +1,55 @@
+"""A rough estimate of what an experiment costs, made before anything is split or fitted.
+
+The rates were measured on one core of a server, with three classes. They hold to within about a
+factor of five; how much the classes overlap matters most.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from mlviz.datasets.scaling import CENTRING
+from mlviz.runs.experiment import Experiment
+
+TRAINING_SHARE = 0.6
+TYPICAL_STEPS = 100
+NANOSECOND = 1e-9
+# For each pair of rows, in a search for neighbours: by itself, for each feature, and if sparse.
+SEARCH, SEARCH_FEATURE, SEARCH_SPARSE = 1.5, 0.065, 25.0
+STEP_VALUE = 100.0  # for each training value, in a step
+STEP_CUBE = 3.0  # times p³, in a step on a full matrix
+
+
+class Cost(NamedTuple):
+    rows: int
+    features: int
+    values: int  # nonzeros, after scaling
+    step_seconds: float
+    score_seconds: float  # for the leave-one-out error, which every frame shows
+    fit_seconds: float
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.step_seconds + self.score_seconds
+
+
+def estimate(experiment: Experiment) -> Cost:
+    dataset, scaling, learner = experiment.dataset(), experiment["scaling"], experiment.estimator()
+    X, (given, p) = dataset.X, dataset.X.shape
+    n, thin = min(given, experiment["max_rows"] or given), sparse.issparse(X) and scaling != "pca"
+    if scaling == "pca":
+        p = min(p, experiment["pca_components"])
+    values = n * p
+    if scaling not in CENTRING:
+        values = (X.nnz if thin else int(np.count_nonzero(X))) * n // max(given, 1)
+
+    width = experiment["kernel_components"] if experiment.kernelized else p
+    pairs = (TRAINING_SHARE * n) ** 2
+    score = pairs * (SEARCH_SPARSE if thin else SEARCH + SEARCH_FEATURE * p)
+    step = STEP_VALUE * TRAINING_SHARE * values + STEP_CUBE * p**3 * learner.full_matrix
+    if dataset.marks is None or learner.needs_labels:
+        step += pairs * learner.pair_cost * (1 + width / 100)
+    # A fit searches about three times: for its constraints, and for the held-out errors.
+    fit = min(experiment.limit, TYPICAL_STEPS) * step + 3 * score
+    return Cost(n, p, values, *(NANOSECOND * time for time in (step, score, fit)))

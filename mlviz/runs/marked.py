@@ -1,0 +1,54 @@
+"""Scores a metric on data that have pairs or triplets, but no classes to vote on."""
+
+import math
+
+import numpy as np
+
+from mlviz.arrays import Floats, Ints
+from mlviz.datasets.base import Marks
+from mlviz.datasets.split import Part
+from mlviz.metrics import Metric
+from mlviz.runs.scores import Scorer
+from mlviz.runs.uses import Verification
+
+BLOCK = 128  # pairs; their scores are the diagonal of a table
+
+
+class MarkScorer(Scorer):
+    """The share of comparisons that come out wrong. A tie counts half, and guessing scores 50%.
+
+    A triplet is one comparison. A pair is compared with every pair of the other kind.
+    """
+
+    name = "comparison error"
+    unit = "mark"
+
+    def _marks(self, part: Part) -> Marks:
+        split = self.split
+        return split.marks[(part.rows is not split.train.rows) + (part.rows is split.test.rows)]
+
+    def count(self, part: Part) -> int:
+        similar, dissimilar, triplets = map(len, self._marks(part))
+        return triplets + (similar + dissimilar if similar and dissimilar else 0)
+
+    def error(self, metric: Metric, part: Part) -> float:
+        similar, dissimilar, triplets = self._marks(part)
+        if not (count := self.count(part)):
+            return math.nan
+        near, far = (self._scores(metric, triplets[:, ends]) for ends in ([0, 1], [0, 2]))
+        wrong = float((1 + np.sign(near - far)).sum() / 2)
+        if pairs := count - len(triplets):
+            scores = (np.sort(self._scores(metric, table)) for table in (similar, dissimilar))
+            wrong += pairs * (1 - Verification(*scores).auc())
+        return wrong / count
+
+    def _scores(self, metric: Metric, pairs: Ints) -> Floats:
+        X, scale, scores = self.split.dataset.X, self.split.scale, np.empty(len(pairs))
+        for start in range(0, len(pairs), BLOCK):
+            first, second = pairs[start : start + BLOCK].T
+            table = metric.table(scale(X[first]), scale(X[second]))
+            scores[start : start + BLOCK] = table.diagonal()
+        return scores
+
+    def majority_error(self, part: Part) -> float:
+        return 0.5
