@@ -122,6 +122,28 @@ class Visitor:
         families = self.page.locator(".st-key-families")
         families.get_by_role("button").filter(has=self.page.get_by_text(method, exact=True)).click()
 
+    def pixel(self, x: float, y: float) -> tuple[float, float]:
+        """Where a place of the original space is in the window."""
+        axes = self.plot("original", "[plot.layout.xaxis.range, plot.layout.yaxis.range]")
+        box = self.panel("original").locator(".nsewdrag").bounding_box()
+        assert box is not None
+        u, v = ((at - low) / (high - low) for at, (low, high) in zip((x, y), axes, strict=True))
+        return box["x"] + u * box["width"], box["y"] + (1 - v) * box["height"]
+
+    def draw(self, tool: str, *places: tuple[float, float]) -> "Visitor":
+        """Click with one of the drawing tools."""
+        self.page.get_by_role("toolbar").get_by_role("button", name=tool, exact=True).click()
+        for place in places:
+            self.page.mouse.click(*self.pixel(*place))
+        return self.rest()
+
+    def drag(self, start: tuple[float, float], end: tuple[float, float]) -> "Visitor":
+        self.page.mouse.move(*self.pixel(*start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.pixel(*end), steps=4)
+        self.page.mouse.up()
+        return self.rest()
+
     def zoom(self, name: str) -> None:
         """Drag a box over the middle of a panel."""
         box = self.panel(name).locator(".mv-plot").bounding_box()

@@ -1,5 +1,6 @@
 """Where the app's own files are: inside the package once installed, beside it in a clone."""
 
+from importlib.resources import files
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -10,3 +11,8 @@ SITE = (
     else _PACKAGE / "_site"
 )
 DATA = SITE / "data"
+PLAYER = _PACKAGE / "ui" / "player"
+
+
+def plotly_script() -> Path:
+    return Path(str(files("plotly") / "package_data" / "plotly.min.js"))

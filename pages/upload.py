@@ -1,1 +1,18 @@
 """Upload a file, see what was understood, and go on to compare or to watch methods on it."""
+
+from mlviz.reading import limits
+from mlviz.ui import upload
+
+upload.show(
+    f"""**Formats.** CSV and TSV, Excel, Parquet, ARFF, svmlight, NumPy and MATLAB, as you saved
+them. One column holds the class of each row. A column of documents becomes a bag of words. Without
+classes, add a second file of similar and dissimilar pairs, or of triplets.
+
+**What happens next.** You see how each column was understood, and can correct it. A leaderboard
+then compares learned metrics with plain ones, and any run can be watched and exported as code.
+
+**Limits.** {limits.MOST_BYTES // 10**6:,} MB and {limits.MOST_ROWS:,} rows.
+
+**Privacy.** The file goes to the machine that runs mlviz, where only you can reach it. It is held
+in memory, and forgotten about a minute after you close or reload this tab."""
+)

@@ -16,7 +16,12 @@ EMPTY_PANELS = {"learned": "Learned space", "matrix": "Matrix M", "risk": "Risk"
 TOOLS = (
     ("erase", "Erase", 1, "Click a point or a line to erase it."),
     ("hold", "Hold out", 1, "Click a point to hide it from the solver and validate on it."),
-    ("similar", "Similar", 2, "Click two points that should be close. Marks replace the classes."),
+    (
+        "similar",
+        "Similar",
+        2,
+        "Click two points that belong together. Marks, not classes, are then learned.",
+    ),
     ("dissimilar", "Dissimilar", 2, "Click two points that should be far apart."),
     ("triplets", "Triplet", 3, "Click a point, one that should be nearer to it, and one farther."),
     ("", "Inspect", 0, "Click a point to see its neighbours, or drag to zoom."),
@@ -41,8 +46,8 @@ def mark_lines(P: Floats, marks: Marks) -> tuple[list[Json], list[Key]]:
     kinds: list[tuple[Ints, str, str, str]] = [
         (marks.similar, "similar", *style.PAIR_LINES[1]),
         (marks.dissimilar, "dissimilar", *style.PAIR_LINES[-1]),
-        (near, "triplet: nearer", style.ACCENT, "solid"),
-        (far, "farther", style.ACCENT, "dot"),
+        (near, "triplet: nearer", style.INK, "solid"),
+        (far, "farther", style.INK, "dash"),
     ]
     traces, keys = [], []
     for pairs, label, colour, dash in (kind for kind in kinds if len(kind[0])):
@@ -66,7 +71,10 @@ class BlankScene(Playable):
             self.obstacle = "Click to add points: at least two of one class and one of another."
 
     def stage(self) -> Json:
-        layout, hidden = style.plane_layout("xy", [[-REACH, REACH]] * 2), {"visible": False}
+        layout, hidden = (
+            style.plane_layout("xy", [[-REACH, REACH]] * 2, fill=False),
+            {"visible": False},
+        )
         empty = style.layout((4, 4, 4, 4), xaxis=hidden, yaxis=hidden)
         panels = {"original": {"title": "Original space", "layout": layout}}
         panels |= {name: {"title": title, "layout": empty} for name, title in EMPTY_PANELS.items()}

@@ -218,6 +218,6 @@ def regions(spaces: Spaces, metric: Metric) -> Json:
     """The class that kNN predicts at each place of a plane that is the whole space."""
     (x, y, cells), run = spaces.cells(), spaces.cloud.run
     votes = run.scorer.predict(metric, cells, spaces.group).reshape(len(y), len(x))
-    last = len(run.split.dataset.class_names) - 1
+    last = max(len(run.split.dataset.class_names) - 1, 1)
     colours = [[c / last, style.class_colour(c)] for c in range(last + 1)]
     return style.heat(x, y, votes.astype(np.uint8), colours, (0, last), opacity=0.2)

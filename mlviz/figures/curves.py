@@ -159,10 +159,12 @@ class PlaygroundCurves(Curves):
     def _error_note(self) -> str:
         scorer = self.run.scorer
         n, unit = scorer.count(self.run.split.validation), scorer.unit
+        if not scorer.count(scorer.judged):
+            return "An error needs classes, triplets, or pairs of both kinds."
         if not n:
             return "Nothing is held out, so these are training errors, which flatter."
         if not next(iter(scorer.validation_baselines.values())):
-            return f"These {n:,} validation {unit}s are easy: try another seed or scaling."
+            return f"These {n:,} validation {unit}s are too easy to show any gain."
         if self.run.split.dataset.scored_by_marks:
             return f"How often the far pair is the nearer one, among {n:,} validation marks."
         return f"Baselines use the same {n:,} validation rows; one row is {percent(1 / n)}."
@@ -182,7 +184,7 @@ def baseline_series(run: Recording[Any]) -> list[Series]:
 
 
 def _error_axis(values: list[np.ndarray]) -> Json:
-    top = 1.08 * float(np.nanmax(values, initial=0.05))
+    top = 1.08 * float(np.max(values, initial=0.05))
     return style.axis(range=[-0.04 * top, top], tickformat=".3~%", nticks=6)
 
 

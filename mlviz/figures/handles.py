@@ -12,8 +12,8 @@ from mlviz.figures.style import Json
 from mlviz.knobs import Value
 from mlviz.methods import HandSet
 
-RADIUS = 0.3  # when it is a circle, as a share of the picture's half-width
-LONGEST = 3.0  # times that radius: a handle farther out would leave the picture
+RADIUS = 0.22  # when it is a circle, as a share of the picture's half-width
+LONGEST = 3.2  # times that radius: a handle farther out would leave the picture
 THINNEST = 1e-4  # the least eigenvalue that a drag gives, beside a largest of 1
 
 

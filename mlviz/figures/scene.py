@@ -132,6 +132,7 @@ class Scene(BaseScene):
         }
         stage = {"panels": panels, "controls": self._controls(), "dark": style.DARK}
         if isinstance(drawing := self.run.experiment.own, Drawing) and self.task.in_plane:
+            del panels["objective"]  # to make room for the canvas
             return stage | {"arrangement": "canvas", "pen": canvas.pen(drawing)}
         dragged = self.view.task == View.task and has_handles(self.spaces)
         return stage | ({"pen": {"tools": [], "points": []}} if dragged else {})

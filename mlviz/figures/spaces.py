@@ -28,7 +28,8 @@ class Spaces:
         low, high = (f(self.P[: cloud.n_seen], axis=0) for f in (np.min, np.max))
         self.centre, self.half = (low + high) / 2, 0.55 * float((high - low).max()) or 1.0
         self.halves = np.maximum(0.55 * (high - low), 0.3 * self.half)
-        if isinstance(cloud.run.experiment.own, Drawing):  # the canvas holds still
+        self.is_canvas = isinstance(cloud.run.experiment.own, Drawing)
+        if self.is_canvas:  # which holds still
             self.centre, self.half, self.halves = np.zeros(2), REACH, np.full(2, REACH)
         self.sites = (
             self._group_centres() if cloud.run.split.dataset.groups else self._spread_sites()
@@ -88,7 +89,7 @@ class Spaces:
         if self.features is not None:
             titles = [self.names[a] for a in self.features]
         ranges = [[c - h, c + h] for c, h in zip(self.centre, self.halves, strict=True)]
-        return style.plane_layout(titles, ranges)
+        return style.plane_layout(titles, ranges, fill=not self.is_canvas)
 
     def original_panel(self, title: str = "Original space") -> Json:
         return {"title": title, "layout": self.layout(), "bases": self.cloud.bases(self.P)}

@@ -112,9 +112,12 @@ def layout(margins: tuple[int, int, int, int], **axes: Json) -> Json:
     }  # fmt: skip
 
 
-def plane_layout(titles: Sequence[str], ranges: Sequence[Sequence[float]]) -> Json:
-    """Two axes with equal units."""
-    x, y = (axis(title, range=list(ends)) for title, ends in zip(titles, ranges, strict=True))
+def plane_layout(titles: Sequence[str], ranges: Sequence[Sequence[float]], *, fill: bool) -> Json:
+    """Two axes with equal units. To `fill` its panel, a plot shows more than one of the ranges."""
+    more = {} if fill else {"constrain": "domain", "showline": True, "mirror": True}
+    x, y = (
+        axis(title, range=list(ends), **more) for title, ends in zip(titles, ranges, strict=True)
+    )
     return layout((40, 6, 4, 32), xaxis=x, yaxis=y | {"scaleanchor": "x"})
 
 

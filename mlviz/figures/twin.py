@@ -5,6 +5,7 @@ from dataclasses import replace
 from mlviz.figures.playable import Playable, Progress
 from mlviz.figures.scene import TOP_PANELS, Scene, possible_view
 from mlviz.figures.style import Json
+from mlviz.figures.wire import encode
 from mlviz.knobs import spell
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.run import Run
@@ -19,10 +20,12 @@ def describe(experiment: Experiment, other: Experiment) -> str:
     words = experiment.estimator().about.name
     if (experiment.data, experiment.own) != (other.data, other.own):
         words += f" on {experiment.source().name}"
+    shared = {**other.setup_knobs, **other.data_knobs}
+    shared |= other.method_knobs if other.method == experiment.method else {}
     apart = [
         f"{name} = {spell(experiment[name])}"
         for name, knob in experiment.knobs.items()
-        if experiment[name] != (other[name] if name in other.knobs else knob.default)
+        if experiment[name] != (other[name] if name in shared else knob.default)
     ]
     return ", ".join([words, *apart[:MOST_NAMED], *["…"] * (len(apart) > MOST_NAMED)])
 
@@ -89,7 +92,13 @@ class TwinScene(Playable):
             ended = scene.run.stop and frame["step"] == scene.run.latest.iteration
             place = f"Step {frame['step']}" + (f" ({scene.run.stop})" if ended else "")
             sides.append({"heading": name, "sentence": f"{place}: {frame['sentence']}"})
-        return frames[1] | {"step": iteration, "panels": panels, "sides": sides, "phases": []}
+        return frames[1] | {
+            "step": iteration,
+            "panels": panels,
+            "sides": sides,
+            "phases": [],
+            "inspector": _both_legends(*(frame["inspector"] for frame in frames)),
+        }
 
     def figures(self) -> dict[str, Json]:
         """On the same axes, so that heights and lengths can be compared."""
@@ -105,6 +114,19 @@ class TwinScene(Playable):
 
     def formula(self, iteration: int) -> str | None:
         return self.scenes[1].formula(iteration)
+
+
+def _both_legends(pinned: list[Json], current: list[Json]) -> list[Json]:
+    """The current run's groups, and then whatever the pinned one has that they lack."""
+    known = {encode(part) for group in current for part in (group, *group["items"])}
+    extra = []
+    for group in (group for group in pinned if encode(group) not in known):
+        if group["label"]:
+            extra.append(group | {"label": "" if group["label"] == "Now" else group["label"]})
+        elif "dash" in group or group["items"]:
+            extra.append(group | {"items": [i for i in group["items"] if encode(i) not in known]})
+    extra = [group for group in extra if group["items"] or "dash" in group]
+    return [*current, *[{"label": "Pinned run:", "items": []}] * bool(extra), *extra]
 
 
 def _rows_of(experiment: Experiment) -> object:

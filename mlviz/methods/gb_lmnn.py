@@ -13,7 +13,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, Embedder
 from mlviz.methods.lmnn import LMNN, MU
-from mlviz.methods.telling import rankings, summed
+from mlviz.methods.telling import pair_histograms, rankings, summed
 from mlviz.metrics import Mahalanobis, Warped
 from mlviz.objectives.large_margin import LargeMargin
 from mlviz.step import Step, Stop, final
@@ -167,12 +167,15 @@ choose the step by validation error.""",
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         problem, trees = step.problem, _forest(step).trees
-        assert isinstance(problem, LargeMargin) and problem.labels is not None
+        assert isinstance(problem, LargeMargin)
         leaves = trees[-1].leaves if trees else lambda X: np.zeros(len(X), dtype=np.int64)
-        return [
-            Partition("the new tree's boxes", leaves),
-            rankings(step.metric, problem.X, problem.labels),
-        ]
+        boxes = Partition("the new tree's boxes", leaves)
+        if problem.labels is not None:
+            return [boxes, rankings(step.metric, problem.X, problem.labels)]
+        E, both = step.metric.embed(problem.X), (problem.pairs, problem.rivals())
+        near, far = (((E[i] - E[j]) ** 2).sum(axis=1) for i, j in map(np.transpose, both))
+        caption = "Of the marked pairs, after the trees have moved the points."
+        return [boxes, pair_histograms(near, far, {"margin": 1.0}, caption)]
 
     def formula(self, step: Step) -> str:
         return summed(

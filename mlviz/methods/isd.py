@@ -166,22 +166,18 @@ So weights travel one edge a step, as labels do in label propagation. A distance
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         problem, metric, rounds = step.problem, step.metric, min(step.iteration, MOST_ROUNDS)
         assert isinstance(problem, OnGraph) and isinstance(metric, LocalWeights)
-        assert problem.y is not None
         graph, W = problem.graph, metric.weights[:200]
-        guesses = graph.propagate(problem.y, rounds * bool((problem.y < 0).any()))
-        caption = (
-            f"For comparison: the labels themselves, spread along the same graph for "
-            f"{counted(rounds, 'round')}. Small marks are guesses; grey ones have none yet."
-        )
-        return [
-            Links("the graph", graph.edges),
-            Labelling("Label propagation", caption, guesses, graph.edges),
-            Cells(
-                "Weights", f"The weights of the first {len(W)} training rows, each ÷ its largest.",
-                ("feature", "row"), W / np.maximum(W.max(axis=1, keepdims=True), 1e-300),
-                first=False,
-            ),
-        ]  # fmt: skip
+        shown: list[Exhibit] = [Links("the graph", graph.edges)]
+        if problem.y is not None:
+            guesses = graph.propagate(problem.y, rounds * bool((problem.y < 0).any()))
+            caption = (
+                f"For comparison: the labels themselves, spread along the same graph for "
+                f"{counted(rounds, 'round')}. Small marks are guesses; grey ones have none yet."
+            )
+            shown.append(Labelling("Label propagation", caption, guesses, graph.edges))
+        caption = f"The weights of the first {len(W)} training rows, each ÷ its largest."
+        shares = W / np.maximum(W.max(axis=1, keepdims=True), 1e-300)
+        return [*shown, Cells("Weights", caption, ("feature", "row"), shares, first=False)]
 
     def formula(self, step: Step) -> str:
         power = "^2" * (self.loss == "l2")

@@ -113,8 +113,8 @@ The trace makes small eigenvalues vanish, so the rank falls.""",
         )
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
-        assert isinstance(step.problem, Penalised) and step.problem.y is not None
-        return [rankings(step.metric, step.problem.X, step.problem.y)]
+        assert isinstance(problem := step.problem, Penalised)
+        return [] if problem.y is None else [rankings(step.metric, problem.X, problem.y)]
 
     def formula(self, step: Step) -> str:
         assert isinstance(step.problem, Penalised)

@@ -118,8 +118,7 @@ class LargeMargin(Problem):
         )
 
     def margin(self, metric: Metric, row: int) -> Margin | None:
-        targets = self.targets[row][self.targets[row] >= 0]
-        if self.labels is None or not len(targets):
+        if self.labels is None or not len(targets := self.targets[row][self.targets[row] >= 0]):
             return None
         candidates: Ints = np.flatnonzero(self.labels != self.labels[row])
         if self.listed is not None:

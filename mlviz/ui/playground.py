@@ -4,6 +4,7 @@ import streamlit as st
 
 from mlviz.datasets.split import Split
 from mlviz.errors import InputError
+from mlviz.figures.canvas import BlankScene
 from mlviz.manual import method_text
 from mlviz.methods import METHODS
 from mlviz.runs.experiment import ENTRIES
@@ -21,11 +22,19 @@ def show_obstacle(session: Session, error: InputError) -> None:
 
 
 def show_method(session: Session) -> None:
+    if isinstance(session.scene(), BlankScene):
+        return
     st.subheader("The objective", anchor=False)
     st.latex(session.formula)
     method, source = METHODS[session.experiment.method], session.experiment.source()
     split = session.ensure_run().split
     seen = len(split.train.rows) + len(split.unlabeled.rows)
+    test = "A drawing has no test rows."
+    if len(split.test.y):
+        test = (
+            f"The {len(split.test.y):,} **test** rows are never drawn, and their error stays "
+            "hidden until you ask."
+        )
     left, right = st.columns([3, 2], gap="large")
     with left:
         st.subheader(f"How {method.about.name} works", anchor=False)
@@ -39,8 +48,7 @@ def show_method(session: Session) -> None:
             f"**{source.name}.** {source.summary} {source.credit}\n\n"
             f"The solver and the scaling see only the {seen:,} **training** rows. "
             f"The {len(split.validation.y):,} **validation** rows are there to compare settings. "
-            f"The {len(split.test.y):,} **test** rows are never drawn, and their error stays "
-            "hidden until you ask.\n\n"
+            f"{test}\n\n"
             f"Neighbours are always found in all dimensions, among {_voters(split)}; a "
             "row never votes for itself. Multiplying M by a number changes no neighbour, so the "
             "pictures divide out its size. Loss is not error: watch both.\n\n"

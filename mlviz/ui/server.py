@@ -1,20 +1,21 @@
 """What the server adds to Streamlit: the player's files, and work done at launch."""
 
+import asyncio
 import gc
 import subprocess
 import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.resources import files
-from pathlib import Path
 
 import streamlit as st
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-PLAYER = Path(__file__).parent / "player"
+from mlviz.paths import PLAYER, plotly_script
+from mlviz.ui.departure import keep_forgetting
+
 FIRST_PICTURE_SECONDS = 3  # left to the browser before anything else takes a core
 
 
@@ -25,7 +26,7 @@ def assets_url() -> str:
 
 def routes() -> list[Route]:
     served = {path.name: path for path in PLAYER.glob("*.js")}
-    served["plotly.min.js"] = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
+    served["plotly.min.js"] = plotly_script()
 
     def asset(request: Request) -> Response:
         path = served.get(request.path_params["name"])
@@ -49,9 +50,11 @@ def routes() -> list[Route]:
 async def lifespan(app: object) -> AsyncIterator[None]:
     closing = threading.Event()
     threading.Thread(target=_get_ready, args=(closing,), daemon=True).start()
+    forgetting = asyncio.create_task(keep_forgetting())
     try:
         yield
     finally:
+        forgetting.cancel()
         closing.set()
 
 

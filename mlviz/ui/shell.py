@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from mlviz.ui.server import PLAYER, assets_url, load_numerics
+from mlviz.paths import PLAYER
+from mlviz.ui.server import assets_url, load_numerics
 
 MARK = """<ellipse cx="16" cy="16" rx="16" ry="7.5" transform="rotate(-35 16 16)" fill="#8f80f533"
  stroke="#7a6be6" stroke-width="2.5"/><circle cx="16" cy="16" r="3" fill="#e69f00"/>"""

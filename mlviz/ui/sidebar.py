@@ -1,10 +1,16 @@
 """The controls: one widget for each knob of the Experiment."""
 
+from contextlib import suppress
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
 from mlviz.datasets import DATASETS
+from mlviz.datasets.drawing import Drawing
+from mlviz.datasets.own import Upload
+from mlviz.datasets.pen import copied
+from mlviz.errors import InputError
 from mlviz.figures.tasks import TASKS
 from mlviz.figures.view import TASK
 from mlviz.knobs import Knob, Value
@@ -14,7 +20,7 @@ from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.ui.session import Session
 from mlviz.ui.widgets import UNSEEN_CHANGE, bind, group, widget
 
-PICKS = "methods picked"
+PICKS, WANTS_UPLOAD = "methods picked", "wants to upload"
 
 
 def show(session: Session) -> None:
@@ -25,14 +31,11 @@ def show(session: Session) -> None:
         partial(_change, session),
     )
     with st.sidebar:
-        datasets = {key: source.name for key, source in DATASETS.items()}
-        st.selectbox(
-            "**Dataset**", datasets, list(datasets).index(str(experiment.data)),
-            format_func=datasets.__getitem__, help=experiment.source().summary,
-            **bind("data", experiment.data, partial(_choose_data, session)),
-        )  # fmt: skip
-        scaling = [setup["scaling"], setup["pca_components"], setup["labeled_fraction"]]
-        group([*experiment.data_knobs.values(), *scaling], value_of, change, "More data settings")
+        _data_picker(session)
+        if not isinstance(experiment.own, Drawing):
+            scaling = [setup[name] for name in setup if name not in ("seed", "k")]
+            knobs = [*experiment.data_knobs.values(), *scaling]
+            group(knobs, value_of, change, "More data settings")
 
         _method_picker(session)
         _showcases(session)
@@ -41,6 +44,61 @@ def show(session: Session) -> None:
         with st.expander("Seed and scoring"):
             for name in ("seed", "k"):
                 widget(setup[name], experiment[name], change)
+        _actions(session)
+
+
+def _data_picker(session: Session) -> None:
+    if st.session_state.pop(WANTS_UPLOAD, False):
+        st.switch_page("pages/upload.py")
+    experiment, upload = session.experiment, session.upload
+    datasets = {Drawing.id: Drawing.name, Upload.id: Upload.name + "…" * (upload is None)}
+    datasets |= {key: source.name for key, source in DATASETS.items()}
+    st.selectbox(
+        "**Dataset**", datasets, list(datasets).index(experiment.data),
+        format_func=datasets.__getitem__, help=experiment.source().summary,
+        **bind("data", experiment.data, partial(_choose_data, session)),
+    )  # fmt: skip
+
+
+def _actions(session: Session) -> None:
+    with st.container(key="actions", horizontal=True, gap="xsmall"):
+        st.button(
+            "Draw", on_click=_draw, args=(session,), icon=":material/draw:",
+            disabled=isinstance(session.experiment.own, Drawing),
+            help="Edit these points, if they lie in a plane, or else draw your own.",
+        )  # fmt: skip
+        st.button(
+            "Unpin" if session.pinned else "Pin", on_click=_pin, args=(session,), key="pin",
+            icon=":material/keep:",
+            help="Keep this run on the left. Then change anything, and play both on one timeline.",
+        )  # fmt: skip
+        if st.button("Export", icon=":material/download:"):
+            from mlviz.ui import exports  # the front page need not wait for it
+
+            exports.show(session)
+
+
+def _pin(session: Session) -> None:
+    st.session_state[UNSEEN_CHANGE] = True
+    session.pin(None if session.pinned else session.experiment)
+
+
+def _draw(session: Session) -> None:
+    """Listed data in a plane are copied. An upload is not, since a drawing goes into the link."""
+    drawing, notices = session.drawing, []
+    with suppress(InputError):
+        split = session.ensure_run().split
+        data, train, validation = split.dataset, split.train, split.validation
+        if data.X.shape[1] == 2 and not (session.experiment.own or data.groups):
+            y = np.r_[train.y, validation.y]
+            drawing = copied(
+                np.vstack([train.X, validation.X]), y, np.arange(len(y)) >= len(train.y)
+            )
+            session.history.replace_drawing(session.drawing)
+            if len(drawing.points) < len(y):
+                notices.append(f"{len(drawing.points)} of the {len(y):,} points were copied.")
+    _open(session, session.experiment.with_data(drawing))
+    session.notices += notices
 
 
 def _method_picker(session: Session) -> None:
@@ -88,8 +146,10 @@ def _showcases(session: Session) -> None:
 
 def _choose_data(session: Session, data: str) -> None:
     # A run that was interrupted after the Back button can report the dataset that it restored.
-    if data != session.experiment.data:
-        session.edit(session.experiment.with_data(data))
+    if data == Upload.id and session.upload is None:
+        st.session_state[WANTS_UPLOAD] = True  # a callback cannot leave the page
+    elif data != session.experiment.data:
+        session.edit(session.with_data(data))
 
 
 def _change(session: Session, knob: Knob, value: Value) -> None:

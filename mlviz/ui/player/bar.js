@@ -83,14 +83,15 @@ export class Bar {
    * @param {Status} status
    * @param {{shown: number, wanted: number, playing: boolean, waiting: boolean}} place
    */
-  update({ latest, stop, meaning, canContinue }, { shown, wanted, playing, waiting }) {
+  update({ latest, stop, meaning, canContinue, iterations }, { shown, wanted, playing, waiting }) {
     this.running = playing || (waiting && wanted > latest);
     this.element.classList.toggle("mv-running", this.running);
     this.slider.max = String(latest);
     this.slider.value = String(Math.min(wanted, latest));
-    setText(this.counter, `${shown} / ${latest}${stop ? "" : "+"}`);
+    const last = iterations?.[latest] ?? latest;
+    setText(this.counter, `${iterations?.[shown] ?? shown} / ${last}${stop ? "" : "+"}`);
     const idle = this.running ? "solving…" : "not finished";
-    setText(this.state, stop ? `${stop} at ${latest}` : idle);
+    setText(this.state, stop ? `${stop} at ${last}` : idle);
     this.state.title = meaning || "The solver goes on as frames are needed.";
     this.state.dataset.stop = stop ?? "";
     this.more.hidden = !canContinue;

@@ -32,6 +32,7 @@ const DASHES = { dot: [2, 2], dash: [5, 3], dashdot: [6, 2, 2, 2] };
 export function swatch(colour, dash) {
   const line = make("i", { class: "mv-swatch" });
   const lengths = DASHES[dash] ?? [1];
+  Object.assign(line.dataset, { colour, dashes: DASHES[dash]?.join(" ") ?? "" }); // for saved images
   let at = 0;
   const stops = lengths.map((length, i) => `${i % 2 ? "transparent" : colour} ${at}px ${(at += length)}px`);
   line.style.background = `repeating-linear-gradient(90deg, ${stops}, transparent ${at}px)`;

@@ -8,6 +8,7 @@ import { PLOT_CONFIG } from "./theme.js";
 import { adapt } from "./wire.js";
 
 /** @import { Figure, Key, Layout, PanelFrame, PanelSpec, Trace, View } from "./types.js" */
+/** @import { Axis } from "./plotly.js" */
 /** @import { Look } from "./wire.js" */
 
 const PICK_RADIUS = 14;
@@ -18,8 +19,9 @@ export class Panel {
    * @param {string} name
    * @param {any} Plotly
    * @param {(change: View) => void} change Called when a point is picked.
+   * @param {import("./pen.js").Pen} [pen]
    */
-  constructor(name, Plotly, change) {
+  constructor(name, Plotly, change, pen) {
     this.Plotly = Plotly;
     this.title = make("h2");
     this.remark = make("small");
@@ -58,6 +60,8 @@ export class Panel {
     this.pressedAt = -Infinity;
     this.area.onpointerenter = () => (this.hovered = true);
     this.area.onpointerleave = () => (this.hovered = false);
+    this.pen = pen;
+    pen?.attach(this); // first, so that it can keep a press to itself
     this.area.addEventListener("pointerdown", (down) => this.watchClick(down, change), true);
   }
 
@@ -163,7 +167,7 @@ export class Panel {
     if (clientWidth === this.size.width && clientHeight === this.size.height) return;
     // Equal axes widen a range to fit the old shape, so start again from the given ranges.
     if (this.layout && !this.zoomed) this.layout = JSON.parse(this.layoutKey);
-    this.handedOver = !this.traces.length;
+    this.handedOver = !this.layout;
     if (this.drawn) this.handOver();
   }
 
@@ -178,16 +182,22 @@ export class Panel {
     pen.setTransform(ratio, 0, 0, ratio, 0, 0);
     pen.clearRect(0, 0, width, height);
     if (this.curve) return this.paintCursor(pen);
-    if (this.handedOver) return;
-    for (const trace of this.traces) {
+    for (const trace of this.handedOver ? [] : this.traces) {
       const [x, y] = [trace.xaxis ?? "x", trace.yaxis ?? "y"].map((id) => drawnAxis(this.plot, id));
       if (x && y) paint(pen, trace, x, y);
     }
+    this.pen?.sketch(pen, this.layout?.font.color);
+  }
+
+  /** @returns {[Axis, Axis] | null} */
+  axes() {
+    const [x, y] = [drawnAxis(this.plot, "x"), drawnAxis(this.plot, "y")];
+    return x && y && [x, y];
   }
 
   /** @param {CanvasRenderingContext2D} pen */
   paintCursor(pen) {
-    const [x, y] = [drawnAxis(this.plot, "x"), drawnAxis(this.plot, "y")];
+    const [x, y] = this.axes() ?? [];
     if (!x || !y) return;
     const place = x.pixel(this.step);
     if (place < x.start - 1 || place > x.start + x.length + 1) return;
@@ -224,7 +234,7 @@ export class Panel {
    */
   nearest(left, top) {
     const trace = this.traces.find((candidate) => candidate.meta?.pick);
-    const [x, y] = [drawnAxis(this.plot, "x"), drawnAxis(this.plot, "y")];
+    const [x, y] = this.axes() ?? [];
     if (!trace || !x || !y) return null;
     let [best, picked] = [PICK_RADIUS, -1];
     for (let i = 0; i < trace.x.length; i++) {
@@ -237,5 +247,6 @@ export class Panel {
   dispose() {
     this.resizes.disconnect();
     this.Plotly.purge(this.plot);
+    this.element.remove();
   }
 }

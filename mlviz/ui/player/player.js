@@ -2,13 +2,14 @@
 
 import { Bar } from "./bar.js";
 import { make } from "./dom.js";
+import { SETTLE } from "./image.js";
 import { plotlyLoaded } from "./plotly.js";
 import { Source } from "./source.js";
 import { StageView } from "./stage.js";
 import { themeOf } from "./theme.js";
 import { decode } from "./wire.js";
 
-/** @import { Picture, View } from "./types.js" */
+/** @import { Gesture, Picture, View } from "./types.js" */
 
 /**
  * What Streamlit passes to a component.
@@ -51,9 +52,11 @@ class Player {
     this.component = component;
     this.source = new Source((request) => this.component.setStateValue("request", request));
     this.bar = new Bar(this);
-    this.stage = new StageView(Plotly, this.bar.controls, this.changeView.bind(this), this.seek.bind(this));
-    const { sentence, notes, grid } = this.stage;
-    this.root = make("div", { class: "mv-player", tabindex: "-1" }, this.bar.element, sentence, notes, grid);
+    const [change, seek, draw] = [this.changeView.bind(this), this.seek.bind(this), this.draw.bind(this)];
+    this.stage = new StageView(Plotly, this.bar.controls, change, seek, draw);
+    const { sentence, notes, pen, grid } = this.stage;
+    const parts = [this.bar.element, pen.element, sentence, notes, grid];
+    this.root = make("div", { class: "mv-player", tabindex: "-1" }, ...parts);
 
     /** The step that should be on screen; Infinity is the end of the run. */
     this.wanted = Infinity;
@@ -63,6 +66,7 @@ class Player {
     this.picture = null;
     this.playing = false;
     this.extending = false;
+    this.offline = false;
     this.due = 0;
     this.shownAt = 0;
     this.curvesAt = 0;
@@ -79,6 +83,10 @@ class Player {
     this.stage.grid.addEventListener("pointerdown", claimKeys, true);
     this.root.addEventListener("click", ({ detail, target }) => {
       if (detail && /** @type {Element} */ (target).closest("button")) claimKeys();
+    });
+    this.root.addEventListener(SETTLE, () => {
+      this.pause();
+      for (const panel of this.stage.panels.values()) panel.handOver();
     });
     this.timer = setInterval(() => this.tend(), 50);
   }
@@ -101,6 +109,9 @@ class Player {
     /** @type {import("./types.js").Reply} */
     const reply = decode(component.data);
     const [newRun, newScene] = [reply.run !== source.has.run, reply.scene !== source.has.scene];
+    this.offline = !reply.history;
+    // The server writes no URL for a gesture, so there is none to wait for.
+    if (newRun && source.gestures.length) this.agreedAt = -Infinity;
     if (!source.receive(reply, component.data.length)) return this.refresh();
     if (newRun) {
       this.playing ||= this.extending;
@@ -110,7 +121,11 @@ class Player {
       this.due = performance.now() + 200;
       for (const panel of stage.panels.values()) panel.zoomed &&= !panel.curve;
     }
-    if (newScene && reply.stage) stage.setStage(reply.stage);
+    if (newScene && reply.stage) {
+      stage.setStage(reply.stage);
+      this.bar.element.inert = Boolean(reply.stage.still);
+    }
+    if (reply.history) stage.pen.setHistory(reply.history);
     if (reply.curves) stage.setFigures(reply.curves.figures);
     stage.setStatus(reply.status);
     if (reply.status.stop) this.wanted = Math.min(this.wanted, reply.status.latest);
@@ -163,7 +178,8 @@ class Player {
     });
     source.pump({ wanted, playing, resting: restedFor(REST_MS) });
     this.writeLink();
-    if (arrived && stage.settled && !source.viewChanged) this.root.dataset.state = "resting";
+    const quiet = !source.viewChanged && !source.gestures.length;
+    if (arrived && stage.settled && quiet) this.root.dataset.state = "resting";
     this.root.dataset.fetching = String(source.waiting);
     this.followTheme();
   }
@@ -241,7 +257,18 @@ class Player {
 
   /** @param {View} change */
   changeView(change) {
+    if (this.offline) return;
     this.source.changeView(change);
+    this.ask();
+  }
+
+  /** @param {Gesture} gesture */
+  draw(gesture) {
+    this.source.gestures.push(gesture);
+    this.ask();
+  }
+
+  ask() {
     this.root.dataset.state = "waiting";
     this.source.pump({ wanted: this.wanted, playing: this.playing, resting: false });
   }
@@ -249,7 +276,7 @@ class Player {
   /** Keep the URL equal to the view. Safari allows only about three rewrites a second. */
   writeLink() {
     const { scene, run } = this.source.has;
-    if (!scene || location.pathname !== this.path) return;
+    if (!scene || this.offline || location.pathname !== this.path) return;
     const step = Number.isFinite(this.wanted) ? `&step=${this.wanted}` : "";
     const query = `?${scene}${step}${this.phase === null ? "" : `&phase=${this.phase}`}`;
     const now = performance.now();
@@ -281,7 +308,8 @@ class Player {
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
-    if (!this.root.isConnected) return;
+    if (!this.root.isConnected || document.querySelector("[role=dialog][aria-modal=true]")) return;
+    if (this.stage.pen.press(event)) return event.preventDefault();
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
     if (this.bar.press(event)) event.preventDefault();
     else this.stage.shortcuts[event.key]?.click();

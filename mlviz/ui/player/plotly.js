@@ -2,6 +2,8 @@
 
 /** @type {Promise<any>} */
 export const plotlyLoaded = new Promise((resolve, reject) => {
+  const { embeddedPlotly } = /** @type {any} */ (window); // in an exported animation
+  if (embeddedPlotly) return resolve(embeddedPlotly);
   const script = document.createElement("script");
   script.src = new URL("plotly.min.js", import.meta.url).href;
   // Streamlit's own charts overwrite window.Plotly, so keep this copy.
@@ -13,6 +15,7 @@ export const plotlyLoaded = new Promise((resolve, reject) => {
 /**
  * @typedef {object} Axis
  * @property {(value: number) => number} pixel From data to pixels within the plot's element.
+ * @property {(pixel: number) => number} value And back.
  * @property {number} start
  * @property {number} length
  */
@@ -28,5 +31,10 @@ export function drawnAxis(plot, id) {
   if (!axis?._length) return null;
   const zero = axis._offset + axis._b;
   const slope = axis._m;
-  return { pixel: (value) => zero + slope * value, start: axis._offset, length: axis._length };
+  return {
+    pixel: (value) => zero + slope * value,
+    value: (pixel) => (pixel - zero) / slope,
+    start: axis._offset,
+    length: axis._length,
+  };
 }

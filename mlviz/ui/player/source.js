@@ -1,6 +1,6 @@
 // The frames at hand, and the requests that fetch more. One request is under way at a time.
 
-/** @import { Frame, Reply, Status, View } from "./types.js" */
+/** @import { Frame, Gesture, Reply, Status, View } from "./types.js" */
 
 const MOST_BYTES = 40e6; // of buffered frames
 const AHEAD = 80;
@@ -27,6 +27,8 @@ export class Source {
     this.waiting = false;
     this.viewChanged = false;
     this.more = false;
+    /** @type {Gesture[]} Sent with every request, until the server says that it has them. */
+    this.gestures = [];
     this.told = { at: -1, playing: false };
   }
 
@@ -37,6 +39,7 @@ export class Source {
    */
   receive(reply, bytes) {
     if (reply.serial === this.serial) this.waiting = false;
+    this.gestures = this.gestures.filter(({ id }) => id > (reply.history?.latest ?? 0));
     if (reply.scene !== this.has.scene) {
       this.waiting = false;
       this.frames.clear();
@@ -71,14 +74,15 @@ export class Source {
     const at = Number.isFinite(wanted) && this.has.scene ? wanted : null;
     const missing = this.mostNeeded(wanted, playing || resting);
     const moved = at !== null && at !== this.told.at && (resting || (playing && now - this.sentAt > 400));
-    const urgent = this.viewChanged || this.more || this.waiting || this.status.test === null;
+    const changed = this.viewChanged || this.more || this.gestures.length > 0;
+    const urgent = changed || this.waiting || this.status.test === null;
     if (!missing && !moved && !urgent && playing === this.told.playing) return;
 
     this.forget(Math.min(wanted, this.status.latest));
     this.told = { at: at ?? -1, playing };
     [this.waiting, this.viewChanged, this.sentAt] = [true, false, now];
-    const { view, more } = this;
-    this.send({ serial: ++this.serial, ...this.has, view, at, playing, more, count: 0, ...missing });
+    const { view, more, gestures } = this;
+    this.send({ serial: ++this.serial, ...this.has, view, at, playing, more, gestures, count: 0, ...missing });
     this.more = false;
   }
 

@@ -3,8 +3,9 @@
 import { breathe, make, setText } from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { Panel } from "./panel.js";
+import { Pen } from "./pen.js";
 
-/** @import { Control, Figure, Picture, Stage, Status, View } from "./types.js" */
+/** @import { Control, Figure, Gesture, Picture, Stage, Status, View } from "./types.js" */
 /** @import { Look } from "./wire.js" */
 
 export class StageView {
@@ -13,8 +14,10 @@ export class StageView {
    * @param {HTMLElement} barControls
    * @param {(change: View) => void} change
    * @param {(step: number) => void} seek
+   * @param {(gesture: Gesture) => void} draw
    */
-  constructor(Plotly, barControls, change, seek) {
+  constructor(Plotly, barControls, change, seek, draw) {
+    this.pen = new Pen(draw);
     this.seek = seek;
     this.Plotly = Plotly;
     this.barControls = barControls;
@@ -24,7 +27,8 @@ export class StageView {
     this.sentence = make("p", { class: "mv-sentence" }, this.heading, " ", this.words);
     this.notes = make("details", { class: "mv-notes", hidden: "" });
     this.inspector = new Inspector();
-    this.grid = make("div", { class: "mv-grid" }, this.inspector.element);
+    this.sides = [0, 1].map(() => make("p", { class: "mv-side" }, make("b"), make("span")));
+    this.grid = make("div", { class: "mv-grid" }, ...this.sides, this.inspector.element);
     /** @type {Map<string, Panel>} */
     this.panels = new Map();
     /** @type {Look} */
@@ -37,6 +41,8 @@ export class StageView {
     this.shortcuts = {};
     this.dark = false;
     this.step = 0;
+    /** @type {number[] | undefined} */
+    this.iterations = undefined;
     this.shownNotes = "";
     this.handing = false;
   }
@@ -45,14 +51,10 @@ export class StageView {
   setStage(stage) {
     this.stage = stage;
     this.look = { ...this.look, swaps: new Map(this.dark ? Object.entries(stage.dark) : []) };
-    for (const [name, spec] of Object.entries(stage.panels)) {
-      const panel = this.panels.get(name) ?? new Panel(name, this.Plotly, this.change);
-      if (!this.panels.has(name)) {
-        this.grid.insertBefore(panel.element, spec.curve && !spec.top ? null : this.inspector.element);
-      }
-      this.panels.set(name, panel);
-      panel.setSpec(spec, this.look);
-    }
+    this.grid.dataset.arrangement = stage.arrangement ?? "";
+    this.sentence.hidden = stage.arrangement === "twin";
+    this.setPanels(stage);
+    this.pen.setSpec(stage.pen, this.look);
     const focused = document.activeElement?.getAttribute("data-control");
     const places = new Map([...this.panels].map(([name, panel]) => [name, panel.controls]));
     places.set("bar", /** @type {HTMLDivElement} */ (this.barControls)).set("inspector", this.inspector.controls);
@@ -64,6 +66,22 @@ export class StageView {
         if (child instanceof HTMLElement && child.dataset.control === focused) child.focus();
       }
     }
+  }
+
+  /** @param {Stage} stage */
+  setPanels({ panels }) {
+    const earlier = this.panels;
+    const reordered = String([...earlier.keys()]) !== String(Object.keys(panels));
+    this.panels = new Map();
+    for (const [name, spec] of Object.entries(panels)) {
+      const pen = name === "original" ? this.pen : undefined;
+      const panel = earlier.get(name) ?? new Panel(name, this.Plotly, this.change, pen);
+      const below = spec.curve && !spec.top;
+      if (reordered) this.grid.insertBefore(panel.element, below ? null : this.inspector.element);
+      this.panels.set(name, panel);
+      panel.setSpec(spec, this.look);
+    }
+    for (const [name, panel] of earlier) if (!this.panels.has(name)) panel.dispose();
   }
 
   /** @param {Control} control */
@@ -97,7 +115,8 @@ export class StageView {
   }
 
   /** @param {Status} status */
-  setStatus({ notes, test }) {
+  setStatus({ notes, test, iterations }) {
+    this.iterations = iterations;
     for (const [name, figure] of Object.entries(this.figures)) {
       const revealed = name === "error" && test;
       this.panels.get(name)?.setCaption(revealed || figure.note);
@@ -117,12 +136,17 @@ export class StageView {
    */
   show(picture, step) {
     this.step = step;
-    setText(this.heading, `Step ${step}${picture.name ? `, ${picture.name}` : ""}:`);
+    const iteration = this.iterations?.[step] ?? step;
+    setText(this.heading, picture.heading ?? `Step ${iteration}${picture.name ? `, ${picture.name}` : ""}:`);
+    picture.sides?.forEach(({ heading, sentence }, i) => {
+      [heading, sentence].forEach((text, part) => setText(this.sides[i].children[part], text));
+      this.sides[i].title = sentence;
+    });
     setText(this.words, picture.sentence);
     this.sentence.classList.toggle("mv-long", picture.sentence.length > 140);
     this.sentence.title = picture.sentence;
     this.inspector.show(picture.inspector, this.look);
-    for (const [name, panel] of this.panels) panel.show(picture.panels[name], step);
+    for (const [name, panel] of this.panels) panel.show(picture.panels[name], iteration);
   }
 
   /**

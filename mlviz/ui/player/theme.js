@@ -1,3 +1,5 @@
+import { IMAGE_BUTTONS } from "./image.js";
+
 /**
  * The page's theme and text size, as an element inherits them.
  * @param {Element} element
@@ -15,6 +17,5 @@ export const PLOT_CONFIG = {
   displaylogo: false,
   doubleClick: "reset",
   showTips: false,
-  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
-  toImageButtonOptions: { filename: "mlviz", scale: 2 },
+  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", ...IMAGE_BUTTONS]],
 };

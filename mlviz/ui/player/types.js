@@ -10,7 +10,8 @@
  * @typedef {{traces: Trace[], layout: Layout, note: string, jump?: {label: string, step: number}}} Figure
  * @typedef {{label: string, colour: string, symbol: string, title?: string, image?: Uint8Array[]}} Item
  * @typedef {{label: string, items: Item[], remark?: string, colour?: string, dash?: string}} Group
- * @typedef {{sentence: string, name?: string, panels: Record<string, PanelFrame>, inspector: Group[]}} Picture
+ * @typedef {{heading: string, sentence: string}} Side The words above one of two runs.
+ * @typedef {{sentence: string, name?: string, heading?: string, sides?: Side[], panels: Record<string, PanelFrame>, inspector: Group[]}} Picture
  * @typedef {Picture & {step: number, phases: Picture[]}} Frame
  *
  * @typedef {object} Control
@@ -24,7 +25,19 @@
  * @property {{label: string, change: View}[]} [options]
  * @property {number} [chosen]
  *
- * @typedef {{panels: Record<string, PanelSpec>, controls: Control[], dark: Record<string, string>}} Stage
+ * @typedef {[number, number]} Place
+ * @typedef {{id: string, label: string, help: string, takes: number, colour?: string, symbol?: string}} Tool
+ * @typedef {{tools: Tool[], points: Float32Array[]}} PenSpec
+ * @typedef {{id: number, tool: string, places?: Place[], onPoint?: boolean, reach?: number}} Gesture
+ * @typedef {{latest: number, undo: boolean, redo: boolean, refusal: string}} History
+ *
+ * @typedef {object} Stage
+ * @property {Record<string, PanelSpec>} panels
+ * @property {Control[]} controls
+ * @property {Record<string, string>} dark
+ * @property {"canvas" | "twin"} [arrangement]
+ * @property {PenSpec} [pen] If the panel "original" can be edited.
+ * @property {boolean} [still] If there is no timeline.
  *
  * @typedef {object} Status
  * @property {number} latest The last step computed so far.
@@ -33,6 +46,7 @@
  * @property {boolean} canContinue
  * @property {string[]} notes
  * @property {string | null} test Null while it is being computed.
+ * @property {number[]} [iterations] Of each place on the timeline, if some are left out.
  *
  * @typedef {object} Reply
  * @property {number} serial
@@ -42,6 +56,7 @@
  * @property {{step: number | null, phase: number | null}} opening
  * @property {Status} status
  * @property {Frame[]} frames
+ * @property {History} [history] Missing in an exported animation, which has no server.
  * @property {Stage} [stage]
  * @property {{key: string, figures: Record<string, Figure>}} [curves]
  */

@@ -1,0 +1,93 @@
+"""What was understood of a file, with the controls that change it."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mlviz.knobs import Knob, Value, knobs_of
+from mlviz.reading import NO_LABEL, ROLES, Choices, Reading
+from mlviz.ui.inbox import Inbox
+from mlviz.ui.shell import as_text
+from mlviz.ui.widgets import bind, widget
+
+ROLE_NAMES = {"label": "Label", **ROLES}
+NONE = "(none)"
+ROW_PIXELS, MOST_ROWS = 30, 12
+
+
+def show_choices(inbox: Inbox) -> None:
+    """First what people change most, and the rest folded unless there is trouble."""
+    reading = inbox.reading
+    if len(inbox.sheets) > 1:
+        _menu(inbox, "Sheet", "sheet", list(inbox.sheets), inbox.sheet)
+    if reading is not None:
+        names = [NO_LABEL, *(column.name for column in reading.columns)]
+        _menu(inbox, "**Label column**", "label", names, reading.label or NO_LABEL)
+        if reading.groups:
+            groups = reading.dataset and reading.dataset.groups
+            target = groups.names[groups.target] if groups and groups.target is not None else None
+            _menu(inbox, "Target task or domain", "target", [None, *reading.groups], target)
+
+    def change(knob: Knob, value: Value) -> None:
+        inbox.choose(**{knob.name: value})
+
+    with st.expander("How it is read", expanded=bool(inbox.problem)):
+        for name, knob in knobs_of(Choices).items():
+            if name != "first_row" or inbox.pairs:
+                widget(knob, getattr(inbox.choices, name), change, "upload")
+
+
+def _menu(inbox: Inbox, label: str, name: str, options: list[Any], value: Any) -> None:
+    """Its values are places, since any text, even none, may be among the options."""
+    place = options.index(value) if value in options else 0
+    st.selectbox(
+        label, range(len(options)), place, format_func=lambda at: options[at] or NONE,
+        **bind(f"{name} {inbox.arrivals}", place, lambda at: inbox.choose(**{name: options[at]})),
+    )  # fmt: skip
+
+
+def show_reading(inbox: Inbox, reading: Reading) -> None:
+    import pandas as pd  # slow to import
+
+    if reading.notes:
+        with st.container(key="understood"):
+            st.markdown("\n".join(f"- {as_text(note)}" for note in reading.notes))
+    if reading.columns:
+        st.markdown("**Columns.** Double-click a role to change it.")
+        rows = [
+            {
+                "Column": column.name,
+                "Role": ROLE_NAMES[column.role],
+                "Set by": "a guess" if column.guessed else "you",
+                "Understood as": column.finding,
+                "Gaps": column.gaps,
+                "Examples": " · ".join(column.examples),
+            }
+            for column in reading.columns
+        ]
+        key, roles = f"columns {inbox.arrivals}", list(ROLE_NAMES.values())
+        st.data_editor(
+            pd.DataFrame(rows), key=key, on_change=partial(_change_roles, inbox, reading, key),
+            column_config={"Role": st.column_config.SelectboxColumn(options=roles, required=True)},
+            disabled=[name for name in rows[0] if name != "Role"], **_size(len(rows)),
+        )  # fmt: skip
+    if reading.unlisted:
+        st.caption(f"And {reading.unlisted:,} more columns of numbers.")
+    st.markdown("**The first rows**, as they were read.")
+    st.dataframe(
+        pd.DataFrame(reading.head.rows, columns=reading.head.header),
+        **_size(len(reading.head.rows)),
+    )
+
+
+def _size(rows: int) -> dict[str, Any]:
+    height = "content" if rows <= MOST_ROWS else (MOST_ROWS + 1) * ROW_PIXELS
+    return {"hide_index": True, "row_height": ROW_PIXELS, "height": height}
+
+
+def _change_roles(inbox: Inbox, reading: Reading, key: str) -> None:
+    roles = {label: role for role, label in ROLE_NAMES.items()}
+    for row, edit in st.session_state[key]["edited_rows"].items():
+        if edit.get("Role") in roles:
+            inbox.give_role(reading.columns[int(row)].name, roles[edit["Role"]])

@@ -1,0 +1,115 @@
+"""The page Your data: takes files in, and leads on to the leaderboard or the Playground."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from mlviz.datasets.drawing import Drawing
+from mlviz.errors import InputError
+from mlviz.export.saved import SavedRun
+from mlviz.paths import DATA
+from mlviz.reading import File
+from mlviz.reading.limits import MOST_BYTES
+from mlviz.runs.limits import check_playable
+from mlviz.ui import departure, preview
+from mlviz.ui.compare import open_leaderboard
+from mlviz.ui.inbox import Inbox, first_experiment
+from mlviz.ui.session import Session, open_in_playground, visitor_session
+from mlviz.ui.shell import as_text
+
+INBOX = "inbox"
+PAIRS_HELP = (
+    "For data without labels: a table with two row numbers or IDs and 'similar' or 'dissimilar' "
+    "on each line, or with three rows, of which the first is nearer to the second."
+)
+
+
+def show(introduction: str) -> None:
+    session, inbox = visitor_session(), st.session_state.setdefault(INBOX, Inbox())
+    with st.spinner("Reading the file…"):
+        inbox.catch_up(session)
+    if inbox.file is None:
+        with st.container(key="reading"):
+            _invite(session, inbox, introduction)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(as_text(inbox.file.name), anchor=False, width="content")
+        st.button("Remove", on_click=inbox.open, args=(None,), icon=":material/delete:")
+    if inbox.saved:
+        _show_saved(session, inbox, inbox.saved)
+        return
+    with st.sidebar:
+        preview.show_choices(inbox)
+        _pairs(inbox)
+    if inbox.reading:
+        st.container(key="summary").markdown(as_text(inbox.reading.summary) + ".")
+    if inbox.problem:
+        st.error(as_text(inbox.problem))
+    elif upload := session.upload:
+        experiment = session.experiment if session.experiment.own is upload else None
+        with st.container(horizontal=True):
+            if st.button(
+                "Does metric learning help?", type="primary", icon=":material/leaderboard:"
+            ):
+                open_leaderboard(experiment or first_experiment(upload))
+            if st.button("Watch it learn", icon=":material/play_arrow:"):
+                open_in_playground(experiment or first_experiment(upload))
+    if inbox.reading:
+        preview.show_reading(inbox, inbox.reading)
+
+
+def _uploader(inbox: Inbox, label: str, take: Callable[[File], None], help: str = "") -> None:
+    key = f"{label} {inbox.arrivals}"
+
+    def arrived() -> None:
+        if (uploaded := st.session_state.get(key)) is not None:
+            take(File(uploaded.name, departure.take(uploaded)))
+
+    megabytes = MOST_BYTES // 10**6
+    st.file_uploader(
+        label, key=key, on_change=arrived, max_upload_size=megabytes, help=help or None
+    )
+
+
+def _invite(session: Session, inbox: Inbox, introduction: str) -> None:
+    st.title("Does metric learning help with your data?", anchor=False)
+    _uploader(inbox, "A table with one row for each example, or a saved run", inbox.open)
+    with st.container(horizontal=True):
+        example = DATA / "penguins.csv"
+        st.button("Try it with penguins.csv", on_click=lambda: inbox.open(File.at(example)))
+        if st.button("Draw points instead", icon=":material/draw:"):
+            open_in_playground(session.with_data(Drawing.id))
+    st.markdown(introduction)
+
+
+def _pairs(inbox: Inbox) -> None:
+    with st.expander("Pairs or triplets", expanded=inbox.pairs is not None):
+        if inbox.pairs is None:
+            _uploader(inbox, "A second file", inbox.open_pairs, PAIRS_HELP)
+        else:
+            st.markdown(as_text(inbox.pairs.name))
+            st.button("Remove the pairs", on_click=inbox.open_pairs, args=(None,))
+
+
+def _show_saved(session: Session, inbox: Inbox, saved: SavedRun) -> None:
+    experiment = saved.experiment
+    st.markdown(
+        f"A saved run: **{experiment.estimator().about.name}** at step {saved.step:,}. "
+        f"Data: {experiment.source().name}."
+    )
+    try:
+        for name, knob in experiment.knobs.items():
+            if not knob.allows(experiment[name], widget=True):
+                raise InputError(f"In the app, {name} must be {knob.accepted(widget=True)}.")
+        check_playable(experiment)
+    except InputError as error:
+        st.info(as_text(f"The Playground cannot replay this run. {error}"))
+        _show_stored(saved)
+        return
+    if st.button("Open in the Playground", type="primary") or not inbox.opened:
+        inbox.opened, session.saved = True, saved
+        open_in_playground(experiment, saved.step)
+
+
+def _show_stored(saved: SavedRun) -> None:
+    pass

@@ -1,0 +1,179 @@
+"""The tools, the spelling of a drawing, and that whatever is drawn can be shown."""
+
+import json
+import math
+from urllib.parse import parse_qsl
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mlviz.datasets.drawing import CLASSES, MOST_MARKS, MOST_POINTS, WIDTHS, Drawing, Mark, Point
+from mlviz.datasets.pen import Gesture, apply, copied, starter
+from mlviz.errors import InputError
+from mlviz.figures.canvas import BlankScene
+from mlviz.figures.tasks import TASKS
+from mlviz.figures.view import View
+from mlviz.figures.wire import encode
+from mlviz.runs.experiment import ENTRIES, Experiment
+from mlviz.runs.run import Run
+from mlviz.ui import feed
+from mlviz.ui.link import Link, read_link
+from mlviz.ui.session import Session
+
+SQUARE = [(-1, -1), (1, -1), (-1, 1), (1, 1)]
+
+
+def do(drawing, tool, *places, on_point=True):
+    return apply(drawing, Gesture(tool, np.array(places, dtype=float), on_point, 0.2))
+
+
+def square():
+    drawing = Drawing()
+    for tool, place in zip("AABB", SQUARE, strict=True):
+        drawing = do(drawing, tool, place, on_point=False)
+    return drawing
+
+
+def session_on(drawing, entry="lmnn", view=View()):  # noqa: B008
+    return Session(Link(Experiment.on(drawing, "lmnn").with_entry(entry), view, None, None, []))
+
+
+@st.composite
+def drawings(draw):
+    cells = st.sampled_from([0, 1000, 2048, 2049, 3000]) | st.integers(0, 4095)
+    labels, held = st.sampled_from([0, 0, 1, 1, 5]), st.sampled_from([False, False, False, True])
+    points = draw(st.lists(st.builds(Point, cells, cells, labels, held), min_size=3, max_size=12))
+    drawing = Drawing(tuple(points))
+    for kind in draw(st.lists(st.sampled_from(list(WIDTHS)), max_size=4)):
+        ends = draw(st.permutations(range(len(points))))[: WIDTHS[kind]]
+        drawing = do(drawing, kind, *drawing.places[ends])
+    return drawing
+
+
+def test_each_tool():
+    drawing = square()
+    assert drawing.places.tolist() == [list(place) for place in SQUARE]
+    assert do(drawing, "move", (1, 1), (9, 2.5)).places[3] == pytest.approx([4, 2.5], abs=0.002)
+    assert do(drawing, "C", (1, 1)).load(0).y.tolist() == [0, 0, 1, 2]
+    assert do(drawing, "hold", (1, -1)).load(0).validation_rows.tolist() == [1]
+    assert do(drawing, "erase", (0.5, 0.5)) == drawing
+
+    marked = do(do(drawing, "triplets", *SQUARE[1:]), "similar", SQUARE[2], SQUARE[0])
+    assert marked.marks == (Mark("similar", (0, 2)), Mark("triplets", (1, 2, 3)))
+    assert do(marked, "dissimilar", SQUARE[0], SQUARE[2]).marks[0] == Mark("dissimilar", (0, 2))
+    assert do(marked, "similar", SQUARE[0], SQUARE[2]).marks == marked.marks[1:]
+    assert do(marked, "erase", (-1.1, 0), on_point=False).marks == marked.marks[1:]
+    assert do(marked, "erase", (-2, 0), on_point=False) == marked
+    assert do(marked, "erase", SQUARE[0]).marks == (Mark("triplets", (0, 1, 2)),)
+
+
+def test_a_marked_point_is_never_held_out():
+    marked = do(do(square(), "hold", SQUARE[0]), "similar", *SQUARE[:2])
+    assert not len(marked.load(0).validation_rows)
+    with pytest.raises(InputError, match="marked point"):
+        do(marked, "hold", SQUARE[0])
+
+
+def test_a_copy_keeps_the_shape():
+    places = np.random.default_rng(0).normal(size=(50, 2)) * [30, 2] + 100
+    copy = copied(places, np.arange(50) % 2, np.zeros(50, dtype=bool)).places
+    factor = np.ptp(copy[:, 0]) / np.ptp(places[:, 0])
+    assert copy - copy[0] == pytest.approx(factor * (places - places[0]), abs=0.005)
+
+
+@given(drawings())
+def test_a_drawing_travels_in_the_link(drawing):
+    link = read_link(dict(parse_qsl(session_on(drawing).link)))
+    assert (link.experiment.own, link.notices) == (drawing, [])
+
+
+def test_a_link_of_version_1_opens():
+    drawing = Drawing.from_key("1.QAYAAYAZmAoAYAIUAgABwAwAB.AAAD.AAAB.ABADAE")
+    assert drawing.places[[0, 4]].tolist() == [[-2, -1], [2, 2]]
+    assert [point[2:] for point in drawing.points][1:4] == [(0, False), (0, True), (1, False)]
+    assert [mark.points for mark in drawing.marks] == [(0, 3), (0, 1), (1, 3, 4)]
+
+
+def test_the_largest_drawing_fits_a_link_and_a_larger_one_is_refused():
+    points = tuple(Point(10 * i, 5, i % len(CLASSES)) for i in range(MOST_POINTS))
+    marks = tuple(Mark("triplets", (i, i + 1, i + 2)) for i in range(MOST_MARKS))
+    session = session_on(full := Drawing(points, marks))
+    session.pin(session.experiment)
+    assert len(session.link) < 8000  # what nginx takes by default
+    with pytest.raises(InputError, match="at most 400 points"):
+        do(full, "A", (0, 3), on_point=False)
+
+
+@given(st.text("AB_5.1é", max_size=24) | st.text())
+def test_any_text_is_a_drawing_or_a_notice(text):
+    link = read_link({"data": "drawing", "drawing": f"1.{text}"})
+    assert bool(link.notices) != isinstance(link.experiment.own, Drawing)
+    assert "later version" in read_link({"data": "drawing", "drawing": f"2.{text}"}).notices[0]
+
+
+@pytest.mark.parametrize("entry", ENTRIES)
+@settings(max_examples=5)
+@given(drawings(), st.sampled_from(list(TASKS)), st.none() | st.integers(0, 2))
+def test_whatever_is_drawn_can_be_shown(entry, drawing, task, point):
+    scene = session_on(drawing, entry, View(task=task, point=point, regions=True)).scene()
+    scene.advance(2, math.inf)
+    frame = scene.frame_at(scene.progress().latest, math.inf)
+    assert set(scene.stage()["panels"]) <= set(frame["panels"])
+    assert "nan" not in frame["sentence"].lower().split() and encode([frame, scene.figures()])
+
+
+def test_marks_are_learned_and_classes_only_score():
+    drawing = do(do(square(), "similar", SQUARE[0], SQUARE[2]), "dissimilar", *SQUARE[:2])
+    for own, counts, ignored in ((square(), 1, 0), (drawing, 0, 1)):
+        run = Run(Experiment.on(own, "mmc"))
+        run.advance(math.inf)
+        M = run.latest.metric.M
+        assert M[ignored, ignored] < 1e-3 * M[counts, counts]
+    assert "not from the marks" in Run(Experiment.on(drawing, "nca")).notes[0]
+
+
+def ask(session, *gestures):
+    numbered = [{"id": session.history.latest + 1 + n, **g} for n, g in enumerate(gestures)]
+    request = feed.Request(run=session.run_key, gestures=numbered * 2)  # as when one is repeated
+    feed.follow_gestures(session, request)
+    return json.loads(feed.answer(session, request))
+
+
+def test_undo_and_redo():
+    session, undo, redo = session_on(starter()), {"tool": "undo"}, {"tool": "redo"}
+    ask(session, {"tool": "C", "places": [[3, -3]]}, {"tool": "clear"})
+    assert isinstance(session.scene(), BlankScene)
+    session.edit(session.experiment.with_method("itml"))
+    assert ask(session, undo)["history"]["redo"] and len(session.drawing.points) == 13
+    assert not ask(session, undo, undo)["history"]["undo"] and session.drawing == starter()
+    assert session.experiment.method == "itml"
+    history = ask(session, redo, {"tool": "A", "places": [[0, 3]]})["history"]
+    assert not history["redo"] and len(session.drawing.points) == 14
+
+
+@given(st.sampled_from([0, 1]), st.floats(0, 6.28), st.floats(0.4, 2.5))
+def test_a_handle_lands_where_it_is_dragged(which, angle, length):
+    session = Session(read_link({"method": "hand"}))
+    before, arm = session.experiment, length * np.array([np.cos(angle), np.sin(angle)])
+    ask(session, {"tool": ("first handle", "second handle")[which], "places": [arm.tolist()]})
+    scene = session.scene()
+    traces = scene.frame_at(1, math.inf)["panels"]["original"]["traces"]
+    handles = next(trace for trace in traces if "handles" in trace.get("meta", {}))
+    about = handles["meta"]["handles"]
+    arms = (np.column_stack([handles["x"], handles["y"]]) - about["centre"]) / about["radius"]
+    assert min(np.hypot(*(arms[which] - sign * arm)) for sign in (1, -1)) < 0.02 * length
+    first, second = scene.run.latest.metric.squared_lengths(arms)
+    assert first == pytest.approx(second)  # both lie on one contour of the real M
+    ask(session, {"tool": "undo"})
+    assert session.experiment == before
+
+
+@given(st.dictionaries(
+    st.sampled_from(["tool", "places", "onPoint", "reach"]),
+    st.sampled_from(["A", "move", "erase", "similar", "first handle", [[0, 0]], [[math.nan, 1]]])
+    | st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=2), st.lists),
+))  # fmt: skip
+def test_odd_gestures_get_an_answer(raw):
+    assert ask(session_on(square(), "hand"), raw)["history"]["latest"] == 1

@@ -1,0 +1,61 @@
+"""Two runs on one timeline."""
+
+import json
+import math
+from urllib.parse import parse_qsl
+
+import pytest
+
+from mlviz.figures.scene import Scene
+from mlviz.figures.view import View
+from mlviz.figures.wire import encode
+from mlviz.runs.experiment import Experiment
+from mlviz.runs.run import Run
+from mlviz.ui import feed
+from mlviz.ui.link import read_link
+from mlviz.ui.session import Session
+
+
+def pinned(first, second):
+    session = Session(read_link(first.spelled()))
+    session.pin(first)
+    session.edit(second)
+    return session
+
+
+def test_each_side_shows_its_own_iterates_and_the_shorter_one_waits():
+    short, long = Experiment("iris", "itml"), Experiment("iris", "lmnn").with_settings({"mu": 0.7})
+    twin = pinned(short, long).scene()
+    twin.advance(math.inf, math.inf)
+    alone = {"pinned-": Scene(Run(short), View()), "": Scene(Run(long), View())}
+    for scene in alone.values():
+        scene.advance(math.inf, math.inf)
+    ends = [scene.progress().latest for scene in alone.values()]
+    assert twin.progress().latest == ends[1] > ends[0] > 2
+    for step in (2, ends[1]):
+        frame = twin.frame_at(step, math.inf)
+        for (prefix, scene), end in zip(alone.items(), ends, strict=True):
+            own = scene.frame_at(min(step, end), math.inf)["panels"]
+            for name in ("original", "learned", "matrix", "error"):
+                assert encode(frame["panels"][prefix + name]) == encode(own[name])
+    assert [side["heading"] for side in frame["sides"]] == ["Pinned: ITML", "Now: LMNN, mu = 0.7"]
+    assert frame["sides"][0]["sentence"].startswith(f"Step {ends[0]} (converged)")
+    assert twin.frame_at(ends[1] + 1, math.inf) is None
+    first, second = (figure["layout"] for figure in twin.figures().values())
+    assert all(first[axis]["range"] == second[axis]["range"] for axis in ("xaxis", "yaxis"))
+
+
+@pytest.mark.parametrize("other", [{"data": "wine", "x": "9", "y": "3"}, {"seed": "1"}])
+def test_other_rows_are_pointed_out_and_the_link_holds_both(other):
+    link = read_link({"data": "iris", "method": "mmc", "pin": "data=iris&method=itml"} | other)
+    session = Session(link)
+    reply = json.loads(feed.answer(session, feed.Request()))
+    assert "different rows" in reply["status"]["notes"][0] and not session.notices
+    assert "Reveal" not in str(reply["stage"]["controls"])
+    assert read_link(dict(parse_qsl(session.link))) == link
+
+
+@pytest.mark.parametrize("pin", ["data=wine&mu=7", "data=dexter&method=lmnn", "data=upload"])
+def test_a_bad_pin_gives_a_notice_and_the_run_alone(pin):
+    session = Session(read_link({"data": "iris", "pin": pin}))
+    assert isinstance(session.scene(), Scene) and "pinned run was left out" in session.notices[0]
