@@ -16,9 +16,8 @@ from scipy import sparse
 
 from mlviz.arrays import Floats, Ints, Rows
 from mlviz.errors import InputError
+from mlviz.reading.limits import MOST_FEATURES
 from mlviz.words import counted
-
-MOST_FEATURES = 5_000_000
 
 
 @contextmanager
@@ -34,13 +33,22 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
         raise InputError(f"{path} is damaged, or is not {kind}: {reason}.") from None
 
 
+def is_packed(data: bytes) -> bool:
+    return data.startswith((b"\x1f\x8b", b"BZh"))
+
+
+def unpacked(data: bytes, most: int = -1) -> bytes:
+    """The first `most` bytes within gzip or bz2. Other data come back as they are."""
+    if not is_packed(data):
+        return data
+    with (bz2 if data.startswith(b"BZh") else gzip).open(io.BytesIO(data)) as stream:
+        return bytes(stream.read(most))
+
+
 def contents(path: Path) -> bytes:
     """The file's bytes, unpacked. Browsers unpack some downloads, so the name proves nothing."""
     with _reading(path, "a whole file"):
-        data = path.read_bytes()
-        if data.startswith(b"\x1f\x8b"):
-            return gzip.decompress(data)
-        return bz2.decompress(data) if data.startswith(b"BZh") else data
+        return unpacked(path.read_bytes())
 
 
 def _text(path: Path) -> str:
@@ -98,16 +106,20 @@ def read_nips(data: Path, labels: Path, n_features: int) -> tuple[Rows, Ints]:
     return X, np.array([mark != "-1" for mark in marks], dtype=np.int64)
 
 
-def read_svmlight(paths: Sequence[Path], least_features: int = 0) -> list[tuple[Rows, Floats]]:
-    """Lines of `label index:value…`, with indices from 1. All parts get the same width."""
+def parse_svmlight(text: str, *, zero_based: bool) -> tuple[Rows, Floats]:
     from sklearn.datasets import load_svmlight_file
 
+    X, labels = load_svmlight_file(io.BytesIO(text.encode()), zero_based=zero_based)
+    return X, labels
+
+
+def read_svmlight(paths: Sequence[Path], least_features: int = 0) -> list[tuple[Rows, Floats]]:
+    """Lines of `label index:value…`, with indices from 1. All parts get the same width."""
     parts = []
     for path in paths:
         text = _text(path)
         with _reading(path, "an svmlight file with indices from 1"):
-            X, labels = load_svmlight_file(io.BytesIO(text.encode()), zero_based=False)
-            parts.append(_checked(X, labels))
+            parts.append(_checked(*parse_svmlight(text, zero_based=False)))
     width = max(least_features, *(X.shape[1] for X, _ in parts))
     for X, _ in parts:
         X.resize(X.shape[0], width)

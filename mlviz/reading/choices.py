@@ -1,0 +1,123 @@
+"""What a user may say about a file. All that they leave unsaid is guessed."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+from mlviz.errors import InputError
+from mlviz.knobs import AUTO, Knob, knobs_of
+from mlviz.words import listed
+
+NO_LABEL = ""
+ROLES = {
+    "number": "Number",
+    "category": "Category",
+    "text": "Text",
+    "task": "Task",
+    "domain": "Domain",
+    "ignore": "Leave out",
+}
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western (Windows-1252)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Simplified Chinese (GB 18030)",
+    "cp950": "Traditional Chinese (Big5)",
+    "cp949": "Korean (Windows-949)",
+    "mac-roman": "Western (Mac Roman)",
+}
+GUESS = (AUTO, "Guess")
+
+SEPARATOR = Knob(
+    "Separator", help="What stands between the cells of a line.",
+    choices=(
+        GUESS, ("comma", "Comma"), ("semicolon", "Semicolon"), ("tab", "Tab"), ("bar", "Bar |"),
+        ("space", "Spaces"), ("none", "None: one cell a line"),
+    ),
+)  # fmt: skip
+DECIMAL = Knob(
+    "Decimal mark", help="The other mark may separate thousands.",
+    choices=(GUESS, ("point", "Point: 1,234.5"), ("comma", "Comma: 1.234,5")),
+)  # fmt: skip
+HEADER = Knob(
+    "Header", help="Whether the table's first row names the columns.",
+    choices=(GUESS, ("yes", "The first row holds names"), ("no", "The first row holds data")),
+)  # fmt: skip
+ENCODING = Knob(
+    "Encoding", help="Change it if accents or other scripts look wrong.",
+    choices=(GUESS, *ENCODINGS.items()),
+)  # fmt: skip
+GAPS = Knob(
+    "Gaps", help="What becomes of a row that lacks a number or a category.",
+    choices=(("fill", "Fill them"), ("drop", "Drop their rows")),
+)  # fmt: skip
+MERGE_LABELS = Knob("Merge labels", help="Join labels that differ only by case or spaces.")
+FIRST_ROW = Knob(
+    "Pairs name rows", help="How a file of pairs or triplets refers to the rows of the data.",
+    choices=(GUESS, ("0", "By number, from 0"), ("1", "By number, from 1"), ("id", "By their ID")),
+)  # fmt: skip
+
+
+class Layout(NamedTuple):
+    """The choices on which parsing depends."""
+
+    separator: str
+    decimal: str
+    header: str
+    encoding: str
+    sheet: str | None
+
+
+@dataclass(frozen=True)
+class Choices:
+    label: str | None = None  # a column's name, or NO_LABEL
+    roles: tuple[tuple[str, str], ...] = ()  # (a column's name, a key of ROLES)
+    target: str | None = None  # a task or a domain
+    sheet: str | None = None  # of a workbook; or an array of a NumPy or MATLAB file
+    separator: Annotated[str, SEPARATOR] = AUTO
+    decimal: Annotated[str, DECIMAL] = AUTO
+    header: Annotated[str, HEADER] = AUTO
+    encoding: Annotated[str, ENCODING] = AUTO
+    gaps: Annotated[str, GAPS] = "fill"
+    merge_labels: Annotated[bool, MERGE_LABELS] = False
+    first_row: Annotated[str, FIRST_ROW] = AUTO
+
+    def __post_init__(self) -> None:
+        for name, knob in knobs_of(Choices).items():
+            knob.check(getattr(self, name))
+        for name, role in self.roles:
+            if role not in ROLES:
+                raise InputError(
+                    f"The role of {name!r} must be one of {', '.join(ROLES)}, not {role!r}."
+                )
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.separator, self.decimal, self.header, self.encoding, self.sheet)
+
+
+GUESSES = Choices()
+
+
+def folded(name: str) -> str:
+    """Without regard to case or spaces."""
+    return "".join(name.casefold().split())
+
+
+def find(name: str, names: Sequence[str], noun: str) -> int:
+    """The place of a name that a user typed. An exact match comes first."""
+    if name in names:
+        return names.index(name)
+    wanted = folded(unicodedata.normalize("NFC", name))
+    for place, other in enumerate(names):
+        if folded(other) == wanted:
+            return place
+    raise InputError(f"There is no {noun} {name!r}. The {noun}s are {listed(names, 20)}.")

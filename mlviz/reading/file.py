@@ -1,0 +1,59 @@
+"""A file in memory, and how to speak of one that cannot be read."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mlviz.errors import InputError
+from mlviz.reading import limits
+
+# The usual ones, for a file dialogue. It is the content that decides how a file is read.
+SUFFIXES = (
+    "csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet",
+    "arff", "svm", "svmlight", "libsvm", "npz", "npy", "mat", "gz", "bz2", "zip",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes = field(repr=False)
+
+    @classmethod
+    def at(cls, path: Path | str) -> "File":
+        path = Path(path)
+        try:
+            limits.check_bytes(path.name, path.stat().st_size)
+            with path.open("rb") as stream:  # a pipe has no size, and may have no end
+                return cls(path.name, stream.read(limits.MOST_BYTES + 1))
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+class SheetError(InputError):
+    """One sheet or array cannot be read, but another of `sheets` might."""
+
+    def __init__(self, message: str, sheets: Sequence[str] = (), sheet: str | None = None) -> None:
+        super().__init__(message)
+        self.sheets, self.sheet = tuple(sheets), sheet
+
+
+@contextmanager
+def among(sheets: Sequence[str], sheet: str | None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise SheetError(str(error), sheets, sheet) from None
+
+
+@contextmanager
+def reading_as(name: str, kind: str) -> Iterator[None]:
+    """No library has one kind of error for a bad file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0][:120].rstrip(".") or "it cannot be opened"
+        raise InputError(f"{name} is damaged, or is not {kind}: {reason}. Save it again.") from None

@@ -1,0 +1,162 @@
+"""NumPy archives, and MATLAB files by way of them: a matrix of features, and vectors beside it."""
+
+import io
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mlviz.errors import InputError
+from mlviz.reading import limits
+from mlviz.reading.choices import Layout, find
+from mlviz.reading.file import File, among
+from mlviz.reading.roles import LABEL_NAMES
+from mlviz.reading.table import Block, Column, Names, Table, distinct_names
+from mlviz.words import listed
+
+MATRIX_NAMES = ("x", "fea", "features", "data", "fts", "images", "inputs", "embeddings", "arr_0")
+NARROW = 2000  # up to this width, each feature of a dense matrix is a column with a role
+NUMERIC = "biuf"
+
+
+def read_arrays(file: File, layout: Layout, form: str) -> Table:
+    notes: list[str] = []
+    arrays = _load(file, notes)
+    _join_parts(arrays, notes)
+    matrices = [key for key, array in arrays.items() if _is_matrix(array)]
+    matrices = matrices or [key for key, array in arrays.items() if array.dtype.kind in NUMERIC]
+    if not (
+        matrices := [key for key in matrices if arrays[key].ndim and 0 not in arrays[key].shape]
+    ):
+        problem = f"{file.name} has no array of numbers. Save the rows as X, and their labels as y."
+        raise InputError(" ".join([problem, *notes]))
+    with among(matrices, layout.sheet):
+        if layout.sheet is not None:
+            key = matrices[find(layout.sheet, matrices, "array")]
+        else:
+            key = max(matrices, key=lambda k: (k.lower() in MATRIX_NAMES, arrays[k].size))
+    if len(matrices) > 1 and layout.sheet is None:
+        notes.append(f"The array {key!r} holds the features. Set sheet for another.")
+    with among(matrices, key):
+        table = _tabulate(file.name, form, arrays.pop(key), arrays, notes)
+    return replace(table, sheets=tuple(matrices), sheet=key)
+
+
+def _is_matrix(array: Any) -> bool:
+    return array.dtype.kind in NUMERIC and sum(length > 1 for length in array.shape) > 1
+
+
+def _load(file: File, notes: list[str]) -> dict[str, Any]:
+    loaded = np.load(io.BytesIO(file.data), allow_pickle=False)
+    if isinstance(loaded, np.ndarray):
+        return {"X": loaded}
+    arrays, pickled = {}, []
+    for key in loaded.files:
+        try:
+            arrays[key] = np.asarray(loaded[key])
+        except ValueError as error:
+            if "allow_pickle" not in str(error):
+                raise
+            pickled.append(key)
+    if pickled:
+        notes.append(
+            f"Arrays of Python objects are not safe to open, and were left out: {listed(pickled)}. "
+            "Save them with .astype(str) or .astype(float)."
+        )
+    for key in [key for key in arrays if key.rpartition("/")[2] == "format"]:
+        if (prefix := key.removesuffix("format")) + "shape" in arrays:
+            arrays[prefix[:-1] or "X"] = _sparse(file.name, arrays, prefix)
+    return arrays
+
+
+def _sparse(name: str, arrays: dict[str, Any], prefix: str) -> Any:
+    """Takes out the parts that `scipy.sparse.save_npz` writes. `load_npz` would not check them."""
+    keys = ("format", "shape", "data", "indices", "indptr", "row", "col", "coords", "_is_array")
+    parts = {key: arrays.pop(prefix + key) for key in keys if prefix + key in arrays}
+    form, shape = parts["format"].astype(str).item(), tuple(parts["shape"].tolist())
+    limits.check_size(name, features=max(shape), cells=parts["data"].size)
+    if form == "coo":
+        places = parts["coords"] if "coords" in parts else (parts["row"], parts["col"])
+        return sparse.coo_array((parts["data"], tuple(places)), shape=shape).tocsr()
+    if form not in ("csr", "csc"):
+        raise InputError(f"{name} holds a sparse {form[:9]!r} matrix. Save it after .tocsr().")
+    build = sparse.csr_array if form == "csr" else sparse.csc_array
+    X = build((parts["data"], parts["indices"], parts["indptr"]), shape=shape)
+    X.check_format(full_check=True)
+    if (np.diff(X.indptr) < 0).any():
+        raise ValueError("its rows overlap")
+    return X.tocsr()
+
+
+def _join_parts(arrays: dict[str, Any], notes: list[str]) -> None:
+    """X_train and X_test become X, and likewise the labels."""
+    joined = []
+    for key in [key for key in arrays if "train" in key and "idx" not in key.lower()]:
+        keys = [key.replace("train", part) for part in ("train", "val", "valid", "test")]
+        parts, stem = [arrays[k] for k in keys if k in arrays], key.replace("train", "").strip("_")
+        if stem and stem not in arrays and len({p.shape[1:] for p in parts if p.ndim}) == 1:
+            join = sparse.vstack if sparse.issparse(parts[0]) else np.concatenate
+            arrays[stem] = join([arrays.pop(k) for k in keys if k in arrays])
+            joined += [stem] * (len(parts) > 1)
+    if joined:
+        notes.append(f"The training and test parts of {listed(joined)} were joined.")
+
+
+def _tabulate(name: str, form: str, X: Any, others: dict[str, Any], notes: list[str]) -> Table:
+    vectors = {
+        key: np.ravel(array.toarray() if sparse.issparse(array) else array)
+        for key, array in others.items()
+        if array.dtype.kind in NUMERIC + "US"
+        and 0 < math.prod(array.shape) == max(array.shape, default=0) <= limits.MOST_FEATURES
+    }
+    labels = [len(v) for key, v in vectors.items() if key.lower() in (*LABEL_NAMES, "y")]
+    if X.ndim == 2 and labels and X.shape[0] != labels[0] == X.shape[1]:
+        X = X.T
+        notes.append("The matrix has a column for each label, so it was transposed.")
+    image_shape = X.shape[1:] if X.ndim == 3 else None
+    X = X if X.ndim == 2 else X.reshape(X.shape[0], -1)
+    n, p = X.shape
+    limits.check_size(name, rows=n, features=p, cells=X.size)
+    if labels and n not in labels:
+        raise InputError(f"{name} has {n:,} rows but {labels[0]:,} labels. Give each row one.")
+    if len(shape := vectors.get("image_shape", ())) == 2 and shape.dtype.kind in "iu":
+        sides = tuple(vectors.pop("image_shape").tolist())
+        image_shape = sides if min(sides) > 0 and math.prod(sides) == p else None
+    names = Names([], range(1, p + 1))
+    if len(vectors.get("feature_names", ())) == p:
+        names = Names(distinct_names(_texts(vectors.pop("feature_names")), notes), range(0))
+    classes = next((vectors.pop(k) for k in ("class_names", "target_names") if k in vectors), None)
+    beside = {key: vector for key, vector in vectors.items() if len(vector) == n}
+    known = {*beside, "feature_names", "class_names", "target_names", "image_shape"}
+    if unused := [key for key in others if key not in known]:
+        notes.append(f"Arrays without one value a row were left out: {listed(unused)}.")
+    limits.check_size(name, cells=X.size + n * len(beside))
+    columns = [_column(key, vector, classes) for key, vector in beside.items()]
+    block = None
+    if sparse.issparse(X):
+        block = Block(sparse.csr_array(X, dtype=np.float64), names)
+        block.X.sum_duplicates()
+    elif p > NARROW:
+        block = Block(X.astype(np.float64), names)
+    else:
+        features = np.ascontiguousarray(X.T, dtype=np.float64)
+        columns[:0] = [Column.of_numbers(names[a], features[a], "number") for a in range(p)]
+    return Table(name, form, n, columns, block, tuple(notes), image_shape=image_shape)
+
+
+def _texts(vector: Any) -> list[str]:
+    return [
+        (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip()
+        for cell in vector.tolist()
+    ]
+
+
+def _column(key: str, vector: Any, classes: Any) -> Column:
+    numbered = key.lower() in (*LABEL_NAMES, "y") and vector.dtype.kind in "iu"
+    if numbered and classes is not None and 0 <= vector.min() <= vector.max() < len(classes):
+        vector = classes[vector]
+    if vector.dtype.kind in "iuf":
+        return Column.of_numbers(key, vector, "extra")
+    return Column.of_words(key, _texts(vector), "extra")

@@ -1,0 +1,131 @@
+"""Tells a file's format from its content, and hands it to that format's reader."""
+
+import io
+import re
+import unicodedata
+import zipfile
+
+from charset_normalizer import from_bytes
+
+from mlviz.datasets import formats
+from mlviz.errors import InputError
+from mlviz.knobs import AUTO
+from mlviz.reading import limits
+from mlviz.reading.apart import read_matlab, read_workbook
+from mlviz.reading.choices import ENCODINGS, GUESSES, Choices, Layout
+from mlviz.reading.delimited import read_delimited
+from mlviz.reading.file import File, reading_as
+from mlviz.reading.matrices import read_arrays
+from mlviz.reading.table import Table
+from mlviz.reading.typed import read_arff, read_parquet, read_svmlight
+from mlviz.words import listed
+
+ZIP, OLD_EXCEL = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+ARFF = re.compile(r"(?:\s*+%.*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
+SVMLIGHT = re.compile(
+    r"(?:\s*+(?:#.*+|[\d.+-]++[ \t]*+\n))*+\s*+"  # remarks, and rows with a label alone
+    r"[\d.,eE+-]++[ \t]++(qid|0|[1-9]\d*):[\d.eE+-]++[ \t]*+(\d+:|#|\n|$)"
+)
+MARKUP = re.compile(r'\s*+(<[?!]?(xml|html|doctype|table)|[\[{]\s*+[\[{"]|%PDF|\{\\rtf)', re.I)
+FORMATS = "CSV, TSV, Excel, Parquet, ARFF, svmlight, .npz or .mat"
+
+
+def parse(file: File, choices: Choices = GUESSES) -> Table:
+    """Depends only on `choices.layout`."""
+    limits.check_bytes(file.name, len(file.data))
+    with reading_as(file.name, "in the format that it seems to be"):
+        table = _parse(file, choices.layout, wrappers=2)
+    if not table.n_rows:
+        raise InputError(f"{file.name} has no rows. At least 3 rows are needed.")
+    return table
+
+
+def _parse(file: File, layout: Layout, wrappers: int) -> Table:
+    name, data = file.name, file.data
+    if wrappers and formats.is_packed(data):
+        with reading_as(name, "a whole compressed file"):
+            data = formats.unpacked(data, limits.MOST_UNPACKED + 1)
+        limits.check_unpacked(name, len(data))
+        return _parse(File(name, data), layout, wrappers - 1)
+    if wrappers and data.startswith(ZIP):
+        return _parse_zip(file, layout, wrappers)
+    if data.startswith(OLD_EXCEL):
+        return read_workbook(file, layout)
+    if data.startswith(b"PAR1") and b"\0" in data:
+        with reading_as(name, "a Parquet file"):
+            return read_parquet(file)
+    if data.startswith(b"\x93NUMPY"):
+        with reading_as(name, "a NumPy array of numbers"):
+            return read_arrays(file, layout, "NumPy")
+    if (data.startswith(b"MATLAB") or name.lower().endswith(".mat")) and b"\0" in data[:200]:
+        with reading_as(name, "a MATLAB file"):
+            return read_matlab(file, layout)
+    notes: list[str] = []
+    text, encoding = _decode(file, layout.encoding, notes)
+    if ARFF.match(text):
+        with reading_as(name, "an ARFF file"):
+            return read_arff(name, text, notes)
+    if layout.separator == AUTO and SVMLIGHT.match(text):
+        return read_svmlight(name, text, notes)
+    if MARKUP.match(text):
+        raise InputError(f"{name} holds JSON, a web page or a document. Save it as {FORMATS}.")
+    return read_delimited(name, text, encoding, layout, notes)
+
+
+def _parse_zip(file: File, layout: Layout, wrappers: int) -> Table:
+    """Workbooks and NumPy archives are zip files too."""
+    with reading_as(file.name, "a whole zip file, workbook or NumPy archive"):
+        archive = zipfile.ZipFile(io.BytesIO(file.data))
+        limits.check_unpacked(file.name, sum(member.file_size for member in archive.infolist()))
+        # macOS adds hidden files of its own.
+        names = [name for name in archive.namelist() if not re.search(r"(^|/)\.|/$", name)]
+        if WORKBOOK_PARTS.intersection(names):
+            return read_workbook(file, layout)
+        if any(m.compress_type not in (0, zipfile.ZIP_DEFLATED) for m in archive.infolist()):
+            # Python unpacks the other methods without a bound.
+            raise InputError(f"{file.name} is compressed in an unusual way. Unpack it first.")
+        if names and all(name.endswith(".npy") for name in names):
+            return read_arrays(file, layout, "NumPy")
+        if len(names) != 1:
+            raise InputError(
+                f"{file.name} must hold one file, but holds {listed(names) or 'none'}. Unpack it, "
+                "and choose the file with the data."
+            )
+        with archive.open(names[0]) as member:
+            data = member.read(archive.getinfo(names[0]).file_size)
+    return _parse(File(file.name, data), layout, wrappers - 1)
+
+
+def _decode(file: File, encoding: str, notes: list[str]) -> tuple[str, str]:
+    """The text, with plain line ends and composed accents, and the name of its encoding."""
+    if encoding == AUTO:
+        encoding = _guess_encoding(file.data)
+        if not encoding.startswith("utf"):
+            notes.append(
+                f"The encoding was taken to be {ENCODINGS[encoding]}. If letters look wrong, set "
+                "encoding."
+            )
+    label = ENCODINGS.get(encoding, encoding.upper())
+    try:
+        text = file.data.decode(encoding)
+    except UnicodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise InputError(f"{file.name} is not {label} text. Set encoding, or save it as {FORMATS}.")
+    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    return unicodedata.normalize("NFC", text), label
+
+
+def _guess_encoding(data: bytes) -> str:
+    """UTF-8 is never valid by chance. Few accents fit many code pages, so Western wins a tie."""
+    if b"\0" not in data[:1000] and len(data.decode(errors="ignore").encode()) == len(data):
+        return "utf-8"
+    known = [*ENCODINGS, "utf-16-le", "utf-16-be", "utf-32"]
+    found = from_bytes(data, cp_isolation=[key for key in known if key != "mac-roman"])
+    if (best := found.best()) is None:
+        return "utf-8"
+    tied = [match for match in found if match.chaos <= best.chaos]
+    if any("cp1252" in match.could_be_from_charset for match in tied):
+        return "cp1252"
+    return best.encoding.replace("_", "-")
