@@ -38,6 +38,8 @@ def _run(kind: str, file: File, sheet: str | None = None) -> tuple[bytes, str | 
         return b"", f"{file.name} takes over {limits.MOST_SECONDS} s to open. Save fewer rows."
     if done.returncode == worker.REFUSED:
         reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:120].rstrip(".")
+        if "limit exceeded" in reason:
+            return done.stdout, f"{file.name} has a sheet beyond the limit on cells. {FAR_CELL}"
         return done.stdout, f"{file.name} is damaged, or is not a {kind}: {reason}. Save it again."
     if done.returncode:
         problem = f"{file.name} is damaged, or needs over {size(limits.MOST_MEMORY)} to open."
@@ -48,7 +50,7 @@ def _run(kind: str, file: File, sheet: str | None = None) -> tuple[bytes, str | 
 def read_workbook(file: File, layout: Layout) -> Table:
     output, failure = _run("workbook", file, layout.sheet)
     records = map(json.loads, io.BytesIO(output))
-    sheets = next(records, [])
+    sheets: list[str] = next(records, [])
     with among(sheets, layout.sheet):
         if failure or not sheets:
             raise InputError(failure or f"{file.name} has no sheet of cells.")

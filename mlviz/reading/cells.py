@@ -1,4 +1,4 @@
-"""The cells of a text file or a sheet. Each distinct text is kept, and read, only once."""
+"""The cells of a text file or a sheet. Each is a code for a text, which many may share."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ from mlviz.reading import limits
 from mlviz.reading.numerals import find_gaps, read_numbers
 from mlviz.reading.worker import STORED
 
-BATCH = 100_000  # cells held as Python strings at a time
+BATCH = 20_000  # cells that are coded at a time, so that they stay in the processor's cache
 BLANK = 0  # the code of an empty cell
 
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """The distinct texts, and what each could be."""
+    """Texts, and what each could be."""
 
     text: Any
     point: Floats  # its value if the decimal mark is a point, or NaN
@@ -34,8 +34,8 @@ class Words:
         if from_sheet:
             stored = np.asarray(pc.starts_with(text, STORED))
             text = pc.utf8_ltrim(text, STORED)
-        point = read_numbers(text, ".")
-        comma = np.where(stored, point, read_numbers(text, ","))
+        point, comma = read_numbers(text)
+        comma[stored] = point[stored]
         numeric = ~(np.isnan(point) & np.isnan(comma))
         return cls(text, point, comma, numeric, *find_gaps(text, ~numeric))
 
@@ -48,7 +48,7 @@ class Cells:
     """Rows of any length, none of them blank."""
 
     words: Words
-    codes: Ints  # places in `words`, row after row
+    codes: Ints  # places in `words`, row after row; equal for equal texts that are not numbers
     widths: Ints
     lines: Ints  # where each row starts in the file
 
@@ -57,7 +57,7 @@ def gather(
     name: str, rows: Iterable[tuple[int, list[str]]], notes: list[str], *, from_sheet: bool = False
 ) -> Cells:
     """From each row's line number and cells."""
-    batches, batch, widths, lines, count = [], [""], [], [], 0  # the first word is BLANK
+    batches, batch, widths, lines, count = [], [""], [], [], 0  # the first text is BLANK
     for line, row in rows:
         batch += row
         widths.append(len(row))
@@ -65,19 +65,26 @@ def gather(
         if len(batch) > BATCH:
             count += len(batch)
             limits.check_size(name, rows=len(lines) - 1, columns=len(row) - 1, cells=count)
-            batches.append(pa.array(batch, pa.large_string()))
+            batches.append(pa.array(batch, pa.large_string()).dictionary_encode())
             batch = []
-    written = pa.chunked_array([*batches, pa.array(batch, pa.large_string())])
+    batches.append(pa.array(batch, pa.large_string()).dictionary_encode())
+    written = pa.concat_arrays([coded.dictionary for coded in batches])
     trimmed = pc.utf8_trim_whitespace(written)
     if not trimmed.equals(written):
         notes.append("Spaces around cells were removed.")
-    del batches, written
-    encoded = trimmed.dictionary_encode().combine_chunks()
-    del trimmed
-    codes, sizes = encoded.indices.to_numpy()[1:], np.array(widths, dtype=np.int64)
+    words = Words.of(trimmed, from_sheet=from_sheet)
+
+    # Each batch has codes of its own. Unify them for words; for numbers it is slow, and of no use.
+    unified = np.arange(len(trimmed), dtype=np.int32)
+    wordy = np.flatnonzero(~words.numeric)
+    kinds = trimmed.take(wordy).dictionary_encode().indices.to_numpy()
+    unified[wordy] = wordy[np.unique(kinds, return_index=True)[1]][kinds]
+    starts = np.cumsum([0, *(len(coded.dictionary) for coded in batches)])
+    parts = [unified[at:][b.indices.to_numpy()] for at, b in zip(starts, batches, strict=False)]
+    codes, sizes = np.concatenate(parts)[1:], np.array(widths, dtype=np.int64)
     used = np.logical_or.reduceat(codes != BLANK, np.cumsum(sizes) - sizes)
     return Cells(
-        Words.of(encoded.dictionary, from_sheet=from_sheet),
+        words,
         codes if used.all() else codes[np.repeat(used, sizes)],
         sizes[used],
         np.array(lines, dtype=np.int64)[used],

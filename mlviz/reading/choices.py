@@ -109,14 +109,14 @@ GUESSES = Choices()
 
 def folded(name: str) -> str:
     """Without regard to case or spaces."""
-    return "".join(name.casefold().split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def find(name: str, names: Sequence[str], noun: str) -> int:
     """The place of a name that a user typed. An exact match comes first."""
     if name in names:
         return names.index(name)
-    wanted = folded(unicodedata.normalize("NFC", name))
+    wanted = folded(name)
     for place, other in enumerate(names):
         if folded(other) == wanted:
             return place

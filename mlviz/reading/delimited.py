@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from mlviz.knobs import AUTO
 from mlviz.reading import limits
@@ -15,7 +16,7 @@ from mlviz.reading.table import Table
 
 # In a tie the earlier wins: commas and spaces also occur within numbers and sentences.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "none": "\0"}
-SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 1_000_000
+SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 600_000
 NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 
 
@@ -28,11 +29,11 @@ def read_delimited(name: str, text: str, encoding: str, layout: Layout, notes: l
             separator = next((key for key, mark in SEPARATORS.items() if mark == hint[1]), AUTO)
     if separator == AUTO:
         separator = _guess_separator(text[:SAMPLE_CHARACTERS].split("\n")[:SAMPLE_LINES])
-    if separator != "space":
-        limits.check_size(name, cells=text.count(SEPARATORS[separator]))
-    lines = text.split("\n", 2 * limits.MOST_ROWS)
-    limits.check_size(name, rows=len(lines) - lines.count("") - 1 if '"' not in text else 0)
-    limits.check_size(name, rows=len(lines) // 2 + len(lines) % 2)
+    marks = 0 if separator == "space" else text.count(SEPARATORS[separator])
+    limits.check_size(name, rows=text.count("\n") // 2, cells=marks)  # half may be blank
+    lines = text.split("\n")
+    if '"' not in text:  # then each line is a row, and the refusal need not wait
+        limits.check_size(name, rows=len(lines) - lines.count("") - 1)
     remarks: list[str] = []
     try:
         cells = gather(name, _rows(lines, separator, remarks), remarks)
@@ -44,7 +45,7 @@ def read_delimited(name: str, text: str, encoding: str, layout: Layout, notes: l
     return tabulate(name, form, cells, layout, notes + remarks, separator)
 
 
-def _reader(lines: list[str], separator: str, *, strict: bool) -> "csv._reader":
+def _reader(lines: list[str], separator: str, *, strict: bool) -> Any:
     if separator == "space":
         ended = (line.replace("\t", " ").strip() + "\n" for line in lines)
     else:

@@ -10,11 +10,13 @@ from scipy import sparse
 from mlviz.arrays import Ints, Mask, Rows, dense
 from mlviz.errors import InputError
 from mlviz.reading import limits
+from mlviz.reading.choices import folded
 from mlviz.reading.roles import WORD
 from mlviz.reading.table import Column, Names, Table
 from mlviz.words import counted
 
 GAP = "(gap)"
+TWINS = " (some differ only by case or spaces)"
 # One-hot features stay dense while they are this few in all, or add this many cells for each read.
 SMALL, GROWTH = 5_000_000, 10
 
@@ -34,7 +36,7 @@ def numbers(table: Table, column: Column, kept: Mask, *, guessed: bool) -> Featu
     if not gaps.any():
         return Features(column.numbers[kept], [column.name], "numbers")
     if guessed and column.strays.any():
-        row, count = int(column.strays.argmax()), np.count_nonzero(column.strays)
+        row, count = int(column.strays.argmax()), int(column.strays.sum())
         mark = " set decimal," if set(column.cell(row)) <= set("0123456789.,+-") else ""
         raise InputError(
             f"{table.place(row)} has {column.cell(row)[:40]!r} in column {column.name!r}, which "
@@ -46,7 +48,7 @@ def numbers(table: Table, column: Column, kept: Mask, *, guessed: bool) -> Featu
             f"The column {column.name!r} holds no numbers: it starts with {column.cell(0)[:40]!r}. "
             "Give it another role, or set decimal."
         )
-    count = np.count_nonzero(gaps[kept])
+    count = int(gaps[kept].sum())
     finding = f"{counted(count, 'gap')}, filled with the training median" if count else "numbers"
     return Features(np.where(gaps, np.nan, column.numbers)[kept], [column.name], finding)
 
@@ -54,6 +56,8 @@ def numbers(table: Table, column: Column, kept: Mask, *, guessed: bool) -> Featu
 def categories(column: Column, kept: Mask) -> Features:
     names, of = column.sorted_levels(kept)
     finding = f"{len(names):,} categor{'y' if len(names) == 1 else 'ies'}, one feature each"
+    if len({folded(name) for name in names}) < len(names):
+        finding += TWINS
     if (of < 0).any():
         names, of = [*names, GAP], np.where(of < 0, len(names), of)
         finding += ", and one for gaps"
@@ -88,7 +92,7 @@ def join(
     table: Table, parts: list[Features], kept: Mask, *, thin: bool
 ) -> tuple[Rows, Sequence[str]]:
     """Side by side, with the table's block last. `thin` asks for sparse rows."""
-    arrays, n = [part.X for part in parts], np.count_nonzero(kept)
+    arrays, n = [part.X for part in parts], int(kept.sum())
     names: Sequence[str] = [name for part in parts for name in part.names]
     read = n * len(parts)
     if block := table.block:
@@ -102,7 +106,7 @@ def join(
         )
     limits.check_size(table.name, features=len(names))
     thin = thin or n * len(names) > min(max(SMALL, GROWTH * read), limits.MOST_CELLS)
-    runs = []  # neighbouring numbers go together, since there may be thousands
+    runs: list[Rows] = []  # neighbouring numbers go together, since there may be thousands
     for is_vector, run in groupby(arrays, key=lambda X: X.ndim == 1):
         members = list(run)
         runs += [np.array(members).T] if is_vector else members

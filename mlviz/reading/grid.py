@@ -39,18 +39,13 @@ def tabulate(
         _refuse_misfit(name, cells, top, top + int(misfits[top:end].argmax()), width)
 
     kept = np.arange(top + headed, end)
-    if headed:  # files that were joined end to end repeat it
-        kept = kept[(grid[top + 1 : end] != grid[top]).any(axis=1)]
+    if headed and (wordy := words.strays[grid[top]]).any():
+        kept = kept[((grid[top + 1 : end] != grid[top]) & wordy).any(axis=1)]  # if it repeats
+    if headed and len(kept) > 3 and _is_units(grid[kept[0]], grid[kept[1:]], words):
+        kept = kept[1:]
     if not len(kept):
         raise InputError(f"{name} has column names but no rows. At least 3 rows are needed.")
-    aside = np.ones(len(grid), dtype=bool)
-    aside[kept] = aside[top] = False
-    if aside.any():
-        texts = [words.spell(row[row != BLANK][:1])[0][:40] for row in grid[aside][:MARGIN]]
-        notes.append(
-            f"Left out as titles, totals or remarks: {counted(aside.sum(), unit.lower())}, from "
-            f"{unit.lower()} {cells.lines[aside][0]} ({listed(texts, 3)})."
-        )
+    _note_aside(cells, grid, np.append(kept, top), unit.lower(), notes)
     if not headed or words.numeric[grid[top]].any():
         held = "names" if headed else "data, so the columns are numbered"
         advice = f" If not, set header to {'no' if headed else 'yes'}." * (layout.header == AUTO)
@@ -76,6 +71,17 @@ def tabulate(
     return Table(name, form, len(kept), columns, None, tuple(notes), lines, unit)
 
 
+def _note_aside(cells: Cells, grid: Ints, used: Ints, unit: str, notes: list[str]) -> None:
+    aside = np.delete(np.arange(len(grid)), used)
+    if len(aside):
+        starts = (cells.words.spell(row[row != BLANK][:1])[0] for row in grid[aside[:MARGIN]])
+        quoted = listed([text[:40] for text in starts], 3)
+        notes.append(
+            f"Left out as titles, units, totals or remarks: {counted(len(aside), unit)}, the first "
+            f"being {unit} {cells.lines[aside[0]]} ({quoted})."
+        )
+
+
 def _rectangle(name: str, cells: Cells, *, padded: bool) -> tuple[Ints, int, Mask]:
     """The codes as a table, the usual number of cells in a row, and the rows with another."""
     widths, n = cells.widths, len(cells.widths)
@@ -94,7 +100,8 @@ def _rectangle(name: str, cells: Cells, *, padded: bool) -> tuple[Ints, int, Mas
         inside[beyond], misfits[row] = False, cells.codes[beyond].any()
     grid = np.zeros((n, width), dtype=cells.codes.dtype)
     grid[np.arange(width) < widths[:, None]] = cells.codes[inside]
-    grid[~grid.any(axis=1), 0] = cells.codes.max()  # a misfit must not look blank
+    for row in np.flatnonzero(~grid.any(axis=1)).tolist():  # a misfit must not look blank
+        grid[row, 0] = cells.codes[starts[row] : starts[row] + widths[row]].max()
     needed = np.flatnonzero(grid[~misfits].any(axis=0)).max(initial=0) + 1
     return grid, width, misfits & ((widths < needed) | (widths > width))
 
@@ -145,7 +152,8 @@ def _end(grid: Ints, words: Words, top: int) -> int:
         places = np.flatnonzero(grid[end - 1])
         code = grid[end - 1, places[:1]]
         text, above = words.spell(code)[0], grid[top : end - 1, places[0]]
-        lonely = len(places) == 1 and (usual > 2 or (usual == 2 and " " in text) or not above.any())
+        remark = " " in text or not any(map(str.isalnum, text))
+        lonely = len(places) == 1 and (usual > 2 or (usual == 2 and remark) or not above.any())
         if not (words.strays[code] and (lonely or TOTAL.fullmatch(text))) or code in above:
             break
         end -= 1
@@ -157,13 +165,21 @@ def _is_misfit_header(row: Ints, words: Words) -> bool:
     return words.strays[row].sum() > 1 and not words.spell(row[:1])[0].startswith("#")
 
 
+def _is_units(row: Ints, body: Ints, words: Words) -> bool:
+    """A row with no number, and with no word that its column has again."""
+    above_numbers = row[_numeric_columns(body, words)]
+    if words.numeric[row].any() or not words.strays[above_numbers].any():
+        return False
+    return not ((body == row).any(axis=0) & words.strays[row]).any()
+
+
 def _is_header(grid: Ints, words: Words) -> bool:
     first, body = grid[0], grid[1:]
     if not len(body):
         return not words.numeric[first].any()
     numeric = _numeric_columns(body, words)
     fresh = words.strays[first] & ~(body == first).any(axis=0)
-    if (fresh & numeric).any():
+    if (fresh & numeric).any() or (numeric.any() and words.strays[first].all()):
         return True
     recurring = words.strays[first] & ~fresh
     if not words.numeric[first[numeric]].any():
@@ -177,6 +193,6 @@ def _is_header(grid: Ints, words: Words) -> bool:
     # …or if a column of a few classes starts with a word of its own.
     return not recurring.any() and any(
         words.spell(first[a : a + 1])[0].lower() in LABEL_NAMES
-        or np.unique(body[:, a], return_counts=True)[1].min() >= 10
-        for a in np.flatnonzero(fresh)[:MARGIN]
+        or np.unique(body[words.strays[body[:, a]], a], return_counts=True)[1].min() >= 10
+        for a in np.flatnonzero(fresh & words.strays[body].any(axis=0))[:MARGIN]
     )

@@ -121,14 +121,15 @@ def _tabulate(name: str, form: str, X: Any, others: dict[str, Any], notes: list[
     limits.check_size(name, rows=n, features=p, cells=X.size)
     if labels and n not in labels:
         raise InputError(f"{name} has {n:,} rows but {labels[0]:,} labels. Give each row one.")
-    if len(shape := vectors.get("image_shape", ())) == 2 and shape.dtype.kind in "iu":
+    if len(shape := vectors.get("image_shape", np.empty(0))) == 2 and shape.dtype.kind in "iu":
         sides = tuple(vectors.pop("image_shape").tolist())
         image_shape = sides if min(sides) > 0 and math.prod(sides) == p else None
-    names = Names([], range(1, p + 1))
-    if len(vectors.get("feature_names", ())) == p:
-        names = Names(distinct_names(_texts(vectors.pop("feature_names")), notes), range(0))
+    given = _texts(vectors.pop("feature_names")) if "feature_names" in vectors else []
     classes = next((vectors.pop(k) for k in ("class_names", "target_names") if k in vectors), None)
     beside = {key: vector for key, vector in vectors.items() if len(vector) == n}
+    names = Names([], range(1, p + 1))
+    if len(given) == p:
+        names = Names(distinct_names([*beside, *given], notes)[len(beside) :], range(0))
     known = {*beside, "feature_names", "class_names", "target_names", "image_shape"}
     if unused := [key for key in others if key not in known]:
         notes.append(f"Arrays without one value a row were left out: {listed(unused)}.")

@@ -15,6 +15,7 @@ NO_NUMBER = (
     "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#nv",
 )  # fmt: skip
 SPACES = " \u00a0\u202f\u2009"
+DIGITS = r"(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?"
 CURRENCY = "[$€£¥₹]"
 
 
@@ -27,34 +28,38 @@ def matches(words: Any, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(words, f"^(?:{pattern})$"))
 
 
-def read_numbers(words: Any, mark: str) -> Floats:
-    """With this decimal mark. What is not a finite number gives NaN."""
-    values = np.full(len(words), np.nan)
-    digits = rf"(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?"
-    plain = matches(words, f"[+-]?{digits}")
-    values[plain] = _cast(words.filter(plain), mark)
+def read_numbers(words: Any) -> tuple[Floats, Floats]:
+    """With a decimal point, and with a decimal comma. What is not a finite number gives NaN."""
+    plain = matches(words, f"[+-]?{DIGITS.format(mark='.,')}")
+    values, bare = np.full(len(words), np.nan), words.filter(plain)
+    values[plain] = np.asarray(pc.replace_substring(bare, ",", ".").cast(pa.float64()))
+    points, commas = (np.asarray(pc.find_substring(words, mark)) for mark in ".,")
+    ends = np.asarray(pc.binary_length(words))
+    readings = []
+    for mark, other_at in ((".", commas), (",", points)):
+        reading = np.where(other_at < 0, values, np.nan)
+        rest = np.flatnonzero(~plain | ((other_at > 0) & (other_at == ends - 4)))
+        reading[rest] = _read_dressed(words.take(rest), mark)
+        readings.append(np.where(np.isinf(reading), np.nan, reading))
+    return readings[0], readings[1]
 
-    # The rest may have thousands separators, a currency, a percent sign or another minus sign.
-    other, pad = "," if mark == "." else ".", f"[{SPACES}]?"
-    groups = rf"[1-9]\d{{0,2}}(([{other}'’{SPACES}]\d{{3}})+|(,\d\d)+[{other}]\d{{3}})"
-    amount = rf"({CURRENCY}{pad})?[-−]?({groups}([{mark}]\d*)?|{digits})({pad}({CURRENCY}|%))?"
-    rest = np.flatnonzero(~plain)
-    rest = rest[matches(words.take(rest), rf"[+−–-]?{amount}|\({amount}\)")]
-    if len(rest):
-        dressed = words.take(rest)
-        bare = pc.replace_substring_regex(dressed, f"^[^0-9{mark}]+|[^0-9eE{mark}+-]", "")
-        bare = bare if mark == "." else pc.replace_substring(bare, ",", ".", max_replacements=1)
-        signs = np.where(matches(dressed, r"[^0-9]*[−–(-].*"), -1, 1)
-        usable = matches(bare, r"\d*\.?\d*([eE][+-]?\d+)?")
-        scales = np.where(matches(dressed, r".*%\)?"), 100, 1)
-        values[rest[usable]] = _cast(bare.filter(usable), ".") * signs[usable] / scales[usable]
-    values[np.isinf(values)] = np.nan
+
+def _read_dressed(words: Any, mark: str) -> Floats:
+    """Numbers with thousands separators, a currency, a percent sign or another way to say minus."""
+    other, pad, digits = "," if mark == "." else ".", f"[{SPACES}]?", DIGITS.format(mark=mark)
+    groups = rf"[1-9]\d{{0,2}}([{other}'’{SPACES}]\d{{3}})+"
+    if mark == ".":
+        groups += r"|[1-9]\d?(,\d\d)+,\d{3}"  # as in India
+    amount = rf"({CURRENCY}{pad})?[-−]?(({groups})([{mark}]\d*)?|{digits})({pad}({CURRENCY}|%))?"
+    found = matches(words, rf"[+−–-]?{amount}|\({amount}\)|{amount}-")
+    values, dressed = np.full(len(words), np.nan), words.filter(found)
+    if len(dressed):
+        bare = pc.replace_substring_regex(dressed, f"[^0-9eE{mark}+-]", "")
+        bare = pc.replace_substring(pc.ascii_trim(bare, "+-"), mark, ".")
+        signs = np.where(matches(dressed, r"[^0-9]*[−–(-].*|.*-"), -1, 1)
+        scales = np.where(matches(dressed, r".*%.?"), 100, 1)
+        values[found] = np.asarray(bare.cast(pa.float64())) * signs / scales
     return values
-
-
-def _cast(words: Any, mark: str) -> Floats:
-    pointed = words if mark == "." else pc.replace_substring(words, mark, ".")
-    return np.asarray(pointed.cast(pa.float64()))
 
 
 def find_gaps(words: Any, wordy: Mask) -> tuple[Mask, Mask]:

@@ -9,7 +9,7 @@ from mlviz.arrays import Ints, Mask
 from mlviz.datasets.base import Marks
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO
-from mlviz.reading.choices import Choices
+from mlviz.reading.choices import Choices, folded
 from mlviz.reading.file import File
 from mlviz.reading.parsing import parse
 from mlviz.reading.roles import ID_NAME
@@ -22,6 +22,7 @@ UNLIKE = (
     "dissimilar", "dis", "dissim", "d", "different", "diff", "unlike", "mismatch", "nonmatch",
     "cannotlink", "cl", "negative", "neg", "-",
 )  # fmt: skip
+MARKS = {*YES, *NO, *ALIKE, *UNLIKE}
 TRIPLET_NAMES = ("anchor", "positive", "negative")
 SHAPE = "three columns: two rows and a mark (similar or dissimilar), or the three rows of a triplet"
 
@@ -30,6 +31,7 @@ def read_marks(
     file: File, data: Table, ids: Sequence[Column], kept: Mask, first_row: str, notes: list[str]
 ) -> Marks:
     """`ids` are the columns of `data` that might name its rows. Only the `kept` rows count."""
+    ids = [column for column in ids if len(column.levels.names) == data.n_rows]
     table = parse(file)
     if table.lines is not None and any({*table.names[:2]} <= {*c.levels.names} for c in ids):
         table = parse(file, Choices(header="no"))  # IDs can pass for the names of columns
@@ -46,7 +48,7 @@ def read_marks(
         notes.append(f"{file.name} has no column of marks, so all its pairs were taken as similar.")
     elif {column.name.lower() for column in columns} == set(TRIPLET_NAMES):
         columns.sort(key=lambda column: TRIPLET_NAMES.index(column.name.lower()))
-    elif (mark := _mark_column(columns)) is not None:
+    elif (mark := _mark_column(columns, ids)) is not None:
         columns.remove(mark)
         alike = _alike(table, mark, notes)
     for column in columns:
@@ -75,24 +77,24 @@ def _is_index(column: Column) -> bool:
 
 def _plain(word: str) -> str:
     """'Must-link' is 'mustlink', and '1.0' is '1'."""
-    return re.sub(r"(?<=[a-z])[\s_-]|[.,]0+$", "", word.lower().replace("−", "-"))
+    return re.sub(r"(?<=[a-z])[._-]|[.,]0+$", "", folded(word).replace("−", "-"))
 
 
-def _mark_column(columns: list[Column]) -> Column | None:
-    """The last or the first, if most of its cells are marks. Otherwise these are triplets."""
-    for column, share in ((columns[2], 0.5), (columns[0], 1.0)):
+def _mark_column(columns: list[Column], ids: Sequence[Column]) -> Column | None:
+    """The last or the first, if it holds marks. Otherwise these are triplets."""
+    for column in (columns[2], columns[0]):
         names, of = column.levels
-        known = np.array([_plain(name) in (*YES, *NO, *ALIKE, *UNLIKE) for name in names] + [True])
-        wordy = column.strays.any()
+        if column.strays.mean() > 0.5:
+            if not any({*names} & {*key.levels.names} for key in ids) and (
+                column is columns[2] or all(_plain(name) in MARKS for name in names)
+            ):
+                return column
         # Row numbers can be 0 and 1 too, and the anchor of all triplets may be one of them.
-        named = column.name.lower() in ("label", "mark", "y", *ALIKE, *UNLIKE)
-        if known[of].mean() >= (share if wordy else 0.9) and (wordy or named or share < 1):
-            return column
-    others = {*columns[0].levels.names, *columns[1].levels.names}
-    last = columns[2].levels.names
-    return (
-        columns[2] if len(last) <= 2 and columns[2].strays.all() and not others & {*last} else None
-    )
+        elif column is columns[2] or column.name.lower() in ("label", "mark", *ALIKE, *UNLIKE):
+            known = np.array([_plain(name) in MARKS for name in names] + [True])
+            if known[of].mean() >= 0.9:
+                return column
+    return None
 
 
 def _alike(table: Table, column: Column, notes: list[str]) -> Mask:
@@ -147,9 +149,8 @@ def _rows(
 
     whole = numbers == np.round(numbers)
     bases = [base for base in (0, 1) if (whole & (numbers >= base) & (numbers < n + base)).all()]
-    keys = [key for key in ids if len(key.levels.names) == n] if first_row in (AUTO, "id") else []
-    if keys:
-        key, rows = max(((k, _by_id(columns, k)) for k in keys), key=lambda f: (f[1] >= 0).sum())
+    if ids and first_row in (AUTO, "id"):
+        key, rows = max(((k, _by_id(columns, k)) for k in ids), key=lambda f: (f[1] >= 0).sum())
         if (rows >= 0).all():
             if first_row == AUTO and bases and all((numbers - b != rows).any() for b in bases):
                 raise InputError(

@@ -111,10 +111,16 @@ def _decode(file: File, encoding: str, notes: list[str]) -> tuple[str, str]:
         text = file.data.decode(encoding)
     except UnicodeError:
         text = None
-    if text is None or "\0" in text:
+    if text is None:
         raise InputError(f"{file.name} is not {label} text. Set encoding, or save it as {FORMATS}.")
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise InputError(
+            f"Line {line} of {file.name} has a zero byte, so it is not {label} text. Set encoding, "
+            f"or save it as {FORMATS}."
+        )
     text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    return unicodedata.normalize("NFC", text), label
+    return unicodedata.normalize("NFC", text.replace("\u00a0", " ")), label
 
 
 def _guess_encoding(data: bytes) -> str:

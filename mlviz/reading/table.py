@@ -48,7 +48,7 @@ class Column:
         words = pa.concat_arrays([cells.dictionary.cast(blank.type).fill_null(""), blank])
         words = pc.utf8_trim_whitespace(words)
         codes = cells.indices.cast(pa.int32()).fill_null(len(words) - 1).to_numpy()
-        values = read_numbers(words, ".")
+        values, _ = read_numbers(words)
         gaps, strays = find_gaps(words, np.isnan(values))
         return cls(name, values[codes], gaps[codes], strays[codes], codes, words, declared)
 

@@ -170,7 +170,7 @@ def _kept_rows(table: Table, plan: _Plan, gaps: str, notes: list[str]) -> Mask:
     holed = features.block_gaps(table)
     if gaps == "fill":
         if holed.any():
-            rows = counted(np.count_nonzero(holed), "row")
+            rows = counted(int(holed.sum()), "row")
             notes.append(f"Gaps in {rows} are filled with the training rows' median.")
         return np.ones(table.n_rows, dtype=bool)
     for column in plan.having(table, "number", "category", *GROUPS):
@@ -180,7 +180,7 @@ def _kept_rows(table: Table, plan: _Plan, gaps: str, notes: list[str]) -> Mask:
             "Every row has a gap. Set gaps to fill, or leave out the emptiest columns."
         )
     if holed.any():
-        notes.append(f"Dropped for their gaps: {counted(np.count_nonzero(holed), 'row')}.")
+        notes.append(f"Dropped for their gaps: {counted(int(holed.sum()), 'row')}.")
     return ~holed
 
 
@@ -203,6 +203,8 @@ def _encode(table: Table, plan: _Plan, kept: Mask, notes: list[str]) -> list[fea
             elif role == "category":
                 part = features.categories(column, kept)
                 done["Read as categories, with one feature for each value"].append(name)
+                if features.TWINS in part.finding:
+                    done["Categories that differ only by case or spaces stay apart in"].append(name)
                 if column.gaps[kept].any():
                     done["A gap is a category of its own in"].append(name)
             else:

@@ -19,7 +19,7 @@ REFUSED = 3  # the exit status when the error stream holds a reason
 
 def _text(cell: Any) -> str:
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell.replace(STORED, ""))
+        return unicodedata.normalize("NFC", cell.replace(STORED, "").replace("\u00a0", " "))
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, int | float):
@@ -66,7 +66,7 @@ def matlab(data: bytes, most_cells: int) -> None:
     from scipy import io as matlab_io
     from scipy import sparse
 
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, value in matlab_io.loadmat(io.BytesIO(data), spmatrix=False).items():
         if name.startswith("__"):
             continue

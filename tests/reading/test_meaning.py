@@ -1,0 +1,162 @@
+"""Roles, labels, groups and pairs."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from mlviz import InputError
+from mlviz.paths import SITE
+from mlviz.reading import NO_LABEL, Choices, read
+from tests.reading.samples import assert_rows, dataset, labels, look, noted, problem
+
+PLAIN = "id,a,b\n" + "".join(f"{name},{i}.5,{i % 2}\n" for i, name in enumerate("pqrstu"))
+MIXED = "no,day,size,town,site,class\n" + "".join(
+    f"{i + 1},2024-01-{i + 10},{i * i},{['Oslo', 'Rome', ''][i % 3]},{'ab'[i // 6]},{'xy'[i % 2]}\n"
+    for i in range(12)
+)
+
+
+def test_penguins_against_pandas():
+    path = SITE / "data" / "penguins.csv"
+    data, truth = read(path, Choices(label=" SPECIES")), pd.read_csv(path)
+    assert labels(data) == truth.pop("species").tolist()
+    truth = pd.get_dummies(truth.fillna({"sex": "(gap)"}), prefix_sep=" = ")
+    assert sorted(truth) == sorted(data.feature_names)
+    assert_rows(data, truth[data.feature_names].to_numpy(float))
+    assert read(path, Choices(gaps="drop")).X.shape == (len(pd.read_csv(path).dropna()), 10)
+    with pytest.raises(InputError, match="Cannot read"):
+        read(SITE)
+
+
+def test_the_choices_are_light_to_import():
+    code = "import sys; from mlviz.reading import Choices; assert 'pyarrow' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=SITE)
+
+
+def test_guessed_and_chosen_roles():
+    reading = look(MIXED, roles=(("SITE", "ignore"),))
+    assert [(c.role, c.guessed, c.gaps) for c in reading.columns] == [
+        ("ignore", True, 0), ("ignore", True, 0), ("number", True, 0), ("category", True, 4),
+        ("ignore", False, 0), ("label", True, 0),
+    ]  # fmt: skip
+    assert reading.dataset.feature_names == ["size", "town = Oslo", "town = Rome", "town = (gap)"]
+    for note in ("an ID: 'no'", "dates or times: 'day'", "chosen: 'site'", "its own in 'town'"):
+        assert noted(reading.dataset, note)
+    assert reading.summary.endswith("12 rows, 4 features, 2 classes")
+    assert reading.head.rows[0] == ["1", "2024-01-10", "0", "Oslo", "a", "x"]
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"label": "kind"}, "no column 'kind'"),
+        ({"label": "no"}, "looks like an ID"),
+        ({"label": NO_LABEL}, "file of pairs"),
+        ({"roles": (("town", "number"),)}, "holds no numbers"),
+        ({"roles": (("town", "task"),)}, "Line 4 of t.csv has no task"),
+        ({"roles": (("town", "task"), ("site", "domain"))}, "Only one column"),
+        ({"roles": (("site", "task"),), "target": "c"}, "no task 'c'"),
+    ],
+)
+def test_a_problem_still_describes_the_columns(choices, message):
+    reading = look(MIXED, **choices)
+    assert reading.dataset is None and message in reading.problem and len(reading.columns) == 6
+
+
+def test_stray_words_become_gaps_only_if_asked():
+    text = MIXED.replace(",49,", ",lost,")
+    assert "Line 9 of t.csv has 'lost'" in problem(text)
+    assert np.isnan(dataset(text, roles=(("size", "number"),)).X[7, 0])
+
+
+def test_labels_stay_as_written():
+    written = ["01", "1", "Big cat", "big  cat", "big  cat", "", "NA", "None"] * 2
+    text = "a,class\n" + "".join(f"{i / 2},{label}\n" for i, label in enumerate(written))
+    data = dataset(text)
+    assert labels(data)[:8] == [*written[:5], None, None, "None"]
+    assert noted(data, "merge_labels") and noted(data, "Equal numbers") and noted(data, "4 rows")
+    assert dataset(text, merge_labels=True).class_names == ["01", "1", "None", "big  cat"]
+
+
+def test_tasks_and_domains():
+    tasks = dataset(MIXED, roles=(("site", "task"),)).groups
+    assert (tasks.of.tolist(), *tasks[1:]) == ([0] * 6 + [1] * 6, ["a", "b"], None, None)
+    domains = MIXED.replace("site", "domain")
+    assert look(domains).groups == ("a", "b") and dataset(domains).groups[2:] == (1, 0)
+    assert dataset(domains, target="A").groups[2:] == (0, 1)
+
+
+def test_documents_in_any_script():
+    data = dataset("a\tThe cat, the hat\nb\tहिन्दी भाषा\na\t猫が\nb\tКот и the cat\n")
+    assert sparse.issparse(data.X) and labels(data) == list("abab")
+    counts = [
+        {data.feature_names[a]: x for a, x in enumerate(row) if x} for row in data.X.toarray()
+    ]
+    assert counts[:3] == [
+        {"the": 2, "cat": 1, "hat": 1},
+        {"हिन्दी": 1, "भाषा": 1},
+        {"猫": 1, "が": 1},
+    ]
+
+
+def test_many_categories_are_sparse():
+    text = "code,class\n" + "".join(f"c{i},{i % 2}\n" for i in range(3000))
+    X = dataset(text, roles=(("code", "category"),)).X
+    assert X.shape == (3000, 3000) and X.nnz == 3000
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        "i,j,mark\n0,1,similar\n2,5,dissimilar\n",
+        "1;2;Same\n3;6;Different\n",
+        "0,1,1\n2,5,-1\n",
+        "0 1 1\n2 5 0\n",
+        "i,j,different\n0,1,no\n2,5,yes\n",
+        ",i,j,y\n0,0,1,True\n1,2,5,False\n",
+        "p,q,must-link\nr,u,cannot-link\n",
+        "first,second,same\np,q,1.0\nr,u,0.0\n",
+    ],
+)
+def test_pairs(pairs):
+    data = dataset(PLAIN, pairs)
+    assert [part.tolist() for part in data.marks] == [[[0, 1]], [[2, 5]], []]
+    assert list(data.class_names) == ["no label"] and data.X.shape == (6, 2) and not data.y.any()
+
+
+@pytest.mark.parametrize(
+    "triplets", ["0,1,2\n3,4,5\n", "p,q,r\ns,t,u\n", "negative,anchor,positive\n3,1,2\n6,4,5\n"]
+)
+def test_triplets(triplets):
+    assert dataset(PLAIN, triplets).marks.triplets.tolist() == [[0, 1, 2], [3, 4, 5]]
+
+
+def test_row_numbers_are_not_guessed():
+    pairs = "1,2,yes\n3,4,no\n"
+    assert "Set first_row" in problem(PLAIN, pairs)
+    assert dataset(PLAIN, pairs, first_row="1").marks.similar.tolist() == [[0, 1]]
+    shuffled = "id,a\n4,0.5\n3,1.5\n2,2.5\n1,3.5\n"
+    assert "Set first_row to id" in problem(shuffled, pairs)
+    assert dataset(shuffled, pairs, first_row="id").marks.similar.tolist() == [[3, 2]]
+
+
+def test_pairs_follow_their_rows_when_others_are_dropped():
+    data = dataset(PLAIN.replace("1.5", ""), "0,1,yes\n2,5,no\n0,3,yes\n", gaps="drop")
+    assert [part.tolist() for part in data.marks] == [[[0, 2]], [[1, 4]], []]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "message"),
+    [
+        ("0,1,yes\n2,6,no\n", "Line 2 of pairs.csv names the row '6'"),
+        ("p,q,yes\np,z,no\n", "'z', which is not in the column 'id'"),
+        ("i,j,m\n0,1,yes\n2,3,maybe\n", "Line 3 of pairs.csv has the mark 'maybe'"),
+        ("0,1,2,3,4\n4,3,2,1,0\n", "5 columns"),
+    ],
+)
+def test_bad_pairs(pairs, message):
+    assert message in problem(PLAIN, pairs)
