@@ -40,6 +40,19 @@ TIMER = """(kind) => {
   }, { once: true, capture: true }));
 }"""
 
+EDIT_TIMER = """() => {
+  const root = document.querySelector(".mv-player"), before = root.dataset.shownRun;
+  const painted = async (done, since) => {
+    while (!done()) await new Promise(requestAnimationFrame);
+    await new Promise((resolve) => setTimeout(resolve));
+    return performance.now() - since;
+  };
+  window.timed = new Promise((resolve) => addEventListener("pointerup", async ({ timeStamp }) => {
+    const first = await painted(() => root.dataset.shownRun !== before, timeStamp);
+    resolve([first, await painted(() => root.dataset.state !== "waiting", timeStamp)]);
+  }, { once: true, capture: true }));
+}"""
+
 
 def spread(times: list[float]) -> str:
     return f"median {statistics.median(times):.0f} ms, worst of {len(times)} {max(times):.0f} ms"
@@ -104,13 +117,34 @@ def knobs(browser: Browser, address: str) -> None:
         visitor.context.close()
 
 
+def drawing(browser: Browser, address: str) -> None:
+    """From the release of a click that adds a point, to the first picture and to the last."""
+    for label, query in (
+        ("12 points", "data=drawing"),
+        ("the default data", ""),
+        ("300 points", "data=stripes&n=375&rotation=30"),
+        ("the default data, ITML", "data=stripes&rotation=30&method=itml"),
+    ):
+        visitor, times = Visitor(browser).open(f"{address}/?{query}"), []
+        if "drawing" not in query:
+            visitor.page.get_by_role("button", name="Draw").click()
+            visitor.page.get_by_role("toolbar").wait_for()
+        for turn in range(10):
+            visitor.idle().page.evaluate(EDIT_TIMER)
+            visitor.page.mouse.click(*visitor.pixel(0.6 * turn - 3, 3.7))
+            times.append(visitor.page.evaluate("window.timed"))
+        first, last = map(list, zip(*times, strict=True))
+        print(f"drawn edit, {label}: first picture {spread(first)}; finished {spread(last)}")
+        visitor.context.close()
+
+
 def main() -> None:
     with sync_playwright() as playwright:
         browser = launch(playwright)
         launch_times(browser)
         with serve() as address:
             Visitor(browser).open(f"{address}/?method=hdsl").idle().context.close()
-            for measure in (playback, stepping, knobs):
+            for measure in (playback, stepping, knobs, drawing):
                 measure(browser, address)
 
 

@@ -9,12 +9,14 @@ from mlviz.ui.session import current_session
 
 session = current_session()
 sidebar.show(session)
-shell.show_notices(session.notices)
 try:
     session.scene()
 except NotDownloaded as missing:
+    shell.show_notices(session.notices)
     transfers.offer(missing.source)
 except InputError as error:
+    shell.show_notices(session.notices)
     playground.show_obstacle(session, error)
 else:
+    shell.show_notices(session.notices)
     playback.show_player(session, "player", partial(playground.show_method, session))

@@ -65,6 +65,28 @@ def test_fit_a_file(run, table):
     assert "validation" in run("fit", "mmc", table, "--label", "kind")[1]
 
 
+def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_result(run, table):
+    lines = table.read_text().replace(",", ";").replace(".", ",").splitlines()
+    messy = table.with_name("messy.csv")
+    messy.write_text("\r\n".join(["Sizes;;", ";;", *lines]), "utf-16", newline="")
+    clean, other = (json.loads(run("fit", "itml", f, "--json")[1]) for f in (table, messy))
+    assert clean["objective"] == other["objective"] and len(other["notes"]) > len(clean["notes"])
+
+
+def test_flags_for_a_file(run, table):
+    pairs = table.with_name("pairs.csv")
+    lines = (f"{i},{j},{'different' if (i + j) % 2 else 'same'}" for i, j in np.ndindex(40, 40))
+    pairs.write_text("\n".join(["i,j,mark", *lines]))
+    flags = "--label", "", "--column", "Kind=ignore", "--pairs", pairs, "--read", "first_row=0"
+    figures = json.loads(run("fit", "itml", table, *flags, "--json")[1])
+    assert (figures["classes"], figures["n_features"]) == ([], 2)
+    assert (figures["score"], figures["test_error"]) == ("comparison error", 0)
+    assert "marks" in run("fit", "itml", table, *flags)[1]
+    for flag, text in (("--read", "colour=red"), ("--read", "decimal=x"), ("--column", "kind")):
+        status, out, err = run("fit", "itml", table, flag, text)
+        assert (status, out, err.count("\n")) == (2, "", 1)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -76,6 +98,8 @@ def test_fit_a_file(run, table):
         ("fit lmnn wine --set mu", "KNOB=VALUE"),
         ("fit lmnn wine --seed -1", "seed must be"),
         ("fit lmnn wine --label x", "files only"),
+        ("fit lmnn wine --read decimal=comma", "files only"),
+        ("fit nca stripes --set n=500000", "--set max_rows="),
         ("fit lmnn dexter", "PCA, or use HDSL"),
         ("fit", "METHOD"),
         ("--port 99999", "--port must be"),
@@ -91,13 +115,8 @@ def test_bad_arguments(run, arguments, message):
     [
         (b"", "is empty"),
         (b"a,b,class\n", "no rows"),
-        (b"a;b;class\n1;2;x\n", "separated by commas"),
-        (b"1,2,x\n3,4,y\n", "looks like data"),
         (b"a,b,class\n1,2,x\n1,2\n", "Line 3"),
-        (b"a,b,class\n1,,x\n", "a gap in column 'b'"),
-        (b"a,b,class\n1,inf,x\n", "'inf' in column 'b'"),
         (b"a,b,class\n1,2,\n", "no label"),
-        ("a,b,class\n1,2,x\n".encode("utf-16"), "UTF-8"),
         (b"a,b,class\n1,2,x\n3,4,y\n", "at least 3 rows"),
         (b"a,class\n" + b"".join(b"%d,x\n" % i for i in range(9)), "one class"),
         (b"a,class\n" + b"".join(b"%d,%d.5\n" % (i, i) for i in range(9)), "really classes"),

@@ -32,20 +32,33 @@ def address(mirror, cache):
         yield address
 
 
+@pytest.fixture(scope="package")
+def window(browser):
+    """A window that has compiled the page's scripts before opens a link in half the time."""
+    return Visitor(browser)
+
+
 @pytest.fixture
-def visit(browser, address):
+def visit(browser, window, address):
     """Opens a link. No test may end with a console error or a request to another host."""
     visitors = []
 
     def visit(query="", base=address, wait=True, **options):
-        visitor = Visitor(browser, **options)
+        visitor = Visitor(browser, **options) if visitors or options else window
         visitors.append(visitor)
+        visitor.errors.clear()
+        visitor.requests.clear()
         visitor.page.goto(f"{base}/{query}")
         return visitor.rest() if wait else visitor
 
     yield visit
     for visitor in visitors:
-        visitor.context.close()
+        if visitor is window:
+            visitor.page.mouse.move(0, 0)
+            visitor.page.goto("about:blank")
+        else:
+            visitor.context.close()
+    for visitor in visitors:
         assert visitor.errors == []
-        local = ("http://127.0.0.1:", "blob:http://127.0.0.1:", "data:")
+        local = ("http://127.0.0.1:", "blob:", "data:", "file:")
         assert [url for url in visitor.requests if not url.startswith(local)] == []
