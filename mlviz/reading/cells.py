@@ -34,7 +34,10 @@ class Words:
         if from_sheet:
             stored = np.asarray(pc.starts_with(text, STORED))
             text = pc.utf8_ltrim(text, STORED)
-        point, comma = read_numbers(text)
+        point, comma = np.empty((2, len(text)))
+        for at in range(0, len(text), 5 * BATCH):
+            part = slice(at, at + 5 * BATCH)
+            point[part], comma[part] = read_numbers(text[part])
         comma[stored] = point[stored]
         numeric = ~(np.isnan(point) & np.isnan(comma))
         return cls(text, point, comma, numeric, *find_gaps(text, ~numeric))
@@ -68,10 +71,13 @@ def gather(
             batches.append(pa.array(batch, pa.large_string()).dictionary_encode())
             batch = []
     batches.append(pa.array(batch, pa.large_string()).dictionary_encode())
-    written = pa.concat_arrays([coded.dictionary for coded in batches])
-    trimmed = pc.utf8_trim_whitespace(written)
-    if not trimmed.equals(written):
+    texts = [coded.dictionary for coded in batches]
+    trimmed = pa.concat_arrays([pc.utf8_trim_whitespace(text) for text in texts])
+    if not pa.chunked_array([trimmed]).equals(pa.chunked_array(texts)):
         notes.append("Spaces around cells were removed.")
+    starts = np.cumsum([0, *map(len, texts)])
+    parts = [coded.indices.to_numpy() for coded in batches]
+    del batches, texts
     words = Words.of(trimmed, from_sheet=from_sheet)
 
     # Each batch has codes of its own. Unify them for words; for numbers it is slow, and of no use.
@@ -79,8 +85,7 @@ def gather(
     wordy = np.flatnonzero(~words.numeric)
     kinds = trimmed.take(wordy).dictionary_encode().indices.to_numpy()
     unified[wordy] = wordy[np.unique(kinds, return_index=True)[1]][kinds]
-    starts = np.cumsum([0, *(len(coded.dictionary) for coded in batches)])
-    parts = [unified[at:][b.indices.to_numpy()] for at, b in zip(starts, batches, strict=False)]
+    parts = [unified[at:][part] for at, part in zip(starts, parts, strict=False)]
     codes, sizes = np.concatenate(parts)[1:], np.array(widths, dtype=np.int64)
     used = np.logical_or.reduceat(codes != BLANK, np.cumsum(sizes) - sizes)
     return Cells(

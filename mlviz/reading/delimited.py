@@ -40,7 +40,7 @@ def read_delimited(name: str, text: str, encoding: str, layout: Layout, notes: l
     except csv.Error:
         remarks = ["Some quotation marks do not pair up, so each line was read as one row."]
         cells = gather(name, _single_rows(lines, separator), remarks)
-    del lines
+    del lines  # a copy of the whole file
     form = f"Text, {encoding}" + f", separated by {separator}s" * (separator != "none")
     return tabulate(name, form, cells, layout, notes + remarks, separator)
 

@@ -124,11 +124,12 @@ def _decode(file: File, encoding: str, notes: list[str]) -> tuple[str, str]:
 
 
 def _guess_encoding(data: bytes) -> str:
-    """UTF-8 is never valid by chance. Few accents fit many code pages, so Western wins a tie."""
+    """UTF-8 is not valid by chance. Accents fit many code pages, so Western wins a tie."""
     if b"\0" not in data[:1000] and len(data.decode(errors="ignore").encode()) == len(data):
         return "utf-8"
     known = [*ENCODINGS, "utf-16-le", "utf-16-be", "utf-32"]
-    found = from_bytes(data, cp_isolation=[key for key in known if key != "mac-roman"])
+    known.remove("mac-roman")  # it fits any bytes
+    found = from_bytes(data, cp_isolation=known, threshold=1)  # tables look messier than prose
     if (best := found.best()) is None:
         return "utf-8"
     tied = [match for match in found if match.chaos <= best.chaos]

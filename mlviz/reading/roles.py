@@ -123,6 +123,9 @@ def label_by_content(columns: Sequence[Column], guesses: dict[str, Guess]) -> Co
     for column in [*usable[-1:], *categories, *usable[:1]]:
         most = MANY if guesses[column.name].role == "category" else 2 * FEW
         whole = not (column.numbers > np.floor(column.numbers)).any()
-        if whole and 2 <= len(column.levels.names) <= most and not unlike_classes(column):
-            return column
+        sizes = np.bincount(column.levels.of + 1)[1:]
+        if whole and 2 <= len(sizes) <= most and not unlike_classes(column):
+            corner = len(sizes) > 5 and sizes.max() > 0.7 * sizes.sum()  # as an image's last pixel
+            if not corner:
+                return column
     return usable[-1] if usable else None

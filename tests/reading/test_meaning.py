@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_digits
 
 from mlviz import InputError
 from mlviz.paths import SITE
@@ -65,6 +66,12 @@ def test_guessed_and_chosen_roles():
 def test_a_problem_still_describes_the_columns(choices, message):
     reading = look(MIXED, **choices)
     assert reading.dataset is None and message in reading.problem and len(reading.columns) == 6
+
+
+def test_the_label_may_come_before_the_pixels():
+    digits = load_digits()
+    text = pd.DataFrame(np.c_[digits.target, digits.data]).to_csv(header=False, index=False)
+    assert dataset(text).y.tolist() == digits.target.tolist()
 
 
 def test_stray_words_become_gaps_only_if_asked():
