@@ -168,7 +168,7 @@ def _is_misfit_header(row: Ints, words: Words) -> bool:
 def _is_units(row: Ints, body: Ints, words: Words) -> bool:
     """A row with no number, and with no word that its column has again."""
     above_numbers = row[_numeric_columns(body, words)]
-    if words.numeric[row].any() or not words.strays[above_numbers].any():
+    if words.numeric[row].any() or words.gaps[above_numbers].all():
         return False
     return not ((body == row).any(axis=0) & words.strays[row]).any()
 

@@ -28,6 +28,7 @@ MESSY = {
     "padded titles": "My survey,,\nBy,me,\n,,\n" + CLEAN,
     "remarks": "# one, two\n# " + CLEAN,
     "units": HEADER + "\ncm,g,\n" + BODY,
+    "no units": HEADER + "\n-,-,\n" + BODY,
     "total": CLEAN + "Total,4663.5,\n\nSource: me\n",
     "joined": CLEAN.replace("\n4,", f"\n{HEADER}\n4,"),
     "blank rows": CLEAN.replace("\n", "\n\n,,\n"),
