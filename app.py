@@ -10,6 +10,7 @@ def main() -> None:
     pages = [
         st.Page("pages/playground.py", title="Playground", default=True),
         st.Page("pages/upload.py", title="Your data", url_path="upload"),
+        st.Page("pages/compare.py", title="Compare", url_path="compare"),
         st.Page("pages/large_n.py", title="Large n", url_path="large-n"),
         st.Page("pages/high_p.py", title="High p", url_path="high-p"),
         st.Page("pages/reference.py", title="Reference", url_path="reference"),
