@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mlviz.reading.choices import NO_LABEL, ROLES, Choices
-from mlviz.reading.file import SUFFIXES, File, SheetError
+from mlviz.reading.file import File, SheetError
 
 if TYPE_CHECKING:
     from mlviz.reading.parsing import parse
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 __all__ = [
     "NO_LABEL",
     "ROLES",
-    "SUFFIXES",
     "Choices",
     "File",
     "Reading",

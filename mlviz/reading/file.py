@@ -8,11 +8,7 @@ from pathlib import Path
 from mlviz.errors import InputError
 from mlviz.reading import limits
 
-# The usual ones, for a file dialogue. It is the content that decides how a file is read.
-SUFFIXES = (
-    "csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet",
-    "arff", "svm", "svmlight", "libsvm", "npz", "npy", "mat", "gz", "bz2", "zip",
-)  # fmt: skip
+FORMATS = "CSV, TSV, Excel, Parquet, ARFF, svmlight, .npz or .mat"
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,17 @@
 
 import io
 import re
-import unicodedata
 import zipfile
-
-from charset_normalizer import from_bytes
 
 from mlviz.datasets import formats
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO
 from mlviz.reading import limits
 from mlviz.reading.apart import read_matlab, read_workbook
-from mlviz.reading.choices import ENCODINGS, GUESSES, Choices, Layout
+from mlviz.reading.choices import GUESSES, Choices, Layout
 from mlviz.reading.delimited import read_delimited
-from mlviz.reading.file import File, reading_as
+from mlviz.reading.encoding import decode
+from mlviz.reading.file import FORMATS, File, reading_as
 from mlviz.reading.matrices import read_arrays
 from mlviz.reading.table import Table
 from mlviz.reading.typed import read_arff, read_parquet, read_svmlight
@@ -28,7 +26,6 @@ SVMLIGHT = re.compile(
     r"[\d.,eE+-]++[ \t]++(qid|0|[1-9]\d*):[\d.eE+-]++[ \t]*+(\d+:|#|\n|$)"
 )
 MARKUP = re.compile(r'\s*+(<[?!]?(xml|html|doctype|table)|[\[{]\s*+[\[{"]|%PDF|\{\\rtf)', re.I)
-FORMATS = "CSV, TSV, Excel, Parquet, ARFF, svmlight, .npz or .mat"
 
 
 def parse(file: File, choices: Choices = GUESSES) -> Table:
@@ -62,7 +59,7 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
         with reading_as(name, "a MATLAB file"):
             return read_matlab(file, layout)
     notes: list[str] = []
-    text, encoding = _decode(file, layout.encoding, notes)
+    text, encoding = decode(file, layout.encoding, notes)
     if ARFF.match(text):
         with reading_as(name, "an ARFF file"):
             return read_arff(name, text, notes)
@@ -95,44 +92,3 @@ def _parse_zip(file: File, layout: Layout, wrappers: int) -> Table:
         with archive.open(names[0]) as member:
             data = member.read(archive.getinfo(names[0]).file_size)
     return _parse(File(file.name, data), layout, wrappers - 1)
-
-
-def _decode(file: File, encoding: str, notes: list[str]) -> tuple[str, str]:
-    """The text, with plain line ends and composed accents, and the name of its encoding."""
-    if encoding == AUTO:
-        encoding = _guess_encoding(file.data)
-        if not encoding.startswith("utf"):
-            notes.append(
-                f"The encoding was taken to be {ENCODINGS[encoding]}. If letters look wrong, set "
-                "encoding."
-            )
-    label = ENCODINGS.get(encoding, encoding.upper())
-    try:
-        text = file.data.decode(encoding)
-    except UnicodeError:
-        text = None
-    if text is None:
-        raise InputError(f"{file.name} is not {label} text. Set encoding, or save it as {FORMATS}.")
-    if (at := text.find("\0")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        raise InputError(
-            f"Line {line} of {file.name} has a zero byte, so it is not {label} text. Set encoding, "
-            f"or save it as {FORMATS}."
-        )
-    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    return unicodedata.normalize("NFC", text.replace("\u00a0", " ")), label
-
-
-def _guess_encoding(data: bytes) -> str:
-    """UTF-8 is not valid by chance. Accents fit many code pages, so Western wins a tie."""
-    if b"\0" not in data[:1000] and len(data.decode(errors="ignore").encode()) == len(data):
-        return "utf-8"
-    known = [*ENCODINGS, "utf-16-le", "utf-16-be", "utf-32"]
-    known.remove("mac-roman")  # it fits any bytes
-    found = from_bytes(data, cp_isolation=known, threshold=1)  # tables look messier than prose
-    if (best := found.best()) is None:
-        return "utf-8"
-    tied = [match for match in found if match.chaos <= best.chaos]
-    if any("cp1252" in match.could_be_from_charset for match in tied):
-        return "cp1252"
-    return best.encoding.replace("_", "-")

@@ -85,7 +85,14 @@ def test_batches_do_not_show(monkeypatch):
 
 @pytest.mark.parametrize(
     ("encoding", "names"),
-    [("cp1251", ["здоровый", "больной человек"]), ("cp932", ["りんごの木", "みかんの花"])],
+    [
+        ("cp1251", ["здоровый", "больной человек"]),
+        ("cp932", ["りんごの木", "みかんの花"]),
+        ("cp1250", ["żółty", "średni"]),
+        ("cp1252", ["maçã", "não"]),
+        ("cp1252", ["été", "à côté"]),
+        ("cp1253", ["μήλο", "αχλάδι"]),
+    ],
 )
 def test_other_windows_encodings(encoding, names):
     text = "a,class\n" + "".join(f"{i / 2},{names[i % 2]}\n" for i in range(20))
