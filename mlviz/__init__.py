@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlviz.errors import DataNote, InputError
+    from mlviz.export.data import load_data
+    from mlviz.export.saved import load_run
     from mlviz.methods import (
         DAML,
         GBLMNN,
@@ -78,13 +80,15 @@ __all__ = [
     "Stop",
     "TraceFW",
     "Whitening",
+    "load_data",
+    "load_run",
 ]
 
 
 def __getattr__(name: str) -> Any:
     # Importing numba and scikit-learn takes seconds, which `mlviz --help` should not pay.
     if name in __all__:
-        for home in ("errors", "step", "methods"):
+        for home in ("errors", "step", "methods", "export.data", "export.saved"):
             module = import_module(f"mlviz.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

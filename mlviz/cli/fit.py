@@ -13,20 +13,28 @@ def declare(commands: Commands) -> None:
     fit = commands.add_parser("fit", help="learn a metric and report its kNN error")
     add_experiment(fit)
     fit.add_argument("--json", action="store_true", help="print JSON")
+    fit.add_argument("--out", metavar="FILE", help="save the run, for the app or mlviz.load_run")
     fit.set_defaults(action=_fit)
 
 
 def _fit(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from mlviz.datasets.own import Upload
+    from mlviz.export.curves import ScoredTrial, curves_of
+    from mlviz.export.place import check_writable, write_whole
+    from mlviz.export.saved import write_run
     from mlviz.runs.limits import check_affordable
     from mlviz.runs.report import finish, report
     from mlviz.runs.trial import Trial
 
-    experiment = read_experiment(arguments)
+    experiment, out = read_experiment(arguments), arguments.out
+    if out is not None:
+        inputs = (arguments.data, arguments.pairs) if isinstance(experiment.own, Upload) else ()
+        check_writable(out, filter(None, inputs))
     if not arguments.force:
         check_affordable(experiment)
-    trial = Trial(experiment)
+    trial = Trial(experiment) if out is None else ScoredTrial(experiment)
     # The total is the limit, which most runs do not need: so no estimate of the time left.
     shape = "{desc}: step {n} of at most {total} |{bar}| {elapsed}"
     with tqdm(
@@ -34,6 +42,8 @@ def _fit(arguments: argparse.Namespace) -> None:
     ) as bar:
         last, notes = finish(trial, bar.update)
     figures = {"data": arguments.data or experiment.data, **report(trial, last, notes)}
+    if isinstance(trial, ScoredTrial):
+        write_whole(out, write_run(experiment, last, curves_of(trial, trial.curve)))
     say(json.dumps(figures, indent=2) if arguments.json else _summary(figures))
 
 

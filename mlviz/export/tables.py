@@ -1,0 +1,135 @@
+"""Results as CSV files that a spreadsheet opens as they are."""
+
+import codecs
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mlviz.arrays import UNLABELED, Floats, Rows, blocks, dense
+from mlviz.datasets.scaling import CENTRING
+from mlviz.datasets.split import Split
+from mlviz.export.curves import Curves
+from mlviz.export.matrices import matrix_of
+from mlviz.metrics import LocalWeights, Metric, MultiTask, Warped, unwarp
+
+Lines = Iterator[Sequence[Any]]  # the header, and then the rows
+
+# Where a formula could start: a spreadsheet may also split at semicolons, tabs and line ends.
+FORMULA = re.compile(r'(^|[;\t\r\n])(?=[\s"]{0,99}[=+\-@])')
+NUMBER = re.compile(r"[+-]\d+(\.\d+)?")  # such as the label -1, which is harmless
+
+
+def csv(lines: Lines) -> bytes:
+    file = io.BytesIO()
+    file.write(codecs.BOM_UTF8)  # without it, Excel assumes a local encoding
+    for line in lines:
+        file.write((",".join(map(_cell, line)) + "\r\n").encode(errors="replace"))
+    return file.getvalue()
+
+
+def _cell(value: str | float) -> str:
+    if not isinstance(value, str):
+        return "" if math.isnan(value) else str(value)  # the shortest text that reads back exactly
+    text = value if NUMBER.fullmatch(value) else FORMULA.sub(r"\1'", value)
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _numbered(word: str, count: int) -> list[str]:
+    return [f"{word} {a + 1}" for a in range(count)]
+
+
+def _grid(corner: str, rows: Iterable[Any], columns: Sequence[str], A: Floats) -> Lines:
+    yield [corner, *columns]
+    for name, values in zip(rows, A, strict=True):
+        yield [name, *values.tolist()]
+
+
+def _nonzeros(corner: str, rows: Sequence[str], columns: Sequence[str], A: Rows) -> Lines:
+    yield [corner, "other feature" if corner == "feature" else "feature", "value"]
+    A = sparse.coo_array(A)
+    for a, b, value in sorted(zip(A.row.tolist(), A.col.tolist(), A.data.tolist(), strict=True)):
+        yield [rows[a], columns[b], value]
+
+
+def matrix_lines(split: Split, metric: Metric) -> Lines:
+    M, inner = matrix_of(metric), unwarp(metric)
+    assert M is not None
+    names = split.feature_names
+    if isinstance(metric, Warped):
+        names = _numbered("kernel", M.shape[-1])
+    if reduction := getattr(inner, "reduction", None):
+        names = reduction.names
+    if isinstance(inner, LocalWeights):
+        yield from _grid("row", np.r_[split.train.rows, split.unlabeled.rows], names, M)
+    elif M.ndim == 2:
+        yield from (_nonzeros if sparse.issparse(M) else _grid)("feature", names, names, M)
+    else:
+        titles = _task_titles(split) if isinstance(inner, MultiTask) else _numbered("M", len(M))
+        yield ["matrix", "feature", *names]
+        for title, matrix in zip(titles, M, strict=True):
+            yield from (
+                [title, name, *row] for name, row in zip(names, matrix.tolist(), strict=True)
+            )
+
+
+def _task_titles(split: Split) -> list[str]:
+    names = split.dataset.groups.names if split.dataset.groups else ["1"]
+    tasks = np.unique(np.r_[split.train.groups, split.unlabeled.groups])
+    return ["shared", *(f"task: {names[task]}" for task in tasks)]
+
+
+def map_lines(split: Split, L: Rows) -> Lines:
+    layout = _nonzeros if sparse.issparse(L) else _grid
+    return layout("coordinate", _numbered("z", L.shape[0]), split.feature_names, L)
+
+
+def scaling_lines(split: Split, scaling: str) -> Lines:
+    """An affine scaling, found by watching where it sends a step along each feature."""
+    names, X = split.dataset.feature_names, split.dataset.X
+    centre: Floats = np.zeros(len(names))
+    steps: Floats = np.ones(len(names))
+    if scaling in CENTRING:
+        train = X[np.r_[split.train.rows, split.unlabeled.rows]]
+        centre = dense(train.astype(np.float64).mean(axis=0))
+        steps = np.maximum(dense(abs(train).max(axis=0)).ravel(), 1)  # too long to be rounded away
+
+    def moved(rows: Floats) -> Floats:
+        return dense(split.scale(centre + rows)) - dense(split.scale(centre[None]))
+
+    if scaling in ("whiten", "pca"):
+        columns, weights = split.feature_names, moved(np.diag(steps))
+    else:
+        columns, weights = ["multiply by"], moved(steps[None]).T
+    table = np.column_stack([centre, weights / steps[:, None]])
+    return _grid("feature", names, ["subtract", *columns], table)
+
+
+def count_coordinates(split: Split, metric: Metric) -> int:
+    return int(metric.embed(split.train.X[:1]).shape[1])
+
+
+def transformed_lines(split: Split, metric: Metric) -> Lines:
+    dataset, groups = split.dataset, split.dataset.groups
+    roles = np.full(len(dataset.y), "unused", dtype=object)
+    roles[split.train.rows] = roles[split.unlabeled.rows] = "training"
+    roles[split.validation.rows], roles[split.test.rows] = "validation", "test"
+    y = np.full(len(roles), UNLABELED) if dataset.scored_by_marks else dataset.y
+    labels = [*dataset.class_names, ""]  # UNLABELED picks the last
+    coordinates = _numbered("z", count_coordinates(split, metric))
+    yield ["row", "role", "label", *(["group"] if groups else []), *coordinates]
+    for block in blocks(len(roles), len(coordinates)):
+        Z = dense(metric.embed(split.scale(dataset.X[block])))
+        for row, z in enumerate(Z.tolist(), block.start):
+            group = [groups.names[groups.of[row]]] if groups else []
+            yield [row, roles[row], labels[y[row]], *group, *z]
+
+
+def curve_lines(curves: Curves) -> Lines:
+    yield list(curves)
+    for iteration, *values in np.column_stack(list(curves.values())).tolist():
+        yield [int(iteration), *values]

@@ -1,0 +1,108 @@
+"""An upload inside a saved run: its rows as they were understood, not the file that held them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mlviz.arrays import UNLABELED, Rows
+from mlviz.datasets.base import Dataset, Groups, Marks
+from mlviz.datasets.drawing import WIDTHS
+from mlviz.datasets.own import Upload
+from mlviz.export.container import Container, require
+from mlviz.reading import Choices, limits
+
+
+def base_name(path: str) -> str:
+    """The folders would tell others about the user's machine."""
+    return re.split(r"[/\\]", path)[-1]
+
+
+def write_upload(upload: Upload) -> tuple[dict[str, Any], dict[str, Rows]]:
+    dataset, groups = upload.dataset, upload.dataset.groups
+    names, numbers = dataset.feature_names, range(0)
+    if hasattr(names, "numbers"):  # a million numbered features need not be spelled out
+        names, numbers = names.given, names.numbers  # type: ignore[attr-defined]
+    header = {
+        "file": base_name(upload.file_name),
+        "pairs_file": upload.pairs_name and base_name(upload.pairs_name),
+        "choices": upload.choices and asdict(upload.choices),
+        "feature_names": list(names),
+        "numbered_features": [numbers.start, numbers.stop],
+        "class_names": list(dataset.class_names),
+        "image_shape": dataset.image_shape,
+        "notes": dataset.notes,
+        "groups": groups
+        and {"names": list(groups.names), "target": groups.target, "voters": groups.voters},
+    }
+    arrays = {"X": dataset.X, "y": dataset.y, "groups": groups and groups.of}
+    return header, arrays | (dataset.marks._asdict() if dataset.marks else {})
+
+
+def read_upload(file: Container) -> Upload:
+    header, X = file.header["upload"], file.matrix("X", "fiub")
+    require(X.ndim == 2 and X.shape[0] >= 3 and X.shape[1], "X is not a table of 3 rows or more")
+    n, p = X.shape
+    limits.check_size("The saved run", rows=n, features=p, cells=X.size)
+    require(not np.isinf(X.data if sparse.issparse(X) else X).any(), "X holds infinity")
+    classes = _texts(header["class_names"])
+    y = file.indices("y", UNLABELED, len(classes))
+    require(y.shape == (n,) and y.max() >= 0, "y does not label the rows")
+    if (shape := header["image_shape"]) is not None:
+        height, width = shape = tuple(shape)
+        fits = type(height) is type(width) is int and height > 0 and height * width == p
+        require(fits and not sparse.issparse(X), "the rows are not images of that shape")
+    dataset = Dataset(
+        X, y, _feature_names(header, p), classes, shape, tuple(_texts(header["notes"])),
+        groups=_groups(file, n), marks=_marks(file, n),
+    )  # fmt: skip
+    name, pairs = map(base_name, _texts([header["file"], header["pairs_file"] or ""]))
+    return Upload(dataset, name, pairs or None, _choices(header["choices"]))
+
+
+def _texts(given: Any) -> list[str]:
+    require(
+        isinstance(given, list) and all(isinstance(t, str) for t in given), "a name is not text"
+    )
+    return [text.encode(errors="replace").decode() for text in given]  # JSON allows half characters
+
+
+def _feature_names(header: dict[str, Any], p: int) -> Sequence[str]:
+    names, (start, stop) = _texts(header["feature_names"]), header["numbered_features"]
+    require(len(names) + len(range(start, stop)) == p, "the features and their names do not match")
+    if len(names) == p:
+        return names
+    from mlviz.reading.table import Names  # slow to import
+
+    return Names(names, range(start, stop))
+
+
+def _groups(file: Container, n: int) -> Groups | None:
+    if (header := file.header["upload"]["groups"]) is None:
+        return None
+    names, special = _texts(header["names"]), (header["target"], header["voters"])
+    of = file.indices("groups", 0, len(names))
+    require(of.shape == (n,), "the groups do not match the rows")
+    for group in special:
+        require(group is None or (type(group) is int and group in of), "a group has no rows")
+    return Groups(of, names, *special)
+
+
+def _marks(file: Container, n: int) -> Marks | None:
+    if not any(map(file.has, WIDTHS)):
+        return None
+    marks = Marks(*(file.indices(kind, 0, n) for kind in WIDTHS))
+    for table, width in zip(marks, WIDTHS.values(), strict=True):
+        require(table.shape[1:] == (width,), "a mark has the wrong number of rows")
+    return marks
+
+
+def _choices(given: dict[str, Any] | None) -> Choices | None:
+    if given is None:
+        return None
+    _texts([given[name] for name in ("label", "target", "sheet") if given[name] is not None])
+    given["roles"] = tuple(tuple(_texts(role)) for role in given["roles"])
+    return Choices(**given)
