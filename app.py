@@ -17,7 +17,12 @@ def main() -> None:
     ]
     page = st.navigation(pages, position="top")
     arrival.note(page.title)
-    page.run()
+    comparing = st.session_state.get("compare")
+    try:
+        page.run()
+    finally:
+        if comparing:  # any page may have replaced the upload that its results are about
+            comparing.follow_upload()
 
 
 app = st.App(

@@ -52,16 +52,18 @@ def data_knob(*ids: str) -> Knob:
     )  # fmt: skip
 
 
-def timed(start: Callable[[], Iterator[Item]]) -> Iterator[tuple[Item, float]]:
+def timed(
+    start: Callable[[], Iterator[Item]], clock: Callable[[], float] = time.thread_time
+) -> Iterator[tuple[Item, float]]:
     """Each item of `start()`, with the processor seconds spent so far on starting and on items.
 
     Whatever happens between items, or in other threads, does not count.
     """
-    seconds, started = 0.0, time.thread_time()
+    seconds, started = 0.0, clock()
     for item in start():
-        seconds += time.thread_time() - started
+        seconds += clock() - started
         yield item, seconds
-        started = time.thread_time()
+        started = clock()
 
 
 def select(rows: Iterable[Row], **wanted: Any) -> list[Row]:

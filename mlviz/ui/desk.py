@@ -107,9 +107,9 @@ def current_desk(page: str, studies: Sequence[type[Study]]) -> Desk:
     if new := page not in st.session_state:
         st.session_state[page] = Desk(studies)
     desk: Desk = st.session_state[page]
-    # Leaving the Playground while it works can bring its query along.
-    another = opened_a_link() and settings != desk.address and "method" not in query
-    if query and (new or (another and not desk.edited)):
+    another = opened_a_link() and settings != desk.address
+    # Leaving the Playground or Compare while it works can bring its query along.
+    if query and "method" not in query and (new or (another and not desk.edited)):
         desk.follow(query)
     edited, desk.edited, desk.address = desk.edited, False, desk.query()
     if edited or settings != desk.address:

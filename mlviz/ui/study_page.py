@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -73,43 +74,58 @@ def results(draw: Draw) -> Callable[[Desk], None]:
             show_sheet(draw(study, []), study)
             return
         job = desk.job(study)
-        job.watch(0.1)
-        running = job.running
 
-        @st.fragment(run_every=REFRESH_SECONDS if running else None)
-        def progress() -> None:
-            widgets.catch_up()
-            if job.running != running:
-                st.rerun()  # to start or to end the refreshing
-            job.watch()
-            _show_status(desk, job)
+        def show() -> None:
+            with st.container(key="status", horizontal=True, vertical_alignment="center"):
+                show_progress(job, partial(desk.forget, study))
+                if job.rows and not job.running and getattr(study, "reveal", True):
+                    offer_csv(job.rows, study)
             show_sheet(draw(study, job.rows), study)
 
-        progress()
+        show_live(job, show)
 
     return show_results
 
 
-def _show_status(desk: Desk, job: Job) -> None:
-    study, share = desk.study(), min(job.latest.share, 1.0)
-    with st.container(key="status", horizontal=True, vertical_alignment="center"):
-        if job.error:
-            st.error(as_text(job.error))
-            st.button("Try again", on_click=desk.forget, args=(study,))
-        elif job.finished:
-            st.progress(1.0, "Finished.")
-        elif job.stopped:
-            st.progress(share, f"Stopped at {share:.0%}. These results are partial.")
-            st.button("Go on", on_click=job.resume, type="primary")
-        else:
-            st.progress(share, as_text(f"{share:.0%} · {job.latest.doing}…"))
-            st.button("Stop", on_click=job.stop)
-        if job.rows and not job.running and getattr(study, "reveal", True):
-            name = f"mlviz-{study.id}.csv"
-            st.download_button("Save as CSV", as_csv(job.rows), name, on_click="ignore")
+def show_live(job: Job, show: Callable[[], None]) -> None:
+    """Keeps the job going, and calls `show` again and again while it does."""
+    job.watch(0.1)
+    running = job.running
+
+    @st.fragment(run_every=REFRESH_SECONDS if running else None)
+    def progress() -> None:
+        widgets.catch_up()
+        if job.running != running:
+            st.rerun()  # to start or to end the refreshing
+        job.watch()
+        show()
+
+    progress()
 
 
-def show_sheet(sheet: Sheet, study: Study, key: str = "sheet") -> None:
+def show_progress(job: Job, forget: Callable[[], None]) -> None:
+    share = min(job.latest.share, 1.0)
+    if job.error:
+        st.error(as_text(job.error))
+        st.button("Try again", on_click=forget)
+    elif job.finished:
+        st.progress(1.0, "Finished.")
+    elif job.stopped:
+        st.progress(share, f"Stopped at {share:.0%}. These results are partial.")
+        st.button("Go on", on_click=job.resume, type="primary")
+    else:
+        st.progress(share, as_text(f"{share:.0%} · {job.latest.doing}…"))
+        st.button("Stop", on_click=job.stop)
+
+
+def offer_csv(rows: Sequence[Row], study: Study) -> None:
+    st.download_button("Save as CSV", as_csv(rows), f"mlviz-{study.id}.csv", on_click="ignore")
+
+
+def show_sheet(
+    sheet: Sheet, study: Study, key: str = "sheet", on_pick: Callable[[str], None] | None = None
+) -> None:
+    """`on_pick` is a callback. It gets what a clicked button or point sends."""
     charts = [vars(chart.or_waiting()) | {"legend": chart.keys} for chart in sheet.charts]
     data = vars(sheet) | {
         "charts": [chart | {"key": zlib.crc32(encode(chart).encode())} for chart in charts],
@@ -118,4 +134,10 @@ def show_sheet(sheet: Sheet, study: Study, key: str = "sheet") -> None:
         "dark": style.DARK,
     }
     mount = component("mlviz_sheet", "module.mount(component);", "sheet.js")
-    mount(key=f"{key}-{study.id}", data=encode(data).encode())
+    key = f"{key}-{study.id}"
+
+    def picked() -> None:
+        if on_pick and (action := st.session_state[key].get("pick")):
+            on_pick(str(action))
+
+    mount(key=key, data=encode(data).encode(), on_pick_change=picked)

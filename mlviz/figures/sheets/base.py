@@ -51,6 +51,8 @@ class Table:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    # Each row's buttons, as a label and what a click sends. A trace sends its `customdata`.
+    actions: Sequence[Sequence[tuple[str, str]]] = ()
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Sheet:
     tables: Sequence[Table] = ()
     columns: int = 3
     height: int = 330  # of each plot, in pixels
+    tables_first: bool = False
 
 
 @dataclass(frozen=True)

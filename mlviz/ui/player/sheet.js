@@ -10,7 +10,7 @@ import { adapt, decode } from "./wire.js";
 /**
  * @typedef {{label: string, colour: string, dash: string, glyph: string}} Key
  * @typedef {{key: number, title: string, caption: string, legend: Key[], traces: Trace[], layout: Layout}} Chart
- * @typedef {{title: string, caption: string, header: string[], rows: string[][]}} Table
+ * @typedef {{title: string, caption: string, header: string[], rows: string[][], actions: string[][][]}} Table
  *
  * @typedef {object} Sheet
  * @property {string} study Changes with the settings, and then resets the zoom.
@@ -19,18 +19,20 @@ import { adapt, decode } from "./wire.js";
  * @property {Table[]} tables
  * @property {number} columns
  * @property {number} height
+ * @property {boolean} tables_first
  * @property {Record<string, string>} dark
  */
 
 /** @type {WeakMap<HTMLElement, SheetView>} */
 const views = new WeakMap();
 
-/** @param {{parentElement: HTMLElement, data: Uint8Array}} component */
-export async function mount({ parentElement: parent, data }) {
+/** @param {{parentElement: HTMLElement, data: Uint8Array, setTriggerValue: (name: string, value: string) => void}} component */
+export async function mount({ parentElement: parent, data, setTriggerValue }) {
   const Plotly = await plotlyLoaded;
   if (!parent.isConnected) return;
   let view = views.get(parent);
   if (view?.root.parentNode !== parent) views.set(parent, (view = new SheetView(Plotly, parent)));
+  view.pick = (action) => action && setTriggerValue("pick", action);
   view.show(decode(data));
 }
 
@@ -62,7 +64,9 @@ class SheetView {
     this.cards = [];
     /** @type {Sheet | null} */
     this.sheet = null;
-    this.shownTables = "";
+    /** @type {(action: string | undefined) => void} */
+    this.pick = () => {};
+    this.tables.onclick = ({ target }) => this.pick(/** @type {HTMLElement} */ (target).dataset.pick);
     this.drawing = false;
     this.turn = -1;
     // The timer also notices a new theme or width.
@@ -84,11 +88,8 @@ class SheetView {
       setText(card.caption, sheet.charts[i].caption);
       card.element.setAttribute("aria-label", sheet.charts[i].title);
     });
-    const tables = JSON.stringify(sheet.tables);
-    if (tables !== this.shownTables) {
-      this.tables.replaceChildren(...sheet.tables.filter(({ rows }) => rows.length).map(table));
-    }
-    this.shownTables = tables;
+    if (sheet.tables_first && this.finding.nextSibling !== this.tables) this.finding.after(this.tables);
+    mend(this.tables, make("div", { class: "mv-tables" }, ...sheet.tables.filter(({ rows }) => rows.length).map(table)));
     this.draw();
   }
 
@@ -119,12 +120,23 @@ class SheetView {
       if (key === card.drawn || width < 60) continue;
       const look = { swaps: new Map(dark ? Object.entries(sheet.dark) : []), scale };
       const layout = { ...adapt(chart.layout, look), width, height, uirevision: sheet.study };
+      const fresh = !card.drawn;
       card.drawn = key;
       card.legend.replaceChildren(...adapt(chart.legend, look).map(legendEntry));
       this.Plotly.react(card.plot, adapt(chart.traces, look), layout, PLOT_CONFIG);
+      if (fresh) this.listen(card.plot);
       return true;
     }
     return false;
+  }
+
+  /** @param {any} plot A point's `customdata` is what a click on it sends. */
+  listen(plot) {
+    /** @type {(event: any) => string | undefined} */
+    const action = (event) => event.points[0]?.customdata;
+    plot.on("plotly_click", (/** @type {any} */ event) => this.pick(action(event)));
+    plot.on("plotly_hover", (/** @type {any} */ event) => plot.classList.toggle("mv-pickable", !!action(event)));
+    plot.on("plotly_unhover", () => plot.classList.remove("mv-pickable"));
   }
 
   /** @param {Card} card */
@@ -146,10 +158,29 @@ function legendEntry({ label, colour, dash, glyph }) {
   return make("span", {}, glyph ? marker : swatch(colour, dash), label);
 }
 
+/**
+ * Make `old` like `wanted`, replacing as little as possible: a button keeps its focus and its click.
+ * @param {Node} old
+ * @param {Node} wanted
+ */
+function mend(old, wanted) {
+  const [olds, news] = [[...old.childNodes], [...wanted.childNodes]];
+  for (const child of olds.slice(news.length)) child.remove();
+  news.forEach((child, i) => {
+    if (!olds[i]) old.appendChild(child);
+    else if (olds[i].cloneNode().isEqualNode(child.cloneNode())) mend(olds[i], child);
+    else olds[i].replaceWith(child);
+  });
+}
+
 /** @param {Table} table */
-function table({ title, caption, header, rows }) {
+function table({ title, caption, header, rows, actions }) {
   const head = make("thead", {}, make("tr", {}, ...header.map((text) => make("th", {}, text))));
   const lines = rows.map((cells) => make("tr", {}, ...cells.map((text) => make("td", {}, text))));
+  actions.forEach((buttons, i) => {
+    const made = buttons.map(([label, pick]) => make("button", { "data-pick": pick, "aria-label": `${label} ${rows[i][0]}` }, label));
+    lines[i].append(make("td", { class: "mv-actions" }, ...made));
+  });
   const parts = [make("table", {}, head, make("tbody", {}, ...lines)), make("p", { class: "mv-note" }, caption)];
   return make("section", { class: "mv-panel" }, ...(title ? [make("h2", {}, title)] : []), ...parts);
 }

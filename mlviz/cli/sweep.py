@@ -1,0 +1,141 @@
+"""`mlviz sweep`."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mlviz.cli.experiment import add_experiment, read_experiment
+from mlviz.cli.shared import Commands, assignments, say
+from mlviz.errors import InputError
+
+if TYPE_CHECKING:
+    from mlviz.compare.standings import Standing, Standings
+    from mlviz.compare.sweep import Sweep
+
+MOST_CELLS = 10_000
+
+
+def declare(commands: Commands) -> None:
+    sweep = commands.add_parser("sweep", help="try a method's settings on repeated splits")
+    add_experiment(sweep)
+    sweep.add_argument(
+        "--vary", metavar="KNOB=VALUES", action="append", required=True,
+        help="such as mu=0.1,0.5,0.9, or mu=0.1..0.9:5 for a range; may be repeated",
+    )  # fmt: skip
+    sweep.add_argument("--splits", metavar="N", default="5", help="default: 5")
+    sweep.add_argument("--jobs", metavar="N", type=int, help="processes; default: one a core")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="of a running Dask cluster")
+    sweep.add_argument("--test", action="store_true", help="also give the test errors")
+    sweep.add_argument("--json", action="store_true", help="print JSON")
+    sweep.add_argument("--out", metavar="FILE.csv", type=Path, help="save a row for each fit")
+    sweep.set_defaults(action=_sweep)
+
+
+def _sweep(arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from mlviz.compare import parallel
+    from mlviz.compare.contest import public
+    from mlviz.compare.standings import Standings
+    from mlviz.figures.sheets.export import as_csv, as_text
+    from mlviz.figures.sheets.sweep import draw
+
+    sweep = _read_sweep(arguments)
+    _write(arguments.out, "", "a")  # better to fail now than after the work
+    fits = parallel.rows(sweep, arguments.jobs or -1, arguments.scheduler)
+    bar = tqdm(fits, total=len(sweep.fits), unit="fit", leave=False, disable=None)
+    rows = public(list(bar), arguments.test)
+    standings = Standings(sweep, rows)
+    _write(arguments.out, as_csv(rows), "w")
+    if standings.best_learned is None:
+        raise InputError(f"Every cell failed. {standings.learned[0].failure}")
+    if arguments.json:
+        say(
+            json.dumps(
+                {"data": arguments.data or sweep.experiment.data, **_report(standings)}, indent=2
+            )
+        )
+    else:
+        sheet = draw(sweep, rows, arguments.test)
+        say(f"{as_text(sheet.tables[0])}\n\n{sheet.tables[0].caption}\n\n{sheet.finding}")
+
+
+def _read_sweep(arguments: argparse.Namespace) -> "Sweep":
+    import math
+
+    from joblib import cpu_count
+
+    from mlviz.compare.contest import SPLITS
+    from mlviz.compare.sweep import Sweep, read_axis
+    from mlviz.runs.limits import MOST_FIT_SECONDS
+
+    if arguments.jobs is not None and (arguments.jobs < 1 or arguments.scheduler is not None):
+        raise InputError("--jobs takes a number of at least 1, and does not go with --scheduler.")
+    varied = assignments(arguments.vary, "--vary takes KNOB=VALUES")
+    if len(varied) < len(arguments.vary):
+        raise InputError("Each knob can be swept only once.")
+    experiment = read_experiment(arguments)
+    if (
+        arguments.out
+        and experiment.own
+        and arguments.out.resolve()
+        in (Path(name).resolve() for name in (arguments.data, arguments.pairs) if name)
+    ):
+        raise InputError("--out would overwrite the data. Choose another name.")
+    axes = tuple(read_axis(experiment, name, text) for name, text in varied.items())
+    if math.prod(len(axis.values) for axis in axes) > MOST_CELLS:
+        raise InputError(f"A sweep takes at most {MOST_CELLS:,} combinations of values.")
+    sweep = Sweep(experiment, int(SPLITS.parse(arguments.splits) or 0), axes)
+    sweep.check_axes()
+    unlimited = arguments.force or arguments.scheduler is not None
+    try:
+        sweep.check(math.inf if unlimited else MOST_FIT_SECONDS * (arguments.jobs or cpu_count()))
+    except InputError as error:
+        ways = " Try fewer values, --set max_rows=N or --force." * ("fits would" in str(error))
+        raise InputError(f"{error}{ways}") from None
+    return sweep
+
+
+def _write(path: Path | None, text: str, mode: str) -> None:
+    try:
+        if path is not None:
+            with path.open(mode, encoding="utf-8", newline="") as file:
+                file.write(text)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _report(standings: "Standings") -> dict[str, Any]:
+    marks, verdict = standings.marks(standings.learned), standings.verdict()
+    contest, best = standings.contest, standings.best_learned
+
+    def figures(standing: "Standing") -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "name": standing.entry.name,
+            "settings": dict(standing.entry.where),
+        }
+        for column in ("validation_error", "test_error"):
+            if spread := standing.spread(column):
+                found |= {column: spread.mean, f"{column}_deviation": spread.deviation}
+        medians = {c: standing.median(c) for c in ("fit_seconds", "rank_of_M", "nonzeros_of_M")}
+        return (
+            found
+            | medians
+            | {
+                "validation_errors": standing.errors,
+                "standing": marks.get(standing),
+                "failure": standing.failure or None,
+            }
+        )
+
+    return {
+        "method": contest.experiment.method,
+        "score": contest.score,
+        "splits": contest.splits,
+        "outcome": verdict.outcome,
+        "finding": verdict.words,
+        "best": best and figures(best),
+        "cells": [figures(cell) for cell in standings.learned],
+        "baselines": [figures(s) for s in standings.all.values() if s.entry.kind != "learned"],
+    }

@@ -1,0 +1,1 @@
+"""Several experiments on the same repeated splits: a leaderboard of methods, or a sweep."""

@@ -1,0 +1,125 @@
+"""Who did best on the validation rows, and who cannot be told from them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr
+
+from mlviz.compare.contest import Contest, Entry
+from mlviz.datasets.roles import HELD_OUT_SHARE
+from mlviz.studies.base import FEWEST_REPEATS, Row, Spread
+from mlviz.words import percent
+
+OVERLAP = HELD_OUT_SHARE / (1 - 2 * HELD_OUT_SHARE)  # validation rows for each training row
+LEVEL = 0.05
+
+
+def p_value(differences: Sequence[float], grain: float = 0) -> float:
+    """The corrected resampled t-test of Nadeau and Bengio (2003), two-sided.
+
+    Splits share rows, so the variance of their mean is s²(1/n + OVERLAP) and not s²/n. Errors move
+    in whole rows, so s is at least one row's share, `grain`: a run of equal gaps proves little.
+    """
+    n, mean = len(differences), abs(np.mean(differences))
+    if n < FEWEST_REPEATS or mean == 0:
+        return 1.0
+    deviation = max(float(np.std(differences, ddof=1)), grain, 1e-12)
+    return float(2 * stdtr(n - 1, -mean / (deviation * np.sqrt(1 / n + OVERLAP))))
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    entry: Entry
+    rows: Sequence[Row]  # one for each split; none if it failed, or still waits
+    failure: str
+
+    @property
+    def errors(self) -> list[float]:
+        return [row["validation_error"] for row in self.rows]
+
+    def spread(self, column: str = "validation_error") -> Spread | None:
+        rows = [row for row in self.rows if column in row]
+        return Spread.of(rows, column) if rows else None
+
+    @property
+    def error(self) -> float:
+        return round(sum(self.errors) / len(self.rows), 12)  # so that equal counts tie
+
+    def median(self, column: str) -> float | None:
+        values = [row[column] for row in self.rows if column in row]
+        return float(np.median(values)) if values else None
+
+    def differs(self, other: "Standing") -> bool:
+        gaps = [mine - theirs for mine, theirs in zip(self.errors, other.errors, strict=True)]
+        return p_value(gaps, 1 / min(row["n_validation"] for row in self.rows)) < LEVEL
+
+
+def lowest(standings: Iterable[Standing]) -> Standing | None:
+    return min((s for s in standings if s.rows), key=lambda s: s.error, default=None)
+
+
+class Verdict(NamedTuple):
+    outcome: str  # "helps", "hurts", "within noise" or "unknown"
+    words: str
+
+
+class Standings:
+    """Of any prefix of a contest's rows. Only the splits that all entries have finished count."""
+
+    def __init__(self, contest: Contest, rows: Iterable[Row]) -> None:
+        found: defaultdict[str, list[Row]] = defaultdict(list)
+        failures = {entry.label: entry.obstacle for entry in contest.entries if entry.obstacle}
+        for row in rows:
+            found[row["entry"]].append(row)
+            if "failure" in row:
+                failures.setdefault(row["entry"], row["failure"])
+        labels = {entry.label: entry for entry in contest.entries}
+        self.contest = contest
+        self.splits = min((len(found[at]) for at in labels if at not in failures), default=0)
+        self.all = {
+            at: Standing(entry, [], failures[at])
+            if at in failures
+            else Standing(entry, found[at][: max(self.splits, 1)], "")
+            for at, entry in labels.items()
+        }
+        self.learned = [self.all[entry.label] for entry in contest.learned]
+        self.best_learned = lowest(self.learned)
+
+    def rivals(self, standing: Standing) -> list[Standing]:
+        return [self.all[entry.label] for entry in self.contest.rivals(standing.entry)]
+
+    def marks(self, among: Sequence[Standing]) -> dict[Standing, str]:
+        """Each one's place, once there are enough splits to tell."""
+        best = lowest(among)
+        if best is None or self.splits < FEWEST_REPEATS:
+            return {}
+        return {
+            s: "lowest" if s.error == best.error else "worse" if s.differs(best) else "within noise"
+            for s in among
+            if s.rows
+        }
+
+    def verdict(self) -> Verdict:
+        """The best learned metric against the best baseline on the same data."""
+        if all(standing.failure for standing in self.learned):
+            return Verdict("unknown", "Nothing could be learned. The table says why.")
+        best = self.best_learned
+        if best is None or (rival := lowest(self.rivals(best))) is None or not self.splits:
+            return Verdict("unknown", "Measuring the first split…")
+        errors = (
+            f"{best.entry.label} has a validation error of {percent(best.error)}, against "
+            f"{percent(rival.error)} for the best baseline ({rival.entry.name})."
+        )
+        if self.splits < FEWEST_REPEATS:
+            return Verdict("unknown", f"Too few splits to tell. {errors}")
+        outcome, lead, gap = "within noise", "No clear gain from learning.", "within"
+        if best.differs(rival):
+            outcome, gap = "helps" if best.error < rival.error else "hurts", "more than"
+            lead = f"Metric learning {outcome} here."
+        partial = f"After {self.splits} of {self.contest.splits} splits: "
+        lead = partial + lead.lower() if self.splits < self.contest.splits else lead
+        gap = "" if best.error == rival.error else f" That gap is {gap} the noise."
+        return Verdict(outcome, f"{lead} {errors}{gap}")

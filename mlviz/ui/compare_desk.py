@@ -1,0 +1,133 @@
+"""One visitor's state on the page Compare. The Plan is the truth; widgets and the URL follow it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+import streamlit as st
+
+from mlviz.compare.contest import Contest
+from mlviz.compare.leaderboard import Leaderboard
+from mlviz.compare.plan import KEYS, MOST_SECONDS, USUAL_SPLITS, Plan
+from mlviz.compare.sweep import Sweep
+from mlviz.datasets.drawing import Drawing
+from mlviz.datasets.own import Upload
+from mlviz.errors import InputError
+from mlviz.runs.experiment import Experiment
+from mlviz.studies.base import Row
+from mlviz.ui.arrival import opened_a_link
+from mlviz.ui.jobs import Job
+from mlviz.ui.link import read_experiment
+from mlviz.ui.session import SESSION, Session, visitor_session
+from mlviz.ui.widgets import UNSEEN_CHANGE
+
+DESK = "compare"  # app.py knows this key too
+FALLBACK = Experiment("wine", "lmnn")
+MOST_KNOWN = 20_000
+ONE_SPLIT = (
+    "A drawing has one fixed split, and comparing needs repeated ones, so this shows wine. To "
+    "compare two runs on your drawing, use Pin in the Playground."
+)
+
+
+class CompareDesk:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.address: dict[str, str] = {}  # as last written to the URL
+        self.leaving_for: Experiment | None = None  # a callback cannot leave the page itself
+        self._known: dict[object, Row] = {}
+        self._jobs: dict[str, tuple[Contest, Job]] = {}  # the latest of each part
+        self._upload = session.upload
+        self.change(Plan(FALLBACK))
+        self.edited = self.begun = False  # until begun, it would start from the Playground's data
+
+    def change(self, plan: Plan) -> None:
+        """What was revealed of the old results is hidden again for new ones."""
+        self.plan, self.notices, self.reveal, self.edited = plan, list[str](), False, True
+        self.begun = True
+        if isinstance(plan.experiment.own, Drawing):
+            self.plan, self.notices = Plan(FALLBACK, plan.part), [ONE_SPLIT]
+
+    def start(self, experiment: Experiment) -> None:
+        """A leaderboard that is soon done."""
+        self.follow_upload()
+        self.change(Plan(experiment))
+        try:
+            self.plan, notices = self.plan.made_quick()
+        except InputError:
+            return  # the page says why
+        self.notices += notices
+
+    def follow(self, query: Mapping[str, str]) -> None:
+        notices, settings = list[str](), {k: v for k, v in query.items() if k not in KEYS}
+        if "data" not in settings and "method" not in settings:
+            settings["data"] = FALLBACK.data
+        experiment = read_experiment(settings, notices, self.session.upload)
+        self.change(Plan.read(experiment, query, notices))
+        self.notices += [f"The link was not followed in full: {notice}" for notice in notices[:8]]
+        self.edited = False
+
+    def follow_upload(self) -> None:
+        """Let go of every trace of an upload that was replaced or removed."""
+        if (upload := self.session.upload) is self._upload:
+            return
+        self._upload, self._known, self.leaving_for = upload, {}, None
+        for part in list(self._jobs):
+            self.forget(part)
+        self.change(Plan(FALLBACK))
+        self.edited = self.begun = False
+
+    def settle(self) -> None:
+        """Spell out the defaults, so that the link and the widgets have them."""
+        contest, plan = self.plan.contest, self.plan
+        if isinstance(contest, Leaderboard) and not plan.methods:
+            self.plan = replace(plan, methods=contest.methods)
+        if isinstance(contest, Sweep) and not plan.axes:
+            self.plan = replace(plan, axes=contest.axes)
+
+    def job(self) -> Job:
+        """That of the plan; any other waits. Raises InputError if it cannot be afforded."""
+        self.rest()
+        contest = self.plan.contest
+        if contest.id not in self._jobs or self._jobs[contest.id][0] != contest:
+            contest.check(MOST_SECONDS)
+            self._known = self._known if len(self._known) < MOST_KNOWN else {}
+            self._jobs[contest.id] = contest, Job(contest.run(self._known))
+        return self._jobs[contest.id][1]
+
+    def rest(self) -> None:
+        for _, job in self._jobs.values():
+            job.leave()
+
+    def forget(self, part: str) -> None:
+        if part in self._jobs:
+            self._jobs.pop(part)[1].stop()
+
+    def open(self, part: str) -> None:
+        self.change(self.plan.opened(part))
+
+
+def visitor_desk() -> CompareDesk:
+    if DESK not in st.session_state:
+        st.session_state[DESK] = CompareDesk(visitor_session())
+    return st.session_state[DESK]
+
+
+def current_desk() -> CompareDesk:
+    """The visitor's desk, following the URL if they opened another one."""
+    st.session_state[UNSEEN_CHANGE] = False
+    query, cold = st.query_params.to_dict(), SESSION not in st.session_state
+    desk, opened = visitor_desk(), opened_a_link()
+    desk.follow_upload()
+    # Leaving another page while it works can bring its query along.
+    ours = query.get("part") in USUAL_SPLITS
+    if cold or (ours and opened and query != desk.address and not desk.edited):
+        desk.follow(query)
+    elif not desk.begun:
+        desk.start(desk.session.experiment)
+    with suppress(InputError):  # the page says why
+        desk.settle()
+    edited, desk.edited, desk.address = desk.edited, False, desk.plan.query()
+    if edited or query != desk.address:
+        st.query_params.from_dict(desk.address)
+    return desk
