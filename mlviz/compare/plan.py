@@ -19,6 +19,7 @@ AXES = ("vary", "vary2")
 KEYS = ("part", "splits", "methods", *AXES)  # the others spell the experiment
 MOST_SECONDS = 600  # by the estimate
 UNASKED_SECONDS = 60  # for what starts on arrival
+SMALLER = "These data are large, so this starts smaller: {}. The sidebar can change that."
 
 
 @dataclass(frozen=True)
@@ -74,13 +75,12 @@ class Plan:
         """With a sample or PCA if it would keep a newcomer waiting, and a notice that says so."""
         try:
             self.contest.check(UNASKED_SECONDS)
-        except InputError as error:
-            self.experiment.source().check_present()
+        except InputError:
             wide = estimate(self.experiment).features > MOST_FEATURES
             ways = self.ways_out(UNASKED_SECONDS).items()
             for words, plan in sorted(ways, key=lambda way: ("PCA" in way[0]) != wide):
                 if plan.experiment.method == self.experiment.method:
-                    return plan, [f"{error} So this starts smaller: {words[0].lower()}{words[1:]}."]
+                    return plan, [SMALLER.format(words[0].lower() + words[1:])]
         return self, []
 
     def query(self) -> dict[str, str]:

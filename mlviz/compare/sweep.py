@@ -10,7 +10,7 @@ import numpy as np
 
 from mlviz.compare.contest import Contest, Entry, baselines
 from mlviz.errors import InputError
-from mlviz.knobs import Knob, Value, spell
+from mlviz.knobs import Knob, Value, knobs_of, spell
 from mlviz.methods import METHODS
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
@@ -117,10 +117,7 @@ def _between(knob: Knob, low: Any, high: Any, count: Any, digits: int = 4) -> li
 
 def usual_axis(experiment: Experiment, name: str | None = None) -> Axis:
     """Five values across the knob's range, its present one among them."""
-    knobs = sweepable(experiment)
-    name = name or next(
-        n for n, knob in knobs.items() if not knob.choices and knob.kind is not bool
-    )
+    name = name or _main_knob(experiment)
     knob, cost = experiment.knobs[name], estimate(experiment)
     if knob.choices or knob.kind is bool:
         return Axis(name, tuple(dict(knob.choices)) or (False, True))
@@ -138,3 +135,10 @@ def usual_axis(experiment: Experiment, name: str | None = None) -> Axis:
         )
         values[int(away.argmin())] = present
     return Axis(name, tuple(sorted(set(values))))
+
+
+def _main_knob(experiment: Experiment) -> str:
+    """The first of the method's that the Playground shows unfolded, and a number if possible."""
+    own = knobs_of(METHODS[experiment.method])
+    shown = [name for name in sweepable(experiment) if name in own and not own[name].advanced]
+    return min(shown, key=lambda name: own[name].kind in (str, bool), default="k")

@@ -11,7 +11,6 @@ from mlviz.compare.leaderboard import Leaderboard
 from mlviz.compare.plan import KEYS, MOST_SECONDS, USUAL_SPLITS, Plan
 from mlviz.compare.sweep import Sweep
 from mlviz.datasets.drawing import Drawing
-from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
 from mlviz.runs.experiment import Experiment
 from mlviz.studies.base import Row
