@@ -1,0 +1,74 @@
+"""A 5 x 5 LMNN sweep on wine over 5 splits, alone and while another visitor turns a knob."""
+
+import subprocess
+import sys
+import time
+from itertools import cycle
+
+from playwright.sync_api import Browser, sync_playwright
+
+from benchmarks.app_driver import Visitor, serve
+from benchmarks.chromium import launch
+from benchmarks.player import spread, timed_key
+
+SWEEP = "compare?part=sweep&data=wine&method=lmnn&splits=5&vary=mu:0.1..0.9&vary2=n_neighbors:1..5"
+REPEATS = 3
+# The page times itself, so that waiting for the other visitor adds nothing.
+TIMER = """window.swept = new Promise((resolve) => {
+  let started;
+  setInterval(() => {
+    const status = document.querySelector(".st-key-status")?.textContent;
+    started ??= status && performance.now();
+    if (status?.includes("Finished")) resolve((window.done = (performance.now() - started) / 1000));
+  }, 50);
+})"""
+
+
+def start(browser: Browser, address: str) -> Visitor:
+    """A new visitor, since each keeps their results."""
+    sweeper = Visitor(browser)
+    sweeper.page.add_init_script(TIMER)
+    sweeper.page.goto(f"{address}/{SWEEP}")
+    sweeper.button("Stop").wait_for()
+    return sweeper
+
+
+def finish(sweeper: Visitor) -> float:
+    seconds = sweeper.page.evaluate("window.swept")
+    sweeper.context.close()
+    return float(seconds)
+
+
+def main() -> None:
+    subprocess.run([sys.executable, "-m", "mlviz.warmup"], check=True)
+    with sync_playwright() as playwright, serve() as address:
+        browser = launch(playwright)
+        time.sleep(15)  # the server's own warming up
+        player = Visitor(browser).open(f"{address}/?data=wine")
+        keys = cycle(["ArrowRight"] * 5 + ["ArrowLeft"] * 5)
+
+        def turn() -> float:
+            player.idle().page.get_by_role("slider", name="Push weight").focus()
+            return timed_key(player, "run", next(keys))
+
+        print(f"knob to first new picture, no sweep: {spread([turn() for _ in range(10)])}")
+        alone = [finish(start(browser, address)) for _ in range(REPEATS)]
+        beside, turns = [], []
+        for _ in range(REPEATS):
+            sweeper = start(browser, address)
+            while not sweeper.page.evaluate("window.done"):
+                turns.append(turn())
+            beside.append(finish(sweeper))
+        print(f"knob to first new picture, during a sweep: {spread(turns)}")
+        for label, times in (("alone", alone), ("beside the other visitor", beside)):
+            print(f"sweep, {label}: " + ", ".join(f"{seconds:.1f} s" for seconds in times))
+
+        sweeper = start(browser, address)
+        sweeper.button("Stop").click()
+        started = time.perf_counter()
+        sweeper.button("Go on").wait_for()
+        print(f"Stop: {time.perf_counter() - started:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
