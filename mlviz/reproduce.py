@@ -9,9 +9,10 @@ from threadpoolctl import threadpool_limits
 
 from mlviz.datasets import DATASETS
 from mlviz.errors import InputError
+from mlviz.export.tables import csv, row_lines
 from mlviz.figures.sheets import errors, large_n
 from mlviz.figures.sheets.base import Sheet
-from mlviz.figures.sheets.export import as_csv, as_html
+from mlviz.figures.sheets.export import as_html
 from mlviz.knobs import Value, knobs_of, spell
 from mlviz.studies.base import Row, Study, Update
 from mlviz.studies.comparison import Comparison
@@ -96,17 +97,17 @@ def run(
         settings["data"] = " ".join(done.data for done in plan.studies[: place + 1])
         words = ", ".join(f"{name} = {spell(value)}" for name, value in settings.items())
         page = as_html(f"mlviz reproduce {plan.name}", [f"Settings: {words}.", *plan.notes], sheets)
-        _write(folder, dict(zip(paths, (as_csv(table), page), strict=True)))
+        _write(folder, dict(zip(paths, (csv(row_lines(table)), page.encode()), strict=True)))
     return sheets, paths
 
 
-def _write(folder: Path, texts: Mapping[Path, str | None]) -> None:
-    """A text of None only checks that its file could be written."""
+def _write(folder: Path, files: Mapping[Path, bytes | None]) -> None:
+    """None only checks that the file could be written."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for path, text in texts.items():
-            if text is not None:
-                path.write_text(text, encoding="utf-8", newline="")
+        for path, data in files.items():
+            if data is not None:
+                path.write_bytes(data)
             elif path.exists():
                 path.open("a").close()
             else:

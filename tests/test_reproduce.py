@@ -21,7 +21,7 @@ def run(folder, name, *settings, data=()):
     assert "Plotly.newPlot" in page and not re.search(
         r"<(script|link)[^>]* (src|href)=", page[-200_000:] + page[:2000]
     )
-    with (folder / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+    with (folder / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file)), page
 
 

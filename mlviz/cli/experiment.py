@@ -83,3 +83,12 @@ def _upload(arguments: argparse.Namespace) -> "Upload":
         return Upload.read(Path(arguments.data), choices, arguments.pairs and Path(arguments.pairs))
     except InputError as error:
         raise InputError(f"{error} {HOW}" if "set " in str(error).lower() else str(error)) from None
+
+
+def check_out(arguments: argparse.Namespace, experiment: "Experiment") -> None:
+    from mlviz.datasets.own import Upload
+    from mlviz.export.place import check_writable
+
+    if arguments.out is not None:
+        inputs = (arguments.data, arguments.pairs) if isinstance(experiment.own, Upload) else ()
+        check_writable(arguments.out, filter(None, inputs))

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from mlviz.cli.experiment import add_experiment, read_experiment
+from mlviz.cli.experiment import add_experiment, check_out, read_experiment
 from mlviz.cli.shared import Commands, say
 from mlviz.words import counted, listed, number, percent
 
@@ -20,18 +20,15 @@ def declare(commands: Commands) -> None:
 def _fit(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from mlviz.datasets.own import Upload
     from mlviz.export.curves import ScoredTrial, curves_of
-    from mlviz.export.place import check_writable, write_whole
+    from mlviz.export.place import write_whole
     from mlviz.export.saved import write_run
     from mlviz.runs.limits import check_affordable
     from mlviz.runs.report import finish, report
     from mlviz.runs.trial import Trial
 
     experiment, out = read_experiment(arguments), arguments.out
-    if out is not None:
-        inputs = (arguments.data, arguments.pairs) if isinstance(experiment.own, Upload) else ()
-        check_writable(out, filter(None, inputs))
+    check_out(arguments, experiment)
     if not arguments.force:
         check_affordable(experiment)
     trial = Trial(experiment) if out is None else ScoredTrial(experiment)

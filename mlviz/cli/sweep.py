@@ -2,10 +2,9 @@
 
 import argparse
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mlviz.cli.experiment import add_experiment, read_experiment
+from mlviz.cli.experiment import add_experiment, check_out, read_experiment
 from mlviz.cli.shared import Commands, assignments, say
 from mlviz.errors import InputError
 
@@ -28,7 +27,7 @@ def declare(commands: Commands) -> None:
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="of a running Dask cluster")
     sweep.add_argument("--test", action="store_true", help="also give the test errors")
     sweep.add_argument("--json", action="store_true", help="print JSON")
-    sweep.add_argument("--out", metavar="FILE.csv", type=Path, help="save a row for each fit")
+    sweep.add_argument("--out", metavar="FILE.csv", help="save a row for each fit")
     sweep.set_defaults(action=_sweep)
 
 
@@ -38,24 +37,23 @@ def _sweep(arguments: argparse.Namespace) -> None:
     from mlviz.compare import parallel
     from mlviz.compare.contest import public
     from mlviz.compare.standings import Standings
-    from mlviz.figures.sheets.export import as_csv, as_text
+    from mlviz.export.place import write_whole
+    from mlviz.export.tables import csv, row_lines
+    from mlviz.figures.sheets.export import as_text
     from mlviz.figures.sheets.sweep import draw
 
     sweep = _read_sweep(arguments)
-    _write(arguments.out, "", "a")  # better to fail now than after the work
     fits = parallel.rows(sweep, arguments.jobs or -1, arguments.scheduler)
     bar = tqdm(fits, total=len(sweep.fits), unit="fit", leave=False, disable=None)
     rows = public(list(bar), arguments.test)
     standings = Standings(sweep, rows)
-    _write(arguments.out, as_csv(rows), "w")
+    if arguments.out is not None:
+        write_whole(arguments.out, csv(row_lines(rows)))
     if standings.best_learned is None:
         raise InputError(f"Every cell failed. {standings.learned[0].failure}")
     if arguments.json:
-        say(
-            json.dumps(
-                {"data": arguments.data or sweep.experiment.data, **_report(standings)}, indent=2
-            )
-        )
+        data = arguments.data or sweep.experiment.data
+        say(json.dumps({"data": data, **_report(standings)}, indent=2))
     else:
         sheet = draw(sweep, rows, arguments.test)
         say(f"{as_text(sheet.tables[0])}\n\n{sheet.tables[0].caption}\n\n{sheet.finding}")
@@ -76,13 +74,7 @@ def _read_sweep(arguments: argparse.Namespace) -> "Sweep":
     if len(varied) < len(arguments.vary):
         raise InputError("Each knob can be swept only once.")
     experiment = read_experiment(arguments)
-    if (
-        arguments.out
-        and experiment.own
-        and arguments.out.resolve()
-        in (Path(name).resolve() for name in (arguments.data, arguments.pairs) if name)
-    ):
-        raise InputError("--out would overwrite the data. Choose another name.")
+    check_out(arguments, experiment)
     axes = tuple(read_axis(experiment, name, text) for name, text in varied.items())
     if math.prod(len(axis.values) for axis in axes) > MOST_CELLS:
         raise InputError(f"A sweep takes at most {MOST_CELLS:,} combinations of values.")
@@ -95,15 +87,6 @@ def _read_sweep(arguments: argparse.Namespace) -> "Sweep":
         ways = " Try fewer values, --set max_rows=N or --force." * ("fits would" in str(error))
         raise InputError(f"{error}{ways}") from None
     return sweep
-
-
-def _write(path: Path | None, text: str, mode: str) -> None:
-    try:
-        if path is not None:
-            with path.open(mode, encoding="utf-8", newline="") as file:
-                file.write(text)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _report(standings: "Standings") -> dict[str, Any]:

@@ -22,7 +22,7 @@ def check_writable(name: str, inputs: Iterable[str]) -> None:
     """Before the work, so that none is lost."""
     with _writing(name) as path:
         if name.endswith(("/", os.sep)) or (path.exists() and not path.is_file()):
-            raise InputError(f"Cannot write {name!r}: give a file's name, such as run.mlviz.")
+            raise InputError(f"Cannot write {name!r}: give the name of a file.")
         if path.exists():
             if any(map(path.samefile, inputs)):
                 raise InputError(f"Writing {name!r} would overwrite the data. Give another name.")

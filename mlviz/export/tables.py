@@ -4,7 +4,7 @@ import codecs
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,9 +32,16 @@ def csv(lines: Lines) -> bytes:
     return file.getvalue()
 
 
-def _cell(value: str | float) -> str:
-    if not isinstance(value, str):
-        return "" if math.isnan(value) else str(value)  # the shortest text that reads back exactly
+def row_lines(rows: Sequence[Mapping[str, Any]]) -> Lines:
+    """Rows of named values, such as a study's."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    yield names
+    yield from ([row.get(name) for name in names] for row in rows)
+
+
+def _cell(value: str | float | None) -> str:
+    if not isinstance(value, str):  # str gives the shortest text that reads back exactly
+        return "" if value is None or math.isnan(value) else str(value)
     text = value if NUMBER.fullmatch(value) else FORMULA.sub(r"\1'", value)
     return '"' + text.replace('"', '""') + '"'
 
@@ -86,6 +93,13 @@ def _task_titles(split: Split) -> list[str]:
 def map_lines(split: Split, L: Rows) -> Lines:
     layout = _nonzeros if sparse.issparse(L) else _grid
     return layout("coordinate", _numbered("z", L.shape[0]), split.feature_names, L)
+
+
+def stored_lines(A: Rows) -> Lines:
+    """A matrix without its data, so by numbered places. Several matrices are stacked."""
+    rows, columns = _numbered("row", math.prod(A.shape[:-1])), _numbered("column", A.shape[-1])
+    layout = _nonzeros if sparse.issparse(A) else _grid
+    return layout("row", rows, columns, A.reshape(len(rows), -1))
 
 
 def scaling_lines(split: Split, scaling: str) -> Lines:

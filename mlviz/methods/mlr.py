@@ -113,7 +113,8 @@ The trace makes small eigenvalues vanish, so the rank falls.""",
         )
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
-        assert isinstance(problem := step.problem, Penalised)
+        problem = step.problem
+        assert isinstance(problem, Penalised)
         return [] if problem.y is None else [rankings(step.metric, problem.X, problem.y)]
 
     def formula(self, step: Step) -> str:

@@ -58,10 +58,12 @@ def _guess(data: bytes) -> str:
     if 2 * len(accents) < len(text) and any(set(accents) <= set(own) for own in WESTERN):
         return "cp1252"
     fitting = [encoding for encoding in LEGACY if _spells_words(words.decode(encoding, "replace"))]
-    found = chardet.detect(words, include_encodings=fitting or LEGACY, compat_names=False)[
-        "encoding"
-    ]
-    return found if found in LEGACY else "cp1252"
+    likeliest = (fitting or LEGACY)[0]  # for a sample too short for chardet
+    found = chardet.detect(
+        words, include_encodings=fitting or LEGACY, no_match_encoding=likeliest, compat_names=False
+    )["encoding"]
+    found = "cp950" if found == "big5hkscs" else found  # chardet's name for all of Big5
+    return found if found in LEGACY else likeliest
 
 
 def _spells_words(text: str) -> bool:

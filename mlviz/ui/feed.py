@@ -105,6 +105,7 @@ def answer(session: Session, request: Request) -> bytes:
             scene.advance(math.inf, time.monotonic() + SOLVING_SECONDS)
     frames = _frames(scene, request)
     test = scene.test_result(time.monotonic() + SOLVING_SECONDS)
+    session.check_replay()
     progress = scene.progress()
     if request.run != session.run_key and progress.stop and (session.step or 0) > progress.latest:
         session.notices.append(f"This run ends at step {progress.latest}, before {session.step}.")

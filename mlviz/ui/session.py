@@ -11,6 +11,7 @@ from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.own import Upload
 from mlviz.datasets.pen import starter
 from mlviz.errors import InputError
+from mlviz.export.saved import SavedRun
 from mlviz.figures.canvas import BlankScene
 from mlviz.figures.playable import Playable
 from mlviz.figures.scene import Scene, possible_view
@@ -37,6 +38,7 @@ class Session:
         self.drawn = False  # whether the player has been heard from
         self.formula = ""
         self.upload: Upload | None = None
+        self.saved: SavedRun | None = None  # until its replay has been checked against it
         self.drawing = starter()  # the latest, which waits here while other data are shown
         self.history = History()
         self._run: Recording[Any] | None = None
@@ -47,7 +49,7 @@ class Session:
     def follow(self, link: Link) -> None:
         self.experiment, self.view, self.step, self.phase, notices, self.pinned = link
         self.notices = [f"The link was not followed in full: {notice}" for notice in notices]
-        self._scene = None
+        self._scene = self.saved = None
         self._keep_own_data()
 
     def edit(self, experiment: Experiment) -> None:
@@ -61,7 +63,7 @@ class Session:
             if experiment.method != self.experiment.method:
                 view = replace(view, chart=0)
             self.experiment, self.view, self.step, self.phase = experiment, view, None, None
-            self.notices, self.edited, self._scene = [], True, None
+            self.notices, self.edited, self._scene, self.saved = [], True, None, None
             self._keep_own_data()
 
     def _keep_own_data(self) -> None:
@@ -116,6 +118,15 @@ class Session:
     def discard_run(self) -> None:
         self._run = self._scene = None
 
+    def check_replay(self) -> None:
+        """Once a saved run has been replayed to its step, say if that gave another result."""
+        saved, run = self.saved, self._run
+        if saved is None or not isinstance(run, Run):
+            return
+        if step := run.kept(min(saved.step, run.latest.iteration) if run.stop else saved.step):
+            self.saved = None
+            self.notices += filter(None, [saved.differs(step)])
+
     def scene(self) -> Playable:
         """Raises InputError if there is nothing to show. A drawing always has its canvas."""
         with self.lock:
@@ -157,11 +168,11 @@ def visitor_session() -> Session:
     return st.session_state[SESSION]
 
 
-def open_in_playground(experiment: Experiment, step: int | None = None) -> None:
+def open_in_playground(experiment: Experiment, saved: SavedRun | None = None) -> None:
     """Leaves the current page. Not for use in a callback."""
     session = visitor_session()
     session.edit(experiment)
-    session.step = step
+    session.saved, session.step = saved, saved.step if saved else None
     st.switch_page("pages/playground.py")
 
 

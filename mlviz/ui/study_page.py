@@ -10,9 +10,9 @@ import streamlit as st
 
 from mlviz.datasets.large import NotDownloaded
 from mlviz.errors import InputError
+from mlviz.export.tables import csv, row_lines
 from mlviz.figures import style
 from mlviz.figures.sheets.base import Sheet
-from mlviz.figures.sheets.export import as_csv
 from mlviz.figures.wire import encode
 from mlviz.studies.base import Row, Study
 from mlviz.studies.catalogue import PAGES
@@ -119,7 +119,8 @@ def show_progress(job: Job, forget: Callable[[], None]) -> None:
 
 
 def offer_csv(rows: Sequence[Row], study: Study) -> None:
-    st.download_button("Save as CSV", as_csv(rows), f"mlviz-{study.id}.csv", on_click="ignore")
+    table, name = csv(row_lines(rows)), f"mlviz-{study.id}.csv"
+    st.download_button("Save as CSV", table, name, "text/csv", on_click="ignore")
 
 
 def show_sheet(

@@ -1,11 +1,15 @@
 """The page Your data: takes files in, and leads on to the leaderboard or the Playground."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
+from scipy import sparse
 
 from mlviz.datasets.drawing import Drawing
 from mlviz.errors import InputError
+from mlviz.export import tables
+from mlviz.export.offers import MOST_CELLS
 from mlviz.export.saved import SavedRun
 from mlviz.paths import DATA
 from mlviz.reading import File
@@ -36,7 +40,7 @@ def show(introduction: str) -> None:
         st.subheader(as_text(inbox.file.name), anchor=False, width="content")
         st.button("Remove", on_click=inbox.open, args=(None,), icon=":material/delete:")
     if inbox.saved:
-        _show_saved(session, inbox, inbox.saved)
+        _show_saved(inbox, inbox.saved)
         return
     with st.sidebar:
         preview.show_choices(inbox)
@@ -91,7 +95,7 @@ def _pairs(inbox: Inbox) -> None:
             st.button("Remove the pairs", on_click=inbox.open_pairs, args=(None,))
 
 
-def _show_saved(session: Session, inbox: Inbox, saved: SavedRun) -> None:
+def _show_saved(inbox: Inbox, saved: SavedRun) -> None:
     experiment = saved.experiment
     st.markdown(
         f"A saved run: **{experiment.estimator().about.name}** at step {saved.step:,}. "
@@ -107,9 +111,25 @@ def _show_saved(session: Session, inbox: Inbox, saved: SavedRun) -> None:
         _show_stored(saved)
         return
     if st.button("Open in the Playground", type="primary") or not inbox.opened:
-        inbox.opened, session.saved = True, saved
-        open_in_playground(experiment, saved.step)
+        inbox.opened = True
+        open_in_playground(experiment, saved)
 
 
 def _show_stored(saved: SavedRun) -> None:
-    pass
+    """What the file holds, with no solver run."""
+    curves = saved.curves
+    held = {
+        label: partial(tables.stored_lines, A)
+        for label, A in (("Matrix M", saved.M), ("Map L", saved.L))
+        if A is not None and (A.nnz if sparse.issparse(A) else A.size) <= MOST_CELLS
+    } | {"Curves": partial(tables.curve_lines, curves)}
+    with st.container(horizontal=True):
+        for label, lines in held.items():
+            make, name = partial(_as_csv, lines), f"mlviz-{label.split()[-1]}.csv"
+            st.download_button(label, make, name, "text/csv", on_click="ignore")
+    st.markdown("In Python, `mlviz.load_run` opens all of it. The curves, as they were saved:")
+    st.dataframe(curves, hide_index=True)
+
+
+def _as_csv(lines: Callable[[], tables.Lines]) -> bytes:
+    return tables.csv(lines())

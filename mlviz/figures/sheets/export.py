@@ -1,32 +1,15 @@
-"""A study's rows as CSV, and its sheets as one HTML file that needs no network."""
+"""A study's sheets as one HTML file that needs no network, and a table as plain text."""
 
-import csv
-import io
 from collections.abc import Sequence
 from html import escape
 
 from mlviz.figures.sheets.base import Chart, Sheet, Table
-from mlviz.studies.base import Row
 
 CSS = """body { font: 15px/1.4 sans-serif; color: #1f2633; max-width: 80em; margin: 2em auto; }
 main { display: grid; gap: 1em; } figure { margin: 0; min-width: 0; }
 figcaption, caption { color: #667085; font-size: 0.9em; text-align: left; caption-side: bottom; }
 table { border-collapse: collapse; margin: 1em 0 2em; }
 th, td { padding: 0.2em 1.5em 0.2em 0; text-align: left; border-bottom: 1px solid #e3e7ee; }"""
-
-
-def as_csv(rows: Sequence[Row]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
-    writer.writeheader()
-    writer.writerows({name: _inert(value) for name, value in row.items()} for row in rows)
-    return text.getvalue()
-
-
-def _inert(value: object) -> object:
-    """Keep a spreadsheet from running text as a formula."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
 
 
 def as_html(title: str, notes: Sequence[str], sheets: Sequence[Sheet]) -> str:
