@@ -128,7 +128,7 @@ def drawing(browser: Browser, address: str) -> None:
         visitor, times = Visitor(browser).open(f"{address}/?{query}"), []
         if "drawing" not in query:
             visitor.page.get_by_role("button", name="Draw").click()
-            visitor.page.get_by_role("toolbar").wait_for()
+            visitor.page.locator(".mv-tools").wait_for()
         for turn in range(10):
             visitor.idle().page.evaluate(EDIT_TIMER)
             visitor.page.mouse.click(*visitor.pixel(0.6 * turn - 3, 3.7))

@@ -1,0 +1,47 @@
+"""From choosing a 10 MB CSV file in the browser, to its preview on screen."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+from benchmarks.app_driver import Visitor, serve
+from benchmarks.chromium import launch
+from benchmarks.reading import table
+
+REPEATS = 5
+CHOOSING_SECONDS = 3  # a person needs at least this long to find their file
+
+
+def preview_seconds(browser: Browser, address: str, path: Path) -> float:
+    visitor = Visitor(browser)
+    visitor.page.goto(f"{address}/upload")
+    visitor.button("Try it with penguins.csv").wait_for()
+    time.sleep(CHOOSING_SECONDS)
+    started = time.perf_counter()
+    visitor.page.locator("input[type=file]").set_input_files(path)
+    visitor.page.wait_for_function("document.querySelector('[data-testid=glide-cell-1-0]')")
+    seconds = time.perf_counter() - started
+    visitor.context.close()
+    return seconds
+
+
+def main() -> None:
+    subprocess.run([sys.executable, "-m", "mlviz.warmup"], check=True)
+    with sync_playwright() as playwright, serve() as address, tempfile.TemporaryDirectory() as home:
+        browser, path = launch(playwright), Path(home, "table.csv")
+        time.sleep(15)  # the server's own warming up
+        for european in (False, True):
+            megabytes = path.write_bytes(table(56_000, 20, european=european)) / 1e6
+            times = (preview_seconds(browser, address, path) for _ in range(REPEATS))
+            print(
+                f"{megabytes:.1f} MB{', semicolons and decimal commas' * european}: "
+                + ", ".join(f"{seconds:.2f} s" for seconds in times)
+            )
+
+
+if __name__ == "__main__":
+    main()
