@@ -11,7 +11,9 @@ classes, add a second file of similar and dissimilar pairs, or of triplets.
 **What happens next.** You see how each column was understood, and can correct it. A leaderboard
 then compares learned metrics with plain ones, and any run can be watched and exported as code.
 
-**Limits.** {limits.MOST_BYTES // 10**6:,} MB and {limits.MOST_ROWS:,} rows.
+**Limits.** {limits.MOST_BYTES // 10**6:,} MB ({limits.MOST_UNPACKED // 10**6:,} MB unpacked),
+{limits.MOST_ROWS:,} rows, {limits.MOST_CELLS:,} cells, and {limits.MOST_FEATURES:,} features if
+they are sparse.
 
 **Privacy.** The file goes to the machine that runs mlviz, where only you can reach it. It is held
 in memory, and forgotten about a minute after you close or reload this tab."""

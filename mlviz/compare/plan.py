@@ -19,7 +19,7 @@ AXES = ("vary", "vary2")
 KEYS = ("part", "splits", "methods", *AXES)  # the others spell the experiment
 MOST_SECONDS = 600  # by the estimate
 UNASKED_SECONDS = 60  # for what starts on arrival
-SMALLER = "These data are large, so this starts smaller: {}. The sidebar can change that."
+SMALLER = "These data are large. For a quick first answer, we {}. The sidebar can change that."
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def _legend(cloud: Cloud, step: Step | None, keys: list[Key], coloured: bool) ->
         {"label": "Classes", "items": items, "remark": more},
         {"label": "", "items": marks},
         *lines,
-        *[{"label": "", "items": [], "remark": hint}] * (not drawn),
+        *[{"label": "", "items": [], "remark": hint, "hint": True}] * (not drawn),
     ]
 
 

@@ -9,6 +9,8 @@ from mlviz.arrays import Floats, Ints, blocks
 from mlviz.jit import kernel
 from mlviz.neighbors import expand
 
+_NO_FORCES, _NO_COUNTS = np.empty((0, 0)), np.empty(0, dtype=np.int64)
+
 
 class Triplets(NamedTuple):
     """Group g stands for every (anchors[g], one of its targets, one of its impostors)."""
@@ -121,12 +123,10 @@ def sum_hinges(
     If given, `forces` is increased so that Aᵀ·forces is the rounded sum's gradient in M, and
     `intrusions` by the number of margins that each row is inside.
     """
-    forces = np.empty((0, 0)) if forces is None else forces
-    intrusions = np.empty(0, dtype=np.int64) if intrusions is None else intrusions
-    total = np.zeros(len(Hinges._fields))
-    for group in groups:
-        total += _sum_hinges(A, B, *group, width, forces, intrusions)
-    return Hinges(*total.tolist())
+    forces = _NO_FORCES if forces is None else forces
+    intrusions = _NO_COUNTS if intrusions is None else intrusions
+    sums = [_sum_hinges(A, B, *group, width, forces, intrusions) for group in groups]
+    return Hinges(*(sums[0] if len(sums) == 1 else map(sum, zip([0.0] * 5, *sums, strict=True))))
 
 
 @kernel

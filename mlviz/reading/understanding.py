@@ -243,7 +243,9 @@ def _describe(table: Table, plan: _Plan, reading: Reading) -> None:
         finding = plan.findings.get(name, "")
         if role == "ignore":
             finding = f"looks like {reason}: left out" if reason else "left out"
-        cells = (column.cell(row)[:HEAD_CHARACTERS] for row in np.flatnonzero(~column.gaps)[:20])
+        filled = np.flatnonzero(~column.gaps)
+        spaced = filled[:: max(len(filled) // 20, 1)]  # files are often sorted by class
+        cells = (column.cell(row)[:HEAD_CHARACTERS] for row in spaced)
         gaps = int(np.count_nonzero(features.gaps_of(column, role)))
         examples = tuple(dict.fromkeys(cells))[:3]
         reading.columns.append(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Any
 
 from mlviz.datasets import DATASETS
@@ -122,7 +123,7 @@ class Experiment:
         """The most iterations."""
         return self["max_iter"] if "max_iter" in self.knobs else METHODS[self.method].max_iter
 
-    @property
+    @cached_property
     def knobs(self) -> Mapping[str, Knob]:
         return {**self.data_knobs, **self.setup_knobs, **self.method_knobs}
 

@@ -34,7 +34,7 @@ def test_large_n_from_the_picture_to_a_stopped_and_resumed_run(visit):
     expect(page.get_by_text("These results are partial")).to_be_visible()
     with page.expect_download() as download:
         visitor.button("Save as CSV").click()
-    assert download.value.path().read_text().startswith("scheme,n_points,held_out_risk,")
+    assert download.value.path().read_text("utf-8-sig").startswith('"scheme","n_points",')
     table = page.locator(".mv-tables")
     stopped = table.inner_text()
 

@@ -6,7 +6,7 @@ import { plotlyLoaded } from "./plotly.js";
 /** Sent up from an element whose plots are about to be saved. */
 export const SETTLE = "mv-settle";
 
-const SKIPPED = ".mv-plot, .mv-bar, .mv-tools, .mv-notes, button, select, [hidden]";
+const SKIPPED = ".mv-plot, .mv-bar, .mv-tools, .mv-notes, .mv-invitation, button, select, [hidden]";
 const PNG_SCALE = 3;
 const MARGIN = 6;
 

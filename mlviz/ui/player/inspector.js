@@ -30,8 +30,8 @@ export class Inspector {
 }
 
 /** @param {Group} group */
-function group({ label, items, remark, colour, dash }) {
-  const element = make("div", { class: "mv-group" });
+function group({ label, items, remark, hint, colour, dash }) {
+  const element = make("div", { class: hint ? "mv-group mv-invitation" : "mv-group" });
   if (colour && dash) element.append(swatch(colour, dash));
   if (label) element.append(make("b", {}, label));
   element.append(...items.map(item));

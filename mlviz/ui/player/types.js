@@ -9,7 +9,7 @@
  * @typedef {{traces?: Trace[], caption?: string, legend?: Key[]}} PanelFrame
  * @typedef {{traces: Trace[], layout: Layout, note: string, jump?: {label: string, step: number}}} Figure
  * @typedef {{label: string, colour: string, symbol: string, title?: string, image?: Uint8Array[]}} Item
- * @typedef {{label: string, items: Item[], remark?: string, colour?: string, dash?: string}} Group
+ * @typedef {{label: string, items: Item[], remark?: string, hint?: boolean, colour?: string, dash?: string}} Group
  * @typedef {{heading: string, sentence: string}} Side The words above one of two runs.
  * @typedef {{sentence: string, name?: string, heading?: string, sides?: Side[], panels: Record<string, PanelFrame>, inspector: Group[]}} Picture
  * @typedef {Picture & {step: number, phases: Picture[]}} Frame
