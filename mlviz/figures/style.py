@@ -88,8 +88,9 @@ def rings(points: Floats, colour: str, size: float, width: float = 1.5) -> Json:
 def labels(
     x: Any, y: Any, texts: Iterable[str], colour: Any = INK, size: int = 12, **more: Any
 ) -> Json:
+    shown = [plain(text) or " " for text in texts]  # Plotly never fills a label that was empty
     return {
-        "type": "scatter", "mode": "text", "x": x, "y": y, "text": [plain(t) for t in texts],
+        "type": "scatter", "mode": "text", "x": x, "y": y, "text": shown,
         "textfont": {"color": colour, "size": size}, "hoverinfo": "skip", **more,
     }  # fmt: skip
 

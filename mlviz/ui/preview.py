@@ -88,6 +88,6 @@ def _size(rows: int) -> dict[str, Any]:
 
 def _change_roles(inbox: Inbox, reading: Reading, key: str) -> None:
     roles = {label: role for role, label in ROLE_NAMES.items()}
-    for row, edit in st.session_state[key]["edited_rows"].items():
+    for row, edit in st.session_state.get(key, {}).get("edited_rows", {}).items():
         if edit.get("Role") in roles:
             inbox.give_role(reading.columns[int(row)].name, roles[edit["Role"]])

@@ -138,7 +138,7 @@ def show_sheet(
     key = f"{key}-{study.id}"
 
     def picked() -> None:
-        if on_pick and (action := st.session_state[key].get("pick")):
+        if on_pick and (action := st.session_state.get(key, {}).get("pick")):
             on_pick(str(action))
 
     mount(key=key, data=encode(data).encode(), on_pick_change=picked)

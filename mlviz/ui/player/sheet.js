@@ -32,7 +32,7 @@ export async function mount({ parentElement: parent, data, setTriggerValue }) {
   if (!parent.isConnected) return;
   let view = views.get(parent);
   if (view?.root.parentNode !== parent) views.set(parent, (view = new SheetView(Plotly, parent)));
-  view.pick = (action) => action && setTriggerValue("pick", action);
+  view.send = (action) => setTriggerValue("pick", action);
   view.show(decode(data));
 }
 
@@ -64,13 +64,25 @@ class SheetView {
     this.cards = [];
     /** @type {Sheet | null} */
     this.sheet = null;
-    /** @type {(action: string | undefined) => void} */
-    this.pick = () => {};
+    /** @type {(action: string) => void} */
+    this.send = () => {};
+    this.resending = 0;
     this.tables.onclick = ({ target }) => this.pick(/** @type {HTMLElement} */ (target).dataset.pick);
     this.drawing = false;
     this.turn = -1;
     // The timer also notices a new theme or width.
     this.timer = setInterval(() => this.draw(), 250);
+  }
+
+  /**
+   * A pick always leads to another sheet or page. Streamlit can lose it amid a rerun.
+   * @param {string | undefined} action
+   */
+  pick(action, tries = 3, study = this.sheet?.study) {
+    if (!action || !tries || !this.root.isConnected || study !== this.sheet?.study) return;
+    this.send(action);
+    clearTimeout(this.resending);
+    this.resending = setTimeout(() => this.pick(action, tries - 1, study), 2000);
   }
 
   /** @param {Sheet} sheet */
