@@ -2,15 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 TSC := npx --yes --package typescript@5.9 tsc
 
-.PHONY: run test lint docs bench
+.PHONY: run test test-core test-browser lint docs bench
 
 run: .venv/installed  ## Serve the app. Options go in ARGS, as in ARGS="--port 9000".
 	$(BIN)/mlviz $(ARGS)
 
 test: .venv/installed-dev  ## Run every test, those in a browser included.
 	$(BIN)/python -m benchmarks.chromium
-	$(BIN)/python -m pytest --ignore tests/browser --numprocesses auto --maxprocesses 4 $(ARGS)
-	$(BIN)/python -m pytest tests/browser $(ARGS)
+	$(MAKE) --jobs 2 --keep-going test-core test-browser
+
+# The browser tests wait half of the time. The others take what they leave.
+test-core: .venv/installed-dev
+	nice -n 19 $(BIN)/python -m pytest -q --ignore tests/browser -n auto --maxprocesses 4 $(ARGS)
+
+test-browser: .venv/installed-dev
+	$(BIN)/python -m pytest -q tests/browser $(ARGS)
 
 lint: .venv/installed-dev  ## Check style and types. The JavaScript check needs Node.js.
 	$(BIN)/ruff check .

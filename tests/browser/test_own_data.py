@@ -161,7 +161,7 @@ def test_a_sweep_stops_goes_on_and_opens_a_cell(visit):
 
     box = page.locator(".mv-plot .nsewdrag").bounding_box()
     page.mouse.move(box["x"] + box["width"] * 5 / 6, box["y"] + box["height"] * 5 / 6, steps=3)
-    expect(page.locator(".mv-pickable")).to_be_visible()
+    expect(page.locator(".hoverlayer")).to_contain_text("mu = 0.9, n_components = 2")
     page.mouse.down()
     page.mouse.up()
     expect(visitor.rest().page).to_have_url(re.compile(r"/\?data=wine.*mu=0.9&n_components=2"))
