@@ -14,6 +14,8 @@ from benchmarks.reading import table
 
 REPEATS = 5
 CHOOSING_SECONDS = 3  # a person needs at least this long to find their file
+SHOWN = """[...document.querySelectorAll("[data-testid=glide-cell-2-0]")]
+  .some((cell) => cell.textContent === "a guess")"""
 
 
 def preview_seconds(browser: Browser, address: str, path: Path) -> float:
@@ -23,7 +25,7 @@ def preview_seconds(browser: Browser, address: str, path: Path) -> float:
     time.sleep(CHOOSING_SECONDS)
     started = time.perf_counter()
     visitor.page.locator("input[type=file]").set_input_files(path)
-    visitor.page.wait_for_function("document.querySelector('[data-testid=glide-cell-1-0]')")
+    visitor.page.wait_for_function(SHOWN)
     seconds = time.perf_counter() - started
     visitor.context.close()
     return seconds

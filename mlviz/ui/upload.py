@@ -1,7 +1,9 @@
 """The page Your data: takes files in, and leads on to the leaderboard or the Playground."""
 
+import csv
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 
 import streamlit as st
 from scipy import sparse
@@ -84,6 +86,10 @@ def _invite(session: Session, inbox: Inbox, introduction: str) -> None:
         if st.button("Draw points instead", icon=":material/draw:"):
             open_in_playground(session.with_data(Drawing.id))
     st.markdown(introduction)
+    # This also has the browser load its table code, half a second that the preview then saves.
+    st.markdown("**An example.** Here `species` holds the classes. Any column can.")
+    with example.open(encoding="utf-8") as file:
+        st.dataframe(list(islice(csv.DictReader(file), 0, None, 160)), hide_index=True)
 
 
 def _pairs(inbox: Inbox) -> None:
