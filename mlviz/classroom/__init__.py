@@ -1,0 +1,1 @@
+"""Lessons, exercises, marking and the class store. Nothing here imports Streamlit."""

@@ -1,0 +1,73 @@
+"""Files that people edit or hand in, read against a schema. A mistake names its file and field."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from mlviz.errors import InputError
+from mlviz.knobs import AUTO
+from mlviz.reading.encoding import decode
+from mlviz.reading.file import File
+
+MOST_BYTES = 2_000_000
+
+
+class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A part of a schema. A misspelt key is an error, and not a silent default."""
+
+
+Schema = TypeVar("Schema", bound=Record)
+
+
+@contextmanager
+def blame(file: str, field: str) -> Iterator[None]:
+    """For checks beyond the schema's."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}, field {field}: {error}") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_toml(path: Path, schema: type[Schema], version: int) -> Schema:
+    try:
+        content = tomllib.loads(as_text(path.name, read_bytes(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path.name} is not valid TOML: {error}.") from None
+    return convert(path.name, content, schema, version)
+
+
+def as_text(file: str, data: bytes) -> str:
+    if len(data) > MOST_BYTES:
+        raise InputError(f"{file} is larger than {MOST_BYTES // 10**6} MB.")
+    return decode(File(file, data), AUTO, [])[0]
+
+
+def convert(file: str, content: Any, schema: type[Schema], version: int) -> Schema:
+    """`version` is the latest that this release knows."""
+    given = content.get("version") if isinstance(content, dict) else None
+    with blame(file, "version"):
+        if type(given) is not int or given < 1:
+            raise InputError(f"It must be given, as {version}.")
+        if given > version:
+            raise InputError(f"{given} is the format of a later mlviz. Upgrade to open it.")
+    try:
+        return msgspec.convert(content, schema)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause, _, place = str(error).partition(" - at `$.")
+        # People count from 1.
+        place = re.sub(r"\[(\d+)]", lambda at: f" no. {int(at[1]) + 1}", place.rstrip("`"))
+        cause = cause.replace("Object contains", "There is an").replace("Object missing", "Missing")
+        raise InputError(f"{file}{', field ' * bool(place)}{place}: {cause[:200]}.") from None
