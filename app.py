@@ -9,10 +9,13 @@ def main() -> None:
     shell.dress()
     pages = [
         st.Page("pages/playground.py", title="Playground", default=True),
+        st.Page("pages/lessons.py", title="Lessons", url_path="lessons"),
+        st.Page("pages/exercises.py", title="Exercises", url_path="exercises"),
         st.Page("pages/upload.py", title="Your data", url_path="upload"),
         st.Page("pages/compare.py", title="Compare", url_path="compare"),
         st.Page("pages/large_n.py", title="Large n", url_path="large-n"),
         st.Page("pages/high_p.py", title="High p", url_path="high-p"),
+        st.Page("pages/teacher.py", title="Class", url_path="class"),
         st.Page("pages/reference.py", title="Reference", url_path="reference"),
     ]
     page = st.navigation(pages, position="top")

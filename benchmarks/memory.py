@@ -6,8 +6,8 @@ import tracemalloc
 from threadpoolctl import threadpool_limits
 
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.link import read_link
 from mlviz.runs.run import Run
-from mlviz.ui.link import read_link
 
 LINKS = (
     "data=wine&method=lmnn",

@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.app_driver import Visitor, serve
 from benchmarks.chromium import launch
 from mlviz.figures.scene import Scene
-from mlviz.figures.view import View
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.run import Run
+from mlviz.runs.view import View
 
 SHOWN = "key => document.querySelector('.mv-player')?.dataset.shownRun === key"
 

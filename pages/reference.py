@@ -4,7 +4,6 @@ import streamlit as st
 
 from mlviz.datasets import DATASETS
 from mlviz.figures.tasks import TASKS
-from mlviz.figures.view import TASK
 from mlviz.manual import (
     COST_LETTERS,
     SORTED_BY,
@@ -15,6 +14,7 @@ from mlviz.manual import (
 )
 from mlviz.methods import METHODS
 from mlviz.runs.experiment import ENTRIES, Experiment, KernelSwitch, Setup
+from mlviz.runs.view import TASK
 
 
 def _watch(label: str, query: dict[str, str]) -> None:

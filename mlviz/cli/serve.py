@@ -1,32 +1,80 @@
 """`mlviz` by itself serves the app."""
 
 import argparse
+import os
 import socket
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from mlviz.errors import InputError
 from mlviz.paths import SITE
 
+EVERYWHERE = ("0.0.0.0", "::")
+USUAL_PORTS = range(8501, 8601)
+
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine only")
-    parser.add_argument("--port", type=int, help="default: 8501, or the next free one")
-    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
-    parser.set_defaults(action=_serve)
+    add_options(parser)
+    parser.add_argument("--assignment", metavar="FILE.toml", help="the exercises to work on alone")
+    parser.set_defaults(action=_serve, host="127.0.0.1")
+
+
+def add_options(parser: argparse.ArgumentParser, *, again: bool = False) -> None:
+    """A subcommand takes them `again`, and must not undo those that came before it."""
+    usual = {"default": argparse.SUPPRESS} if again else {}
+    for flag, more in {
+        "--host": {"help": "default: 127.0.0.1, this machine only"},
+        "--port": {"type": int, "help": "default: 8501, or the next free one"},
+        "--no-browser": {"action": "store_true", "help": "do not open a browser"},
+        "--lessons": {"metavar": "FOLDER", "help": "lessons of your own"},
+    }.items():
+        parser.add_argument(flag, **more, **usual)  # type: ignore[arg-type]
 
 
 def _serve(arguments: argparse.Namespace) -> None:
+    _check_address(arguments.host, arguments.port)
+    if arguments.host in EVERYWHERE:
+        print("mlviz: anyone who can reach this machine can use the app.", file=sys.stderr)
+    launch(arguments)
+
+
+def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
     from streamlit.web.cli import main as streamlit
 
-    _check_address(arguments.host, arguments.port)
-    options = [f"--server.address={arguments.host}", f"--server.headless={arguments.no_browser}"]
+    _pass_on_course(arguments)
+    headless = arguments.no_browser or quiet
+    options = [f"--server.address={arguments.host}", f"--server.headless={headless}"]
+    options += ["--logger.hideWelcomeMessage=true"] * quiet
     if arguments.port is not None:
         options.append(f"--server.port={arguments.port}")
-    if arguments.host in ("0.0.0.0", "::"):
+    if arguments.host in EVERYWHERE:
         # Given no name to print, Streamlit would ask an outside service for this machine's address.
         options.append(f"--browser.serverAddress={socket.gethostname()}")
-        print("mlviz: anyone who can reach this machine can use the app.", file=sys.stderr)
     streamlit(["run", str(SITE / "app.py"), *options], prog_name="mlviz")
+
+
+def _pass_on_course(arguments: argparse.Namespace) -> None:
+    """A mistake in a teacher's file stops the launch, and not the lecture."""
+    if arguments.assignment is not None:
+        from mlviz.classroom.assignment import read_assignment
+        from mlviz.classroom.hosting import ASSIGNMENT
+
+        read_assignment(arguments.assignment)
+        os.environ[ASSIGNMENT] = str(Path(arguments.assignment).absolute())
+    if arguments.lessons is not None:
+        from mlviz.classroom.lessons import LESSONS, read_course
+
+        read_course(Path(arguments.lessons))
+        os.environ[LESSONS] = str(Path(arguments.lessons).absolute())
+
+
+def choose_port(host: str, port: int | None) -> int:
+    for free in USUAL_PORTS if port is None else ():
+        with suppress(InputError):
+            return choose_port(host, free)
+    _check_address(host, port := USUAL_PORTS[0] if port is None else port)
+    return port
 
 
 def _check_address(host: str, port: int | None) -> None:

@@ -51,12 +51,15 @@ def _sweep(arguments: argparse.Namespace) -> None:
         write_whole(arguments.out, csv(row_lines(rows)))
     if standings.best_learned is None:
         raise InputError(f"Every cell failed. {standings.learned[0].failure}")
+    notes = sweep.experiment.dataset().notes
     if arguments.json:
         data = arguments.data or sweep.experiment.data
-        say(json.dumps({"data": data, **_report(standings)}, indent=2))
+        say(json.dumps({"data": data, **_report(standings), "notes": notes}, indent=2))
     else:
         sheet = draw(sweep, rows, arguments.test)
         say(f"{as_text(sheet.tables[0])}\n\n{sheet.tables[0].caption}\n\n{sheet.finding}")
+        for note in notes:
+            say(f"Note: {note}")
 
 
 def _read_sweep(arguments: argparse.Namespace) -> "Sweep":

@@ -9,25 +9,26 @@ import numpy as np
 from scipy.special import stdtr
 
 from mlviz.compare.contest import Contest, Entry
-from mlviz.datasets.roles import HELD_OUT_SHARE
+from mlviz.datasets.roles import HELD_OUT_SHARE, MARKED_SHARE
 from mlviz.studies.base import FEWEST_REPEATS, Row, Spread
 from mlviz.words import percent
 
-OVERLAP = HELD_OUT_SHARE / (1 - 2 * HELD_OUT_SHARE)  # validation rows for each training row
 LEVEL = 0.05
 
 
-def p_value(differences: Sequence[float], grain: float = 0) -> float:
+def p_value(differences: Sequence[float], grain: float = 0, share: float = HELD_OUT_SHARE) -> float:
     """The corrected resampled t-test of Nadeau and Bengio (2003), two-sided.
 
-    Splits share rows, so the variance of their mean is s²(1/n + OVERLAP) and not s²/n. Errors move
+    Splits share rows, so the variance of their mean is s²(1/n + overlap) and not s²/n. Errors move
     in whole rows, so s is at least one row's share, `grain`: a run of equal gaps proves little.
+    `share` is that of the validation rows, and again of the test rows.
     """
     n, mean = len(differences), abs(np.mean(differences))
     if n < FEWEST_REPEATS or mean == 0:
         return 1.0
     deviation = max(float(np.std(differences, ddof=1)), grain, 1e-12)
-    return float(2 * stdtr(n - 1, -mean / (deviation * np.sqrt(1 / n + OVERLAP))))
+    overlap = share / (1 - 2 * share)
+    return float(2 * stdtr(n - 1, -mean / (deviation * np.sqrt(1 / n + overlap))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,9 @@ class Standing:
 
     def differs(self, other: "Standing") -> bool:
         gaps = [mine - theirs for mine, theirs in zip(self.errors, other.errors, strict=True)]
-        return p_value(gaps, 1 / min(row["n_validation"] for row in self.rows)) < LEVEL
+        own = self.entry.experiment.own
+        share = MARKED_SHARE if own and own.load(0).marks else HELD_OUT_SHARE
+        return p_value(gaps, 1 / min(row["n_validation"] for row in self.rows), share) < LEVEL
 
 
 def lowest(standings: Iterable[Standing]) -> Standing | None:
@@ -122,4 +125,7 @@ class Standings:
         partial = f"After {self.splits} of {self.contest.splits} splits: "
         lead = partial + lead.lower() if self.splits < self.contest.splits else lead
         gap = "" if best.error == rival.error else f" That gap is {gap} the noise."
+        ahead = all(a < b for a, b in zip(best.errors, rival.errors, strict=True))
+        if outcome == "within noise" and ahead:
+            gap += " But it leads on every split, so more splits may tell."
         return Verdict(outcome, f"{lead} {errors}{gap}")

@@ -40,6 +40,10 @@ INNER_RADIUS = Knob(
     help="The rings lie 1 apart. The larger they are, the more often the nearest point is on the "
     "other ring.",
 )  # fmt: skip
+DIVIDE = Knob(
+    "Classes", choices=(("narrow", "Across the small gap"), ("wide", "Across the large gap")),
+    advanced=True, help="The points are the same either way. Only their labels differ.",
+)  # fmt: skip
 
 Size = Annotated[int, SIZE]
 Noise = Annotated[float, NOISE]
@@ -96,13 +100,15 @@ class Stripes(Shape):
 class Blobs(Shape):
     n: Size = 120
     noise: Noise = 0.4
+    divide: Annotated[str, DIVIDE] = "narrow"
 
     id, name = "blobs", "Four blobs"
-    summary = "Four blobs with gaps of 3 and 10. The classes follow the small gap."
+    summary = "Four blobs with gaps of 3 and 10. The classes follow one gap, usually the small."
 
     def draw(self, rng: np.random.Generator) -> tuple[Floats, Ints]:
         y, side = np.arange(self.n) % 2, np.arange(self.n) // 2 % 2
-        return self._jitter(np.column_stack([10 * (side - 0.5), 3 * (y - 0.5)]), rng), y
+        points = self._jitter(np.column_stack([10 * (side - 0.5), 3 * (y - 0.5)]), rng)
+        return points, y if self.divide == "narrow" else side
 
 
 @dataclass(frozen=True)

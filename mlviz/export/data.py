@@ -15,6 +15,7 @@ from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
 from mlviz.methods.base import Learner
 from mlviz.reading import Choices
+from mlviz.reading.features import GAP
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.marked import MarkScorer
 from mlviz.runs.scores import Scorer
@@ -40,8 +41,9 @@ class Data:
 
     def scale(self, X: Any) -> Rows:
         """Fill the gaps of raw rows and scale them, as was done to the training rows."""
-        if hasattr(X, "columns") and set(X.columns).issuperset(self.columns):
-            X = X[list(self.columns)]
+        if hasattr(X, "columns"):
+            features = [_feature(X, name) for name in self.columns]
+            X = X if any(values is None for values in features) else np.column_stack(features)
         try:
             X = sparse.csr_array(X) if sparse.issparse(X) else np.atleast_2d(X)
             X = X.astype(np.float64)
@@ -63,6 +65,16 @@ class Data:
         kind = MarkScorer if self._split.dataset.scored_by_marks else Scorer
         scorer = kind(self._split, k, model.baseline, self._scaling)
         return {"learned": scorer.error(model.metric_, scorer.judged)} | scorer.validation_baselines
+
+
+def _feature(frame: Any, name: str) -> Any:
+    """A data frame's column, or one category of it; or None."""
+    if name in frame.columns:
+        return frame[name]
+    column, equals, value = name.partition(" = ")
+    if not equals or column not in frame.columns:
+        return None
+    return frame[column].astype("string").str.strip().fillna(GAP) == value
 
 
 def load_data(source: str | Path, **settings: Any) -> Data:

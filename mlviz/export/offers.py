@@ -134,7 +134,8 @@ def _scaling(run: Run) -> _Table:
     if (mixes := scaling in ("whiten", "pca")) and p * p > MOST_CELLS:
         return _Table(f"These axes are too long for a table. {IN_PYTHON}")
     return _Table(
-        f"Takes raw rows to scaled ones: subtract, then multiply{' by the matrix' * mixes}.",
+        f"Takes raw rows to scaled ones: subtract, then multiply{' by the matrix' * mixes}. "
+        "Gaps take the training rows' median first.",
         lambda: tables.scaling_lines(run.split, scaling),
     )
 

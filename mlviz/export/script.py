@@ -184,6 +184,7 @@ def _use(trial: Trial, step: Step) -> list[Cell]:
     ]
     words = (
         "Apply it to new rows. Two old ones stand in here: put yours in their place, unscaled, "
-        "with a number for each name in data.columns."
+        "with a number for each name in data.columns. A pandas table with the original columns "
+        "will do too, unless they hold documents."
     )
     return [*cells, Cell(words, "\n".join(lines))]

@@ -7,7 +7,7 @@ from mlviz.figures import style
 from mlviz.figures.overlays import Key
 from mlviz.figures.playable import Playable, Progress
 from mlviz.figures.style import Json
-from mlviz.figures.view import View
+from mlviz.runs.view import View
 from mlviz.step import Stop
 
 MOST_LINES = 200  # of each kind

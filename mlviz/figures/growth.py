@@ -13,9 +13,9 @@ from mlviz.figures.matrix import MOST_SQUARES
 from mlviz.figures.pattern import atom_rings, heaviest, pattern, ranked_bars, sparsity
 from mlviz.figures.scene import BaseScene
 from mlviz.figures.style import Json
-from mlviz.figures.view import View
 from mlviz.metrics import SparseBilinear
 from mlviz.runs.growth import GrowthRun
+from mlviz.runs.view import View
 from mlviz.step import Step
 from mlviz.studies.high_p import BYTES_A_NONZERO
 from mlviz.words import counted, number, percent, size

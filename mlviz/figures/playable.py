@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mlviz.figures.style import Json
-from mlviz.figures.view import View
+from mlviz.runs.view import View
 from mlviz.step import Stop
 
 

@@ -17,10 +17,10 @@ from mlviz.figures.spaces import Spaces
 from mlviz.figures.style import Json
 from mlviz.figures.tasks import TASKS
 from mlviz.figures.tasks.base import Moment, menu
-from mlviz.figures.view import REGIONS, SLOW, TASK, View
 from mlviz.metrics import Metric
 from mlviz.runs.recording import Recording
 from mlviz.runs.run import Run, Score
+from mlviz.runs.view import REGIONS, SLOW, TASK, View
 from mlviz.step import Step
 from mlviz.words import percent
 

@@ -8,7 +8,7 @@ from mlviz.figures import style
 from mlviz.figures.cloud import Cloud
 from mlviz.figures.geometry import Plane
 from mlviz.figures.style import Json
-from mlviz.figures.view import View
+from mlviz.runs.view import View
 
 CELLS = 72  # along each side of the grid on which the plane is shaded
 MOST_OFFERED_FEATURES = 200

@@ -1,5 +1,6 @@
 """Two runs side by side on one timeline. The shorter one waits at its last step."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mlviz.figures.playable import Playable, Progress
@@ -33,7 +34,8 @@ def describe(experiment: Experiment, other: Experiment) -> str:
 class TwinScene(Playable):
     """The View's controls are those of the current run, and the pinned one follows if it can."""
 
-    def __init__(self, pinned: Run, current: Scene) -> None:
+    def __init__(self, pinned: Run, current: Scene, shown: Sequence[str] = SHOWN) -> None:
+        self.shown = shown
         self.view, theirs = current.view, replace(current.view, slow=False, test=None)
         first, second = pinned.split, current.run.split
         self.same_rows = _rows_of(pinned.experiment) == _rows_of(current.run.experiment)
@@ -48,7 +50,7 @@ class TwinScene(Playable):
         panels = {
             prefix + name: stage["panels"][name]
             for prefix, stage in zip(PREFIXES, stages, strict=True)
-            for name in SHOWN
+            for name in self.shown
         }
         # The phases of two methods do not line up, and the test rows may not choose between them.
         controls = [
@@ -88,7 +90,7 @@ class TwinScene(Playable):
         for prefix, name, scene, frame in zip(
             PREFIXES, self.names, self.scenes, frames, strict=True
         ):
-            panels |= {prefix + panel: frame["panels"][panel] for panel in SHOWN}
+            panels |= {prefix + panel: frame["panels"][panel] for panel in self.shown}
             ended = scene.run.stop and frame["step"] == scene.run.latest.iteration
             place = f"Step {frame['step']}" + (f" ({scene.run.stop})" if ended else "")
             sides.append({"heading": name, "sentence": f"{place}: {frame['sentence']}"})
@@ -102,15 +104,18 @@ class TwinScene(Playable):
 
     def figures(self) -> dict[str, Json]:
         """On the same axes, so that heights and lengths can be compared."""
-        figures = [scene.figures()["error"] for scene in self.scenes]
-        axes = {
-            axis: max((figure["layout"][axis] for figure in figures), key=lambda a: a["range"][1])
-            for axis in ("xaxis", "yaxis")
-        }
-        for figure in figures:
-            title = figure["layout"]["xaxis"]["title"]
-            figure["layout"] |= axes | {"xaxis": axes["xaxis"] | {"title": title}}
-        return {f"{prefix}error": figure for prefix, figure in zip(PREFIXES, figures, strict=True)}
+        both, found = [scene.figures() for scene in self.scenes], {}
+        for name in (name for name in self.shown if name not in TOP_PANELS):
+            figures = [each[name] for each in both]
+            axes = {
+                axis: max((f["layout"][axis] for f in figures), key=lambda a: a["range"][1])
+                for axis in ("xaxis", "yaxis")
+            }
+            for prefix, figure in zip(PREFIXES, figures, strict=True):
+                title = figure["layout"]["xaxis"]["title"]
+                figure["layout"] |= axes | {"xaxis": axes["xaxis"] | {"title": title}}
+                found[prefix + name] = figure
+        return found
 
     def formula(self, iteration: int) -> str | None:
         return self.scenes[1].formula(iteration)
@@ -126,7 +131,8 @@ def _both_legends(pinned: list[Json], current: list[Json]) -> list[Json]:
         elif "dash" in group or group["items"]:
             extra.append(group | {"items": [i for i in group["items"] if encode(i) not in known]})
     extra = [group for group in extra if group["items"] or "dash" in group]
-    return [*current, *[{"label": "Pinned run:", "items": []}] * bool(extra), *extra]
+    first = [group | {"label": f"Pinned run: {group['label']}".strip()} for group in extra[:1]]
+    return [*current, *first, *extra[1:]]
 
 
 def _rows_of(experiment: Experiment) -> object:

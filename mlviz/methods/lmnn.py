@@ -41,6 +41,11 @@ N_IMPOSTORS = Knob(
     "Nearest impostors", 1, 50, valid=(1, np.inf), advanced=True, only_if=("impostors", "nearest"),
     help="How many nearest points of other classes each point watches.",
 )  # fmt: skip
+INIT = Knob(
+    "Start", choices=(("euclidean", "Euclidean"), ("random", "Random")), advanced=True,
+    help="The solver's first matrix. It does not choose the targets, so without a rank limit every "
+    "start leads to the same optimum.",
+)  # fmt: skip
 N_ROUNDS = Knob(
     "Rounds of picking targets", 1, 5, valid=(1, np.inf), advanced=True,
     help="After solving, pick the targets again under the learned metric and solve on. "
@@ -67,6 +72,7 @@ class LMNN(MapLearner):
     tol: Annotated[float, TOL] = 1e-4
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
+    init: Annotated[str, INIT] = "euclidean"
 
     pair_cost = 4.0
     about = About(
@@ -114,7 +120,7 @@ $$M \leftarrow \Pi_{\text{PSD}}\big(M - \eta\,\nabla F(M)\big)$$""",
         return LargeMargin.from_triplets(X, self.mu, pairs, triplets)
 
     def iterate(self, problem: LargeMargin, rng: np.random.Generator) -> Iterator[Step]:
-        L = self._start(problem)
+        L = self._start(problem, rng)
         yield Step(problem, Mahalanobis.from_map(L))
         for round_number in range(1, self.n_rounds + 1):
             last = yield from self._descend(problem, L, round_number)
@@ -128,10 +134,11 @@ $$M \leftarrow \Pi_{\text{PSD}}\big(M - \eta\,\nabla F(M)\big)$$""",
             problem, L = renewed, last.metric.L
         yield last
 
-    def _start(self, problem: LargeMargin) -> Floats:
-        """The identity, or the top principal axes, in a unit that suits a margin of 1."""
+    def _start(self, problem: LargeMargin, rng: np.random.Generator) -> Floats:
+        """The identity, the top principal axes or a random map, scaled to suit a margin of 1."""
         X, (i, j) = problem.X, problem.pairs.T
         L = first_map(X, self.n_components)
+        L = rng.standard_normal(L.shape) if self.init == "random" else L
         squared = (((X[i] - X[j]) @ L.T) ** 2).sum(axis=1).mean()
         return L / np.sqrt(squared or X.var(axis=0).sum())
 
@@ -162,6 +169,7 @@ $$M \leftarrow \Pi_{\text{PSD}}\big(M - \eta\,\nabla F(M)\big)$$""",
         impostors = counted(step.measure.violated, "point–impostor pair")
         if previous is None:
             start = "The top principal axes" if self.n_components else "The Euclidean distance"
+            start = "A random metric" if self.init == "random" else start
             return f"{start}, before any learning, gives {impostors}."
         parts = [
             f"{impostors} left (was {previous.measure.violated:,})",

@@ -154,10 +154,23 @@ def _end(grid: Ints, words: Words, top: int) -> int:
         text, above = words.spell(code)[0], grid[top : end - 1, places[0]]
         remark = " " in text or not any(map(str.isalnum, text))
         lonely = len(places) == 1 and (usual > 2 or (usual == 2 and remark) or not above.any())
-        if not (words.strays[code] and (lonely or TOTAL.fullmatch(text))) or code in above:
+        aside = words.strays[code] and (lonely or TOTAL.fullmatch(text)) and code not in above
+        if not (aside or _adds_up(grid[top:end], words)):
             break
         end -= 1
     return end
+
+
+def _adds_up(rows: Ints, words: Words) -> bool:
+    """Whether the last row's first few numbers are the sums of their columns, whatever its name."""
+    cells = rows[:, np.flatnonzero(words.numeric[rows[-1]])[:4]]
+    for values in (words.point[cells], words.comma[cells]):
+        above = np.nan_to_num(values[:-1], posinf=0, neginf=0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            equal = np.isclose(values[-1], above.sum(axis=0), rtol=1e-3, atol=0)
+        if (equal & (np.count_nonzero(above, axis=0) >= 8)).sum() >= max(2, len(equal) - 1):
+            return True
+    return False
 
 
 def _is_misfit_header(row: Ints, words: Words) -> bool:

@@ -16,7 +16,11 @@ TEXT_NAMES = ("text", "document", "message", "review", "sentence", "body", "cont
 ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|unnamed: 0|__index_level_\d+__)|.*[a-z]I[Dd]"
 )
-ID_NAME_IF_DISTINCT = re.compile(r"(?i)index|idx|row|rownames|no\.?|nr\.?|#|key|name|sample")
+ID_NAME_IF_DISTINCT = re.compile(
+    r"(?i:index|idx|row|rownames|key|name|sample|(.*[\W_])?(no\.?|nr\.?|number)|.*#)|.*[a-z]N[or]"
+)
+CODE_NAME = re.compile(r"(?i)zip([\W_]?code)?|post(al)?[\W_]?code|plz")
+WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?(°?[^\W\d]{1,5}[²³]?)(/[^\W\d]{1,3})?")
 DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][^\W\d]{3,9}\.?[- ]\d{2,4}"
     r"|[^\W\d]{3,9}\.? \d\d?, \d{4}|\d\d?:\d\d)([T ,:][\d:., +-]*[APMZUTCapm]*)?"
@@ -54,10 +58,10 @@ def guess_role(column: Column, *, alone: bool) -> Guess:
         return Guess("category")
     if not column.named and column.gaps.mean() > 0.5:
         return Guess("ignore", "a remark")
-    suspect = not column.named or ID_NAME_IF_DISTINCT.fullmatch(name)
-    if holds_numbers(column):
+    suspect = not column.named or ID_NAME_IF_DISTINCT.fullmatch(column.name[:100])
+    if holds_numbers(column) and not CODE_NAME.fullmatch(name):
         x = column.numbers
-        counts = n >= 10 and x[0] in (0, 1) and (x == x[0] + np.arange(n)).all() and not alone
+        counts = n >= 10 and x[0] % 1 == 0 and (x == x[0] + np.arange(n)).all() and not alone
         if counts or (suspect and (x == np.round(x)).all() and len(column.levels.names) == n):
             return Guess("ignore", "an ID")
         return Guess("number")
@@ -90,7 +94,12 @@ def _guess_for_words(column: Column, alone: bool) -> Guess:
     length = sum(len(WORD.findall(s)) for s in spaced) / len(sample)
     expected = column.name.lower() in TEXT_NAMES
     if (varied or len(names) > FEW) and (length >= 4 or expected or (alone and length > 1)):
-        return Guess("text")
+        return (
+            Guess("ignore", "a remark") if column.gaps.mean() > 0.5 and not alone else Guess("text")
+        )
+    units = [found[1] for found in map(WITH_UNIT.fullmatch, sample) if found]
+    if len(names) > FEW / 2 and len(units) > 0.8 * len(sample) and len(set(units)) <= 3:
+        return Guess("ignore", "numbers with a unit in their cells")
     if varied and (len(names) > FEW or len(names) == filled >= 10):
         return Guess("ignore", "an ID")
     return Guess("ignore", "too many categories") if len(names) > MANY else Guess("category")
@@ -128,4 +137,7 @@ def label_by_content(columns: Sequence[Column], guesses: dict[str, Guess]) -> Co
             corner = len(sizes) > 5 and sizes.max() > 0.7 * sizes.sum()  # as an image's last pixel
             if not corner:
                 return column
-    return usable[-1] if usable else None
+    # Reading it as the label says why it is none, unless it is classes of a fair size after all.
+    last = usable[-1] if usable else None
+    thin = last and len(last.levels.names) > max(2 * FEW, len(last.gaps) / 5)
+    return None if last and thin and not unlike_classes(last) else last

@@ -13,10 +13,10 @@ from mlviz.compare.sweep import Sweep
 from mlviz.datasets.drawing import Drawing
 from mlviz.errors import InputError
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.link import read_experiment
 from mlviz.studies.base import Row
 from mlviz.ui.arrival import opened_a_link
 from mlviz.ui.jobs import Job
-from mlviz.ui.link import read_experiment
 from mlviz.ui.session import SESSION, Session, visitor_session
 from mlviz.ui.widgets import UNSEEN_CHANGE
 

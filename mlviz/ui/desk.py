@@ -9,10 +9,10 @@ import streamlit as st
 
 from mlviz.errors import InputError
 from mlviz.knobs import Knob, Value, knobs_of, spell
+from mlviz.runs.link import TIMELINE
 from mlviz.studies.base import Study
 from mlviz.ui.arrival import opened_a_link
 from mlviz.ui.jobs import Job
-from mlviz.ui.link import TIMELINE
 from mlviz.ui.widgets import UNSEEN_CHANGE
 
 MOST_JOBS = 8

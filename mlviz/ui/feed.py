@@ -7,8 +7,8 @@ from typing import Any
 
 from mlviz.figures.playable import Playable, Progress
 from mlviz.figures.wire import encode, with_frames
+from mlviz.runs.link import changed_view, write_runs
 from mlviz.step import Stop
-from mlviz.ui.link import changed_view, write_runs
 from mlviz.ui.session import Session
 
 SOLVING_SECONDS = 0.16  # a request then shows its progress, and can be abandoned

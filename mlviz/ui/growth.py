@@ -8,13 +8,13 @@ import streamlit as st
 from mlviz.figures.growth import GrowthScene
 from mlviz.figures.scene import BaseScene
 from mlviz.figures.sheets.high_p import trade_off
-from mlviz.figures.view import View
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.growth import GrowthRun
+from mlviz.runs.link import Link
 from mlviz.runs.recording import Recording
+from mlviz.runs.view import View
 from mlviz.studies.high_p import Growth
 from mlviz.ui.desk import Desk
-from mlviz.ui.link import Link
 from mlviz.ui.playback import show_player
 from mlviz.ui.session import Session
 from mlviz.ui.study_page import show_sheet

@@ -53,6 +53,8 @@ def show_reading(inbox: Inbox, reading: Reading) -> None:
     if reading.notes:
         with st.container(key="understood"):
             st.markdown("\n".join(f"- {as_text(note)}" for note in reading.notes))
+            if any("Set " in note for note in reading.notes):
+                st.caption("Such settings are in the sidebar, under *How it is read*.")
     if reading.columns:
         st.markdown("**Columns.** Double-click a role to change it.")
         rows = [

@@ -16,14 +16,14 @@ from mlviz.figures.canvas import BlankScene
 from mlviz.figures.playable import Playable
 from mlviz.figures.scene import Scene, possible_view
 from mlviz.figures.twin import TwinScene
-from mlviz.figures.view import View
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_playable
+from mlviz.runs.link import Link, experiment_part, read_link, write_link, write_runs
 from mlviz.runs.recording import Recording
 from mlviz.runs.run import Run
+from mlviz.runs.view import View
 from mlviz.ui.arrival import opened_a_link
 from mlviz.ui.edits import History
-from mlviz.ui.link import Link, experiment_part, read_link, write_link, write_runs
 from mlviz.ui.widgets import UNSEEN_CHANGE
 
 SESSION = "session"
@@ -153,7 +153,10 @@ class Session:
             self.notices.append(f"The pinned run was left out. {error}")
             self.pinned = None
             return scene
-        return TwinScene(self._pinned_run, scene)
+        return self._twin(self._pinned_run, scene)
+
+    def _twin(self, pinned: Run, scene: Scene) -> Playable:
+        return TwinScene(pinned, scene)
 
 
 def _playable_run(experiment: Experiment) -> Run:

@@ -12,11 +12,11 @@ from mlviz.datasets.own import Upload
 from mlviz.datasets.pen import copied
 from mlviz.errors import InputError
 from mlviz.figures.tasks import TASKS
-from mlviz.figures.view import TASK
 from mlviz.knobs import Knob, Value
 from mlviz.methods import METHODS
 from mlviz.methods.about import Family
 from mlviz.runs.experiment import ENTRIES, Experiment
+from mlviz.runs.view import TASK
 from mlviz.ui.session import Session
 from mlviz.ui.widgets import UNSEEN_CHANGE, bind, group, widget
 

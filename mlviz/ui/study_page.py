@@ -126,16 +126,21 @@ def offer_csv(rows: Sequence[Row], study: Study) -> None:
 def show_sheet(
     sheet: Sheet, study: Study, key: str = "sheet", on_pick: Callable[[str], None] | None = None
 ) -> None:
-    """`on_pick` is a callback. It gets what a clicked button or point sends."""
+    mount_sheet(sheet, f"{key}-{study.id}", repr(study), on_pick)
+
+
+def mount_sheet(
+    sheet: Sheet, key: str, subject: str = "", on_pick: Callable[[str], None] | None = None
+) -> None:
+    """A new `subject` resets the zoom. `on_pick` gets what a clicked button or point sends."""
     charts = [vars(chart.or_waiting()) | {"legend": chart.keys} for chart in sheet.charts]
     data = vars(sheet) | {
         "charts": [chart | {"key": zlib.crc32(encode(chart).encode())} for chart in charts],
         "tables": [vars(table) for table in sheet.tables],
-        "study": repr(study),
+        "study": subject,
         "dark": style.DARK,
     }
     mount = component("mlviz_sheet", "module.mount(component);", "sheet.js")
-    key = f"{key}-{study.id}"
 
     def picked() -> None:
         if on_pick and (action := st.session_state.get(key, {}).get("pick")):

@@ -56,6 +56,7 @@ def test_processes_and_a_cluster_give_equal_results_on_a_file(run, tmp_path):
         return untimed(tmp_path / "o.csv")
 
     alone = rows("--jobs", 1)
+    assert "taken to be" in run(table, "--jobs", 1)[1]
     assert len(alone) == 3 * 8 and rows("--jobs", 2) == alone
     with LocalCluster(n_workers=0, **LOCAL) as cluster:
         address = cluster.scheduler_address

@@ -14,12 +14,12 @@ from mlviz.datasets.pen import Gesture, apply, copied, starter
 from mlviz.errors import InputError
 from mlviz.figures.canvas import BlankScene
 from mlviz.figures.tasks import TASKS
-from mlviz.figures.view import View
 from mlviz.figures.wire import encode
 from mlviz.runs.experiment import ENTRIES, Experiment
+from mlviz.runs.link import Link, read_link
 from mlviz.runs.run import Run
+from mlviz.runs.view import View
 from mlviz.ui import feed
-from mlviz.ui.link import Link, read_link
 from mlviz.ui.session import Session
 
 SQUARE = [(-1, -1), (1, -1), (-1, 1), (1, 1)]

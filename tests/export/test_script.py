@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 import mlviz
 from mlviz.datasets.own import Upload
 from mlviz.export.script import notebook, script
+from mlviz.paths import DATA
 from mlviz.reading import Choices
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.trial import Trial
@@ -139,3 +140,8 @@ def test_new_rows_are_scaled_like_the_training_rows():
 def test_mistakes_are_named(mistake, words):
     with pytest.raises(mlviz.InputError, match=words):
         mistake()
+
+
+def test_new_rows_may_come_as_the_original_table():
+    data = mlviz.load_data(path := DATA / "penguins.csv", label="species")
+    np.testing.assert_allclose(data.scale(pd.read_csv(path))[data.train.rows], data.train.X)

@@ -15,11 +15,11 @@ from mlviz.datasets.own import Upload
 from mlviz.figures.geometry import contour, short_ellipse, square_grid
 from mlviz.figures.scene import Scene
 from mlviz.figures.tasks import TASKS
-from mlviz.figures.view import View
 from mlviz.figures.wire import encode
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.limits import alternatives, check_playable, is_playable
 from mlviz.runs.run import Run
+from mlviz.runs.view import View
 
 
 @given(

@@ -7,12 +7,12 @@ from urllib.parse import parse_qsl
 import pytest
 
 from mlviz.figures.scene import Scene
-from mlviz.figures.view import View
 from mlviz.figures.wire import encode
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.link import read_link
 from mlviz.runs.run import Run
+from mlviz.runs.view import View
 from mlviz.ui import feed
-from mlviz.ui.link import read_link
 from mlviz.ui.session import Session
 
 

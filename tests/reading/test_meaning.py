@@ -167,3 +167,42 @@ def test_pairs_follow_their_rows_when_others_are_dropped():
 )
 def test_bad_pairs(pairs, message):
     assert message in problem(PLAIN, pairs)
+
+
+def with_column(name, cell, label=",class"):
+    rows = (
+        f"{cell(i)},{i % 7}.5,{i % 5}.25" + f",{'ab'[i // 30]}" * bool(label) for i in range(60)
+    )
+    return "\n".join([f"{name},a,b{label}", *rows])
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "reason"),
+    [
+        ("Patient", lambda i: 1001 + i, "an ID"),
+        ("PatientNo", lambda i: 500_000 + 37 * i, "an ID"),
+        ("Comments", lambda i: f"this one was measured {i} times" * (i < 2), "a remark"),
+        ("weight", lambda i: f"{50 + i % 25} kg", "numbers with a unit"),
+    ],
+)
+def test_columns_that_would_mislead_are_left_out_with_their_reason(name, cell, reason):
+    data = dataset(with_column(name, cell))
+    assert list(data.feature_names) == ["a", "b"] and noted(data, f"Left out, as {reason}")
+
+
+def test_a_postcode_is_a_category():
+    assert "Zip = 01234" in dataset(with_column("Zip", lambda i: f"0123{i % 5}")).feature_names
+
+
+def test_whole_measurements_are_not_guessed_as_classes():
+    rows = (f"{i % 7}.5,{i % 70 * 3}" for i in range(120))
+    assert "no label column" in problem("\n".join(["a,proline", *rows]))
+
+
+@pytest.mark.parametrize("name", ["Total", ""])
+def test_a_row_of_sums_is_left_out_whatever_it_is_called(name):
+    text = with_column("c", lambda i: i % 3)
+    X = dataset(text).X
+    data = dataset(f"{text}\n{','.join(map(str, X.sum(axis=0)))},{name}")
+    assert_rows(data, X)
+    assert len(data.notes) == len(dataset(text).notes) + 1

@@ -14,7 +14,6 @@ from mlviz.datasets.base import Dataset, Marks
 from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
 from mlviz.figures.scene import Scene
-from mlviz.figures.view import View
 from mlviz.figures.wire import encode
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
@@ -22,6 +21,7 @@ from mlviz.runs.limits import alternatives, check_affordable, check_playable, is
 from mlviz.runs.report import finish, report
 from mlviz.runs.run import Run
 from mlviz.runs.trial import Trial
+from mlviz.runs.view import View
 
 
 def table(n=150, p=4, seed=0):

@@ -9,11 +9,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from mlviz import InputError
 from mlviz.figures.scene import Scene
 from mlviz.figures.tasks import TASKS
-from mlviz.figures.view import View
 from mlviz.figures.wire import encode
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.rivals import ALONE, GLOBAL
 from mlviz.runs.run import Run
+from mlviz.runs.view import View
 
 
 def plain_error(voters, queries):

@@ -14,11 +14,11 @@ from mlviz.atoms import Atom, Move, MoveLog
 from mlviz.datasets.topics import Topics
 from mlviz.figures.growth import GrowthScene
 from mlviz.figures.sheets import errors, high_p, polytope
-from mlviz.figures.view import View
 from mlviz.figures.wire import encode
 from mlviz.metrics import SparseBilinear
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.growth import GrowthRun
+from mlviz.runs.view import View
 from mlviz.studies import selection
 from mlviz.studies.base import select
 from mlviz.studies.comparison import Comparison

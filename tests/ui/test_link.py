@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
 from mlviz.datasets import DATASETS
-from mlviz.figures.view import View
 from mlviz.knobs import knobs_of
 from mlviz.methods import METHODS
 from mlviz.paths import SITE
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.link import TIMELINE, read_link, write_link
+from mlviz.runs.view import View
 from mlviz.ui import arrival, feed
-from mlviz.ui.link import TIMELINE, read_link, write_link
 from mlviz.ui.session import Session
 
 

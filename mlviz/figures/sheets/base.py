@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mlviz.arrays import Floats, Ints
 from mlviz.figures import style
 from mlviz.figures.style import Json
 from mlviz.studies.base import Spread
@@ -130,3 +131,16 @@ def plus_minus(spread: Spread, digits: int = 3) -> str:
     """A mean with its standard error."""
     error = f" ± {spread.error:.{digits}f}" if spread.size > 1 else ""
     return f"{spread.mean:.{digits}f}{error}"
+
+
+def plane(title: str, caption: str, traces: list[Json], reach: float, rise: float = 0) -> Chart:
+    ranges = [(-reach, reach), (-(rise or reach), rise or reach)]
+    layout = style.plane_layout(("x₁", "x₂"), ranges, fill=True)
+    return Chart(title, caption, traces, layout, legend=False)
+
+
+def class_dots(X: Floats, shapes: Ints, colours: Ints | None = None, size: int = 9) -> Json:
+    colours = shapes if colours is None else colours
+    return style.dots(
+        X, [*map(style.class_colour, colours)], size, [*map(style.class_symbol, shapes)]
+    )

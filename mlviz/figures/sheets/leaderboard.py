@@ -129,8 +129,8 @@ def _caption(standings: Standings, reveal: bool) -> str:
         + ". Processor time, and the rank and nonzeros of M, are medians. Those marked ≈ cannot "
         "be told from the lowest. "
     )
-    if len(contest.learned) > 1:
-        caption += f"The best of {len(contest.learned)} tries owes something to luck: expect a "
+    if (tries := sum(not standing.failure for standing in standings.learned)) > 1:
+        caption += f"The best of {tries} tries owes something to luck: expect a "
         caption += "little more error on new rows. "
     if reveal:
         caption += "Test errors choose nothing here. Choose by them, and they stop being a test."

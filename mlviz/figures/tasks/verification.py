@@ -10,10 +10,10 @@ from mlviz.figures.spaces import Spaces
 from mlviz.figures.style import Json
 from mlviz.figures.tasks.base import Moment, Task, Three, menu
 from mlviz.figures.tasks.gallery import BESIDE, Describer, Pictures, bare_layout, ticks
-from mlviz.figures.view import THRESHOLD
 from mlviz.metrics import Similarity
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.uses import Verification
+from mlviz.runs.view import THRESHOLD
 from mlviz.words import percent
 
 SHOWN = 4  # pairs of each kind

@@ -52,7 +52,8 @@ export class StageView {
     this.stage = stage;
     this.look = { ...this.look, swaps: new Map(this.dark ? Object.entries(stage.dark) : []) };
     this.grid.dataset.arrangement = stage.arrangement ?? "";
-    this.sentence.hidden = stage.arrangement === "twin";
+    this.grid.style.setProperty("--panels", String(Object.keys(stage.panels).length));
+    this.sentence.hidden = Boolean(stage.arrangement?.startsWith("twin"));
     this.setPanels(stage);
     this.pen.setSpec(stage.pen, this.look);
     const focused = document.activeElement?.getAttribute("data-control");

@@ -35,7 +35,7 @@
  * @property {Record<string, PanelSpec>} panels
  * @property {Control[]} controls
  * @property {Record<string, string>} dark
- * @property {"canvas" | "twin"} [arrangement]
+ * @property {"canvas" | "twin" | "row" | "twin-row"} [arrangement]
  * @property {PenSpec} [pen] If the panel "original" can be edited.
  * @property {boolean} [still] If there is no timeline.
  *

@@ -11,10 +11,10 @@ from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.own import Upload
 from mlviz.datasets.pen import starter
 from mlviz.errors import InputError
-from mlviz.figures.view import LAST, View
 from mlviz.knobs import Knob, knobs_of, spell
 from mlviz.methods import METHODS
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.view import LAST, View
 
 TIMELINE = {name: Knob(name, 0, LAST, help="", name=name, kind=int) for name in ("step", "phase")}
 PIN = "pin"

@@ -1,0 +1,85 @@
+"""The answer file, and grading a pile of them. It holds raw answers, and no marks."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from mlviz.classroom.assignment import MOST_SEATS, Assignment
+from mlviz.classroom.datafile import Record, as_text, blame, convert
+from mlviz.classroom.progress import Event, Student, Work, follow, marked, unmarked
+from mlviz.classroom.store import MOST_EVENTS, clean_name
+from mlviz.errors import InputError
+
+VERSION = 1
+
+
+class AnswerFile(Record, frozen=True, forbid_unknown_fields=False):
+    version: int
+    written_by: str
+    assignment: str
+    student: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
+    name: str
+    seat: Annotated[int, Meta(ge=1, le=MOST_SEATS)]
+    events: Annotated[list[Event], Meta(max_length=MOST_EVENTS)]
+
+
+def write_answers(assignment: Assignment, work: Work) -> bytes:
+    student, events = work.student, list(map(unmarked, work.events))
+    who = student.id, student.name, student.seat
+    file = AnswerFile(VERSION, f"mlviz {version('mlviz')}", assignment.id, *who, events)
+    return msgspec.json.format(msgspec.json.encode(file), indent=1)
+
+
+def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
+    """Marked anew."""
+    try:
+        content = json.loads(as_text(name, data))
+    except (RecursionError, ValueError) as error:
+        cause = error if isinstance(error, InputError) else f"{name} is not whole JSON: {error}."
+        raise InputError(str(cause)) from None
+    file = convert(name, content, AnswerFile, VERSION)
+    if file.assignment != assignment.id:
+        raise InputError(
+            f"{name} answers the assignment {file.assignment[:40]!r}, not {assignment.id!r}."
+        )
+    with blame(name, "name"):
+        student = Student(file.student, clean_name(file.name), file.seat)
+    events, draws = [], dict[str, int]()
+    for place, event in enumerate(file.events):
+        with blame(name, f"events no. {place + 1}"):
+            if draws.setdefault(event.exercise, event.draw) != event.draw:
+                raise InputError("It is about other numbers than the exercise's earlier events.")
+            events.append(marked(assignment, file.seat, event))
+    return Work(student, events, follow(assignment, events))
+
+
+@dataclass
+class Pile:
+    """The graded work, and in words the files that were left out."""
+
+    graded: list[Work] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
+    duplicates: list[str] = field(default_factory=list)
+
+
+def grade(assignment: Assignment, files: Iterable[tuple[str, bytes]]) -> Pile:
+    """Of one student's files, the one with the most events counts."""
+    pile, read = Pile(), []
+    for name, data in files:
+        try:
+            read.append((name, read_answers(assignment, name, data)))
+        except InputError as error:
+            pile.damaged.append(str(error))
+    longest: dict[str, tuple[str, Work]] = {}
+    for name, work in sorted(read, key=lambda item: -len(item[1].events)):
+        kept_name, kept = longest.setdefault(work.student.id, (name, work))
+        if kept is not work:
+            renamed = f", under the name {work.student.name!r}" * (work.student != kept.student)
+            pile.duplicates.append(f"{name} is the same work as {kept_name}{renamed}.")
+    pile.graded = [work for _, work in read if longest[work.student.id][1] is work]
+    return pile

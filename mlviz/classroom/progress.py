@@ -1,0 +1,117 @@
+"""A student's work is a list of events. Marks are always worked out from those."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from msgspec import Meta, structs
+
+from mlviz.classroom.assignment import Assignment, Task
+from mlviz.classroom.datafile import Record
+from mlviz.classroom.exercises.base import Given
+
+STUCK_TRIES = 3
+STUCK_TIME = 1.5  # times an exercise's minutes
+
+
+class Event(Record, frozen=True, omit_defaults=True):
+    exercise: str
+    draw: Annotated[int, Meta(ge=0)]
+    kind: Literal["opened", "answer", "hint", "solution"]
+    time: float  # seconds since 1970
+    answer: dict[str, Given] = {}  # noqa: RUF012 (msgspec copies it)
+    # What marking found. An answer file's are never believed.
+    correct: bool = False
+    mistake: str = ""
+
+
+@dataclass
+class Progress:
+    """Of one student in one exercise."""
+
+    task: Task
+    opened: Event | None = None
+    answers: list[Event] = field(default_factory=list)  # those that count
+    hints: int = 0
+    solution: bool = False  # whether they asked for it
+    override: float | None = None
+
+    def add(self, event: Event) -> None:
+        self.opened = event if event.kind == "opened" else self.opened or event
+        if event.kind == "answer" and not self.finished:
+            self.answers.append(event)
+        self.hints = min(self.hints + (event.kind == "hint"), self.task.hints)
+        self.solution |= event.kind == "solution" and not self.finished
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.answers) and self.answers[-1].correct
+
+    @property
+    def finished(self) -> bool:
+        return self.passed or self.solution or 0 < self.task.tries <= len(self.answers)
+
+    @property
+    def points(self) -> float:
+        return self.task.points * self.passed if self.override is None else self.override
+
+    def seconds(self, now: float) -> float:
+        """Since they last came to it."""
+        return 0 if self.opened is None else now - self.opened.time
+
+    def stuck(self, now: float) -> bool:
+        if self.finished:
+            return False
+        late = self.seconds(now) > STUCK_TIME * 60 * self.task.exercise.minutes
+        return late or len(self.answers) >= STUCK_TRIES
+
+
+def follow(assignment: Assignment, events: Iterable[Event]) -> dict[str, Progress]:
+    """Work on an exercise that is no longer set is passed over."""
+    found = {task.id: Progress(task) for task in assignment.exercises}
+    for event in events:
+        if event.exercise in found:
+            found[event.exercise].add(event)
+    return found
+
+
+def marked(assignment: Assignment, seat: int, event: Event) -> Event:
+    """With what marking finds now. Raises InputError if it holds no usable answer."""
+    if event.kind != "answer" or (task := assignment.tasks.get(event.exercise)) is None:
+        return unmarked(event)
+    verdict = assignment.variant(task, seat, event.draw).mark(event.answer)
+    return structs.replace(event, correct=verdict.correct, mistake=verdict.mistake)
+
+
+def unmarked(event: Event) -> Event:
+    return structs.replace(event, correct=False, mistake="")
+
+
+@dataclass(frozen=True)
+class Student:
+    id: str  # random: it tells apart two of one name, and finds a file handed in twice
+    name: str
+    seat: int  # decides the variants
+    code: str = ""  # secret
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (no. {self.seat})"
+
+
+@dataclass(frozen=True)
+class Work:
+    """All that one student did."""
+
+    student: Student
+    events: Sequence[Event]
+    progress: dict[str, Progress]
+
+    @property
+    def points(self) -> float:
+        return sum(progress.points for progress in self.progress.values())
+
+    @property
+    def current(self) -> Progress | None:
+        """The exercise that they last touched."""
+        return self.progress.get(self.events[-1].exercise) if self.events else None

@@ -1,0 +1,182 @@
+"""`mlviz class` and `mlviz grade`."""
+
+import argparse
+import os
+import socket
+import sys
+from pathlib import Path
+
+from mlviz.cli import serve
+from mlviz.cli.shared import Commands, say
+from mlviz.errors import InputError
+
+LOCAL = ("127.0.0.1", "localhost", "::1")
+
+
+def declare(commands: Commands) -> None:
+    classes = commands.add_parser("class", help="run a class, or check its assignment")
+    actions = classes.add_subparsers(
+        title="commands", required=True, metavar="serve, check or copy"
+    )
+    serving = actions.add_parser("serve", help="start or resume a class")
+    checking = actions.add_parser("check", help="prove that every student's variants are fair")
+    for parser in (serving, checking):
+        parser.add_argument("file", nargs="?", metavar="ASSIGNMENT.toml", help="default: the lab")
+    serve.add_options(serving, again=True)
+    serving.add_argument("--database", metavar="FILE", help="default: mlviz-class-ID.sqlite")
+    serving.add_argument("--url", help="the address that students use, if not this machine's")
+    serving.set_defaults(action=_serve)
+    checking.add_argument("--students", type=int, default=30, metavar="N", help="default: 30")
+    checking.set_defaults(action=_check)
+    copying = actions.add_parser("copy", help="copy the lab and the lessons, to edit them")
+    copying.add_argument("folder", metavar="FOLDER")
+    copying.set_defaults(action=_copy)
+
+    grading = commands.add_parser("grade", help="mark students' answer files")
+    grading.add_argument("files", nargs="+", metavar="FILES", help="files, or folders of them")
+    grading.add_argument("--assignment", metavar="ASSIGNMENT.toml", help="default: the lab")
+    grading.add_argument("--out", metavar="FILE.csv", help="default: standard output")
+    grading.set_defaults(action=_grade)
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    from mlviz.classroom import hosting
+    from mlviz.classroom.assignment import read_assignment
+    from mlviz.classroom.store import Store
+
+    arguments.assignment = arguments.file or arguments.assignment
+    assignment, host = read_assignment(arguments.assignment), arguments.host
+    arguments.port = serve.choose_port(host, arguments.port)
+    path = Path(arguments.database or f"mlviz-class-{assignment.id}.sqlite").absolute()
+    store = Store(path, assignment)
+    joined, key = len(store.everyone()), store.teacher_key
+    store.close()
+    everywhere = host in serve.EVERYWHERE
+    public = arguments.url or _url(_own_address() if everywhere else host, arguments.port)
+    own = _url("127.0.0.1" if host == "0.0.0.0" else "::1" if everywhere else host, arguments.port)
+    reach = "It listens beyond this machine: anyone on its network can join, without encryption."
+    if host in LOCAL:
+        reach = "It listens on this machine only. For a classroom, add --host 0.0.0.0."
+    say(
+        f"{assignment.title}: {f'resumed, with {joined} joined' if joined else 'a new class'}.\n\n"
+        f"  Students:          {public.rstrip('/')}/exercises\n"
+        f"  Teacher (secret):  {own}/class?key={key}\n\n{reach}\nAnswers are kept in {path}."
+    )
+    sys.stdout.flush()
+    os.environ |= {hosting.DATABASE: str(path), hosting.ADDRESS: public.rstrip("/")}
+    serve.launch(arguments, quiet=True)
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def _own_address() -> str:
+    """This machine's on its network, found without sending anything."""
+    import psutil
+
+    up = [name for name, state in psutil.net_if_stats().items() if state.isup]
+    virtual = (
+        "docker",
+        "br-",
+        "bridge",
+        "virbr",
+        "veth",
+        "vethernet",
+        "vmnet",
+        "vbox",
+        "tun",
+        "utun",
+    )
+    for name in sorted(up, key=lambda name: name.lower().startswith(virtual)):
+        for found in psutil.net_if_addrs().get(name, []):
+            if found.family == socket.AF_INET and not found.address.startswith(
+                ("127.", "169.254.")
+            ):
+                return str(found.address)
+    return socket.gethostname()
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    from threadpoolctl import threadpool_limits
+    from tqdm import tqdm
+
+    from mlviz.classroom.assignment import MOST_SEATS, read_assignment
+    from mlviz.words import counted
+
+    if not 1 <= arguments.students <= MOST_SEATS:
+        raise InputError(f"--students must be from 1 to {MOST_SEATS}.")
+    assignment, faults = read_assignment(arguments.file or arguments.assignment), 0
+    with threadpool_limits(1):
+        for task in assignment.exercises:
+            problems = []
+            for seat in tqdm(range(1, arguments.students + 1), task.id, leave=False, disable=None):
+                try:
+                    assignment.variant(task, seat)  # it returns only one that passed every check
+                except InputError as error:
+                    problems.append(f"\n  {error}")
+            faults += len(problems)
+            fair = arguments.students - len(problems)
+            say(f"{task.id:<11} {fair} of {arguments.students} fair{''.join(problems)}")
+    if faults:
+        sys.exit(f"mlviz: {counted(faults, 'variant')} cannot be set.")
+    say(
+        f"All {arguments.students * len(assignment.exercises)} variants are solvable, have no near "
+        "tie, are not passed by the defaults, and recognise each listed mistake."
+    )
+
+
+def _copy(arguments: argparse.Namespace) -> None:
+    import shutil
+
+    from mlviz.paths import DATA
+
+    folder = Path(arguments.folder)
+    if taken := [name for name in ("lab.toml", "lessons") if (folder / name).exists()]:
+        raise InputError(f"{folder / taken[0]} exists already. Name another folder.")
+    try:
+        shutil.copytree(DATA / "lessons", folder / "lessons", copy_function=shutil.copyfile)
+        shutil.copyfile(DATA / "lab.toml", folder / "lab.toml")
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    say(f"To use them: mlviz class serve {folder / 'lab.toml'} --lessons {folder / 'lessons'}")
+
+
+def _grade(arguments: argparse.Namespace) -> None:
+    import glob
+
+    from threadpoolctl import threadpool_limits
+    from tqdm import tqdm
+
+    from mlviz.classroom.answers import grade
+    from mlviz.classroom.assignment import read_assignment
+    from mlviz.classroom.datafile import read_bytes
+    from mlviz.classroom.reports import gradebook
+    from mlviz.export.place import check_writable, write_whole
+    from mlviz.export.tables import csv
+
+    assignment, paths, files, unread = read_assignment(arguments.assignment), [], [], []
+    for given in map(Path, arguments.files):
+        # Windows leaves patterns to the program.
+        matches = [] if given.exists() else map(Path, glob.glob(str(given)))  # noqa: PTH207
+        paths += sorted(given.rglob("*.json") if given.is_dir() else matches) or [given]
+    for path in paths:
+        try:
+            files.append((str(path), read_bytes(path)))
+        except InputError as error:
+            unread.append(str(error))
+    if arguments.out is not None:
+        check_writable(arguments.out, [name for name, _ in files])
+    with threadpool_limits(1):
+        pile = grade(assignment, tqdm(files, unit="file", leave=False, disable=None))
+    for kind, problems in (("Damaged", unread + pile.damaged), ("Duplicate", pile.duplicates)):
+        for problem in problems:
+            print(f"{kind}: {problem}", file=sys.stderr)
+    if not pile.graded:
+        raise InputError("No file could be graded.")
+    table = csv(gradebook(assignment, pile.graded))
+    if arguments.out is None:
+        sys.stdout.buffer.write(table)
+    else:
+        write_whole(arguments.out, table)
+    print(f"Graded {len(pile.graded)} of {len(paths)} files.", file=sys.stderr)

@@ -1,0 +1,87 @@
+"""What a lesson shows: its data before the reveal, then a few of the player's panels, and bars."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlviz.classroom.lessons import Bars, Lesson
+from mlviz.datasets.shapes import Shape
+from mlviz.figures import style
+from mlviz.figures.playable import Playable, Progress
+from mlviz.figures.sheets.base import Chart, Sheet, class_dots, plane
+from mlviz.figures.style import Json
+from mlviz.figures.twin import TwinScene
+from mlviz.runs.experiment import Experiment
+from mlviz.words import number, percent
+
+
+class Excerpt(Playable):
+    """Some panels of a scene, in one row."""
+
+    def __init__(self, scene: Playable, panels: Sequence[str]) -> None:
+        self.scene, self.view = scene, scene.view
+        self.twin, self.panels = isinstance(scene, TwinScene), panels
+
+    def stage(self) -> Json:
+        stage = self.scene.stage()
+        every = stage["panels"]
+        names = every if self.twin else [name for name in self.panels if name in every]
+        # The lesson has chosen the task, and has no use for the test rows.
+        controls = [
+            control
+            for control in stage["controls"]
+            if "stepAs" not in control and not (control["place"] == "bar" and "options" in control)
+        ]
+        return stage | {
+            "panels": {name: every[name] | {"top": True} for name in names},
+            "controls": controls,
+            "arrangement": "twin-row" if self.twin else "row",
+        }
+
+    def progress(self) -> Progress:
+        return self.scene.progress()
+
+    def frame_at(self, iteration: int, deadline: float) -> Json | None:
+        return self.scene.frame_at(iteration, deadline)
+
+    def advance(self, iteration: float, deadline: float) -> None:
+        self.scene.advance(iteration, deadline)
+
+    def figures(self) -> dict[str, Json]:
+        return self.scene.figures()
+
+    def formula(self, iteration: int) -> str | None:
+        return self.scene.formula(iteration)
+
+
+def cover(experiment: Experiment) -> Sheet | None:
+    """The training rows, if they have a shape in the plane."""
+    if not isinstance(experiment.source(), Shape):
+        return None
+    split = experiment.with_settings({"scaling": "none"}).split()
+    X = np.vstack([split.unlabeled.X, split.train.X])[:, :2]
+    y = np.r_[np.full(len(split.unlabeled.rows), -1), split.train.y]
+    X = X - (X.max(axis=0) + X.min(axis=0)) / 2
+    dots = class_dots(X, y, size=9 if len(y) < 300 else 5)
+    caption = "The training rows, by class" + ", on the first two features" * (
+        split.train.X.shape[1] > 2
+    )
+    return Sheet(
+        "", [plane("The data", f"{caption}.", [dots], *(1.08 * X.max(axis=0)))], (), 1, 380
+    )
+
+
+def bars(lesson: Lesson, chart: Bars) -> Sheet:
+    values = [lesson.value(bar.value) for bar in chart.bars]
+    places, labels = list(range(len(values))), [style.plain(bar.label) for bar in chart.bars]
+    trace = {
+        "type": "bar", "orientation": "h", "x": values, "y": places, "hoverinfo": "skip",
+        "text": [percent(value) if chart.percent else number(value, 3) for value in values],
+        "textposition": "outside", "cliponaxis": False, "textfont": {"color": style.INK},
+        "marker": {"color": style.ACCENT},
+    }  # fmt: skip
+    y = style.axis(tickvals=places, ticktext=labels, autorange="reversed", showgrid=False)
+    y |= {"automargin": True, "tickfont": {"size": 13}, "ticklabelstandoff": 6, "fixedrange": True}
+    x = {"visible": False, "rangemode": "tozero", "fixedrange": True}
+    layout = style.layout((10, 50, 2, 2), xaxis=x, yaxis=y)
+    return Sheet("", [Chart(chart.title, "", [trace], layout)], (), 1, 30 * len(values))

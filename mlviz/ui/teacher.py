@@ -1,0 +1,179 @@
+"""The page Class. Nothing below `show` runs without the teacher's key."""
+
+import io
+import time
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from mlviz.classroom.answers import grade
+from mlviz.classroom.assignment import MOST_SEATS
+from mlviz.classroom.datafile import MOST_BYTES
+from mlviz.classroom.hosting import Hosted, hosted
+from mlviz.classroom.reports import gradebook
+from mlviz.classroom.store import Store
+from mlviz.errors import InputError
+from mlviz.export.tables import csv
+from mlviz.figures.sheets.base import Sheet
+from mlviz.figures.sheets.classroom import debrief_sheet, progress_sheet
+from mlviz.ui import exercise, identity
+from mlviz.ui.shell import as_text
+from mlviz.ui.study_page import mount_sheet
+from mlviz.ui.widgets import UNSEEN_CHANGE, bind, catch_up
+from mlviz.words import counted
+
+ROLE, VIEW = "teacher", "teacher's view"
+REFRESH_SECONDS = 2
+
+
+def show(without_class: str) -> None:
+    host = hosted()
+    if (key := st.query_params.get("key")) is not None:
+        if host.store.is_teacher(key):
+            identity.set_secret(ROLE, key)
+        st.query_params.clear()  # this page may well be projected
+    if not host.address:
+        st.container(key="reading").markdown(without_class)
+        return
+    if not host.store.is_teacher(identity.secret(host.store, ROLE)):
+        st.info("This is the teacher's view. It opens by the secret link that the server printed.")
+        st.page_link(
+            "pages/exercises.py", label="Students work under Exercises", icon=":material/edit:"
+        )
+        return
+    identity.keep(host.store, ROLE, host.store.teacher_key)
+    views: dict[str, Callable[[Hosted], None]] = {
+        "Join": _join,
+        "Progress": partial(_live, progress_sheet),
+        "Debrief": partial(_live, debrief_sheet),
+        "Marks": _marks,
+        "Preview": _preview,
+    }
+    st.session_state[UNSEEN_CHANGE] = False
+    view = st.session_state.setdefault(VIEW, "Join")
+    st.segmented_control(
+        "View", views, default=view, required=True, label_visibility="collapsed",
+        **bind("teacher's views", view, partial(st.session_state.__setitem__, VIEW)),
+    )  # fmt: skip
+    with st.container(key=f"part-{view}"):
+        views[view](host)
+
+
+def _join(host: Hosted) -> None:
+    import segno
+
+    link, picture = f"{host.address}/exercises", io.BytesIO()
+    segno.make(link, micro=False).save(picture, kind="png", scale=14)
+    st.title(as_text(host.store.assignment.title), anchor=False)
+    st.header(as_text(link), anchor=False)
+    st.image(picture.getvalue(), "Scan it, or type the address, and give your name.", width=400)
+    if urlsplit(link).hostname in ("127.0.0.1", "localhost", "::1"):
+        st.warning("Only this machine can open that. Start again with `--host 0.0.0.0`.")
+
+    @st.fragment(run_every=REFRESH_SECONDS)
+    def count() -> None:
+        catch_up()
+        st.subheader(f"{len(host.store.everyone())} joined", anchor=False)
+
+    count()
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def _live(draw: Callable[..., Sheet], host: Hosted) -> None:
+    catch_up()
+    mount_sheet(draw(host.store.assignment, host.store.everyone(), time.time()), draw.__name__)
+
+
+def _marks(host: Hosted) -> None:
+    store = host.store
+    st.download_button(
+        "Gradebook (CSV)", lambda: csv(gradebook(store.assignment, store.everyone())),
+        f"mlviz-{store.assignment.id}-gradebook.csv", "text/csv", on_click="ignore", type="primary",
+    )  # fmt: skip
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        _take_files(store)
+    with left:
+        _one_student(store)
+
+
+def _one_student(store: Store) -> None:
+    st.subheader("One student's work", anchor=False)
+    if not (works := {work.student.id: work for work in store.everyone()}):
+        st.markdown("Nobody has joined yet.")
+        return
+    # The menu sends back its words, so no two may be the same.
+    labels = {
+        id: f"{place + 1}. {work.student.label}" for place, (id, work) in enumerate(works.items())
+    }
+    work = works[st.selectbox("Student", works, format_func=labels.__getitem__, key="whose")]
+    progress = work.progress[_choose_exercise(store, "which")]
+    with st.expander("Their personal code, should they have lost it"):
+        st.text(work.student.code)
+    for place, event in enumerate(progress.answers):
+        given = "; ".join(f"{name} = {value}" for name, value in event.answer.items())
+        st.text(f"Try {place + 1}, {'right' if event.correct else 'wrong'}: {given}")
+    origin = "computed" if progress.override is None else "set by you"
+    helped = counted(progress.hints, "hint") + ", and the solution" * progress.solution
+    st.markdown(
+        f"Mark: **{progress.points:g}** of {progress.task.points:g}, {origin}. Took {helped}."
+    )
+    override = partial(store.override, work.student, progress.task.id)
+    key = f"points {labels[work.student.id]} {progress.task.id}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.number_input("Points", 0.0, 1000.0, progress.task.points, 0.5, "%g", key, width=160)
+        st.button("Override", on_click=lambda: override(st.session_state.get(key)))
+        st.button(
+            "Use the computed mark",
+            on_click=override,
+            args=(None,),
+            disabled=progress.override is None,
+        )
+
+
+def _choose_exercise(store: Store, key: str) -> str:
+    titles = {id: task.exercise.title for id, task in store.assignment.tasks.items()}
+    return st.selectbox("Exercise", titles, format_func=titles.__getitem__, key=key)
+
+
+def _take_files(store: Store) -> None:
+    st.subheader("Homework", anchor=False)
+    with st.form("homework", clear_on_submit=True, border=False):
+        files = st.file_uploader(
+            "Answer files", accept_multiple_files=True, max_upload_size=MOST_BYTES // 10**6
+        )
+        if not st.form_submit_button("Mark them, and add them to the class"):
+            return
+    with st.spinner("Marking…"):
+        pile = grade(store.assignment, ((file.name, file.getvalue()) for file in files))
+    problems, added = pile.damaged + pile.duplicates, 0
+    for work in pile.graded:
+        try:
+            store.take_in(work)
+            added += 1
+        except InputError as error:
+            problems.append(f"{work.student.label}: {error}")
+    st.success(f"Added {added} of {counted(len(files), 'file')}.")
+    for problem in problems:
+        st.warning(as_text(problem))
+
+
+def _preview(host: Hosted) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        seat = st.number_input("As student no.", 1, MOST_SEATS, width=160)
+        chosen = _choose_exercise(host.store, "previewed")
+        again = st.button("Start again")
+    bench: exercise.Bench | None = st.session_state.get("preview")
+    if again or bench is None or (bench.student.seat, bench.exercise) != (seat, chosen):
+        scratch = Store(None, host.store.assignment)  # nothing done here reaches the class
+        bench = st.session_state["preview"] = exercise.Bench(
+            scratch, scratch.join("Preview", seat), chosen
+        )
+    bench.catch_up()
+    exercise.show(bench)
+    with st.expander("For the teacher: the solution, and the mistakes that are recognised"):
+        st.markdown(bench.variant.exercise.worked)
+        for name, advice in bench.variant.exercise.mistakes.values():
+            st.markdown(f"- **{name}.** {advice}")
