@@ -246,7 +246,7 @@ class Facts(Mapping[str, float]):
         """Each fact is a mean over the seeds that lie `shifts` after the experiment's."""
         self.step, self.experiment, seed = step, experiment, experiment["seed"]
         self.experiments = [experiment.with_settings({"seed": (seed + i) % 2**32}) for i in shifts]
-        numbers = (name for name, knob in experiment.knobs.items() if knob.kind is not str)
+        numbers = (name for name in experiment.knobs if isinstance(experiment[name], int | float))
         self.names = dict.fromkeys([*FACTS, *numbers])
 
     def __getitem__(self, name: str) -> float:

@@ -2,17 +2,21 @@
 
 import os
 import threading
-from functools import cache
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mlviz.classroom.assignment import read_assignment
+from mlviz.classroom.lessons import course
 from mlviz.classroom.store import Store
 from mlviz.datasets.downloads import data_home
 from mlviz.errors import InputError
 
 ASSIGNMENT, DATABASE, ADDRESS = "MLVIZ_ASSIGNMENT", "MLVIZ_CLASS_DATABASE", "MLVIZ_CLASS_ADDRESS"
 SEATS_AHEAD = 30
+PAUSE_SECONDS = 0.02  # between chores, for those who are waiting
 
 _opening = threading.Lock()
 
@@ -39,11 +43,14 @@ def _open() -> Hosted:
         return Hosted(Store(None, assignment), "")
 
 
-def deal_ahead(closing: threading.Event) -> None:
-    """Find a class's variants before they are asked for, in the order of the exercises."""
-    if os.environ.get(DATABASE):
-        assignment = hosted().store.assignment
-        for task in assignment.exercises:
-            for seat in range(1, SEATS_AHEAD + 1):
-                if not closing.is_set():
-                    assignment.variant(task, seat)
+def work_ahead(closing: threading.Event) -> None:
+    """For a class: measure the lessons and find the variants before they are asked for."""
+    if not os.environ.get(DATABASE):
+        return
+    assignment, seats = hosted().store.assignment, range(1, SEATS_AHEAD + 1)
+    chores: list[Callable[[], object]] = [lesson.measure_ahead for lesson in course().values()]
+    chores += [partial(assignment.variant, t, s) for t in assignment.exercises for s in seats]
+    for chore in chores:
+        if not closing.wait(PAUSE_SECONDS):
+            with suppress(InputError):  # whoever asks for it is told
+                chore()

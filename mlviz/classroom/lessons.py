@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -112,13 +113,28 @@ class Lesson:
         with blame(self.file_name, field):
             return BLANK.sub(fill, text)
 
-    def false_claims(self, first: int = 0) -> Iterator[str]:
-        for place, claim in enumerate(self.spec.claims):
-            with blame(self.file_name, field := f"claims no. {place + 1}"):
-                shifts = range(first, first + (1 if claim.startswith(MEAN) else SEEDS))
-                if failed := sum(not self.value(claim, shift) for shift in shifts):
-                    where = "on average" if len(shifts) == 1 else f"on {failed} of {SEEDS} seeds"
-                    yield f"{self.file_name}, field {field}: {claim} fails {where}."
+    def measure_ahead(self) -> None:
+        """The numbers are kept, for every visitor."""
+        with suppress(InputError):  # the page reports it
+            for field, expression in self.expressions():
+                if not field.startswith("claims"):
+                    self.value(expression)
+
+    def faults(self, first: int = 0) -> Iterator[str]:
+        """Numbers that cannot be measured, and claims that fail on the seeds from `first` on."""
+        for field, expression in self.expressions():
+            claim = field.startswith("claims")
+            shifts = range(first, first + (SEEDS if claim and MEAN not in expression else 1))
+            try:
+                with blame(self.file_name, field):
+                    values = [self.value(expression, shift) for shift in shifts]
+                    if not all(map(math.isfinite, values)):
+                        raise InputError(f"{expression} is not a number.")
+                    if claim and (failed := values.count(0)):
+                        where = f"on {failed} of {SEEDS} seeds" if values[1:] else "on average"
+                        raise InputError(f"{expression} fails {where}.")
+            except InputError as error:
+                yield str(error)
 
     def expressions(self) -> Iterator[tuple[str, str]]:
         """Each one in the file, after its field."""

@@ -27,6 +27,9 @@ def declare(commands: Commands) -> None:
     serving.add_argument("--url", help="the address that students use, if not this machine's")
     serving.set_defaults(action=_serve)
     checking.add_argument("--students", type=int, default=30, metavar="N", help="default: 30")
+    checking.add_argument(
+        "--lessons", metavar="FOLDER", default=argparse.SUPPRESS, help="also test their claims"
+    )
     checking.set_defaults(action=_check)
     copying = actions.add_parser("copy", help="copy the lab and the lessons, to edit them")
     copying.add_argument("folder", metavar="FOLDER")
@@ -102,11 +105,13 @@ def _check(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from mlviz.classroom.assignment import MOST_SEATS, read_assignment
+    from mlviz.classroom.lessons import read_course
     from mlviz.words import counted
 
     if not 1 <= arguments.students <= MOST_SEATS:
         raise InputError(f"--students must be from 1 to {MOST_SEATS}.")
     assignment, faults = read_assignment(arguments.file or arguments.assignment), 0
+    lessons = {} if arguments.lessons is None else read_course(Path(arguments.lessons))
     with threadpool_limits(1):
         for task in assignment.exercises:
             problems = []
@@ -118,8 +123,12 @@ def _check(arguments: argparse.Namespace) -> None:
             faults += len(problems)
             fair = arguments.students - len(problems)
             say(f"{task.id:<11} {fair} of {arguments.students} fair{''.join(problems)}")
+        for lesson in lessons.values():
+            problems = [f"\n  {fault}" for fault in lesson.faults()]
+            faults += len(problems)
+            say(f"{lesson.file_name}: {counted(len(problems), 'fault')}{''.join(problems)}")
     if faults:
-        sys.exit(f"mlviz: {counted(faults, 'variant')} cannot be set.")
+        sys.exit(f"mlviz: The check found {counted(faults, 'fault')}.")
     say(
         f"All {arguments.students * len(assignment.exercises)} variants are solvable, have no near "
         "tie, are not passed by the defaults, and recognise each listed mistake."

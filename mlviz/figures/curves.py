@@ -52,7 +52,7 @@ class Curves(ABC):
     def notes(self) -> dict[str, str]:
         """The fixed words under each panel."""
 
-    def _y_axis(self, name: str, values: list[np.ndarray]) -> Json:
+    def y_axis(self, name: str, values: list[np.ndarray]) -> Json:
         return _error_axis(values) if name == "error" else _value_axis(values)
 
     def figures(self) -> dict[str, Json]:
@@ -81,7 +81,7 @@ class Curves(ABC):
                 title, range=[0, max(int(x[-1]), 1 if self.run.stop else 5) * 1.01], showline=True
             )
             | ({"dtick": 1} if x[-1] < 5 else {}),
-            "yaxis": self._y_axis(name, left),
+            "yaxis": self.y_axis(name, left),
         }
         if has_gap := any(trace["yaxis"] == "y2" for trace in traces):
             gaps = np.array([_relative_gap(score) for score in curve])

@@ -78,7 +78,7 @@ class GrowthCurves(Curves):
             "trade-off": "Mean loss. The difference is the price of complexity.",
         }
 
-    def _y_axis(self, name: str, values: list[np.ndarray]) -> Json:
+    def y_axis(self, name: str, values: list[np.ndarray]) -> Json:
         if name == "gap":
             decades = math.log10(np.nanmax(values) / np.nanmin(values))
             if decades < 2:
@@ -90,7 +90,7 @@ class GrowthCurves(Curves):
                 float(np.nanmax(values)), max(0.7, 1.5 * float(np.nanmax(np.array(values)[:, -1])))
             )
             return style.axis(range=[min(float(np.nanmin(values)), 0), 1.05 * top], nticks=6)
-        return super()._y_axis(name, values) if name == "error" else style.axis(rangemode="tozero")
+        return super().y_axis(name, values) if name == "error" else style.axis(rangemode="tozero")
 
     def figures(self) -> dict[str, Json]:
         figures, best = super().figures(), self.run.best

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlviz.classroom.lessons import Bars, Lesson
-from mlviz.datasets.shapes import Shape
+from mlviz.datasets.split import Split
 from mlviz.figures import style
 from mlviz.figures.playable import Playable, Progress
-from mlviz.figures.sheets.base import Chart, Sheet, class_dots, plane
+from mlviz.figures.sheets.base import Chart, Sheet, class_dots
 from mlviz.figures.style import Json
 from mlviz.figures.twin import TwinScene
-from mlviz.runs.experiment import Experiment
+from mlviz.runs.link import Link
 from mlviz.words import number, percent
 
 
@@ -54,21 +54,36 @@ class Excerpt(Playable):
         return self.scene.formula(iteration)
 
 
-def cover(experiment: Experiment) -> Sheet | None:
-    """The training rows, if they have a shape in the plane."""
-    if not isinstance(experiment.source(), Shape):
+def cover(link: Link) -> Sheet | None:
+    """The training rows: as pictures, or in the plane if the lesson has one."""
+    experiment, view = link.experiment, link.view
+    if (dataset := experiment.dataset()).image_shape:
+        return Sheet("", [_pictures(experiment.split(), dataset.image_shape)], (), 1, 380)
+    features = experiment.source().plane if view.x is None or view.y is None else (view.x, view.y)
+    if features is None:
         return None
-    split = experiment.with_settings({"scaling": "none"}).split()
-    X = np.vstack([split.unlabeled.X, split.train.X])[:, :2]
+    split = experiment.split()
+    X = np.vstack([split.unlabeled.X, split.train.X])[:, features]
     y = np.r_[np.full(len(split.unlabeled.rows), -1), split.train.y]
-    X = X - (X.max(axis=0) + X.min(axis=0)) / 2
+    ends = 1.08 * (np.array([X.min(axis=0), X.max(axis=0)]) - X.mean(axis=0)) + X.mean(axis=0)
+    layout = style.plane_layout(
+        [split.feature_names[a] for a in features], ends.T.tolist(), fill=True
+    )
+    caption = "The training rows, by class. A unit has the same length along both axes."
     dots = class_dots(X, y, size=9 if len(y) < 300 else 5)
-    caption = "The training rows, by class" + ", on the first two features" * (
-        split.train.X.shape[1] > 2
-    )
-    return Sheet(
-        "", [plane("The data", f"{caption}.", [dots], *(1.08 * X.max(axis=0)))], (), 1, 380
-    )
+    return Sheet("", [Chart("The data", caption, [dots], layout, legend=False)], (), 1, 380)
+
+
+def _pictures(split: Split, shape: tuple[int, int]) -> Chart:
+    train, X = split.train, split.dataset.X
+    rows = [train.rows[train.y == label][:6] for label in np.unique(train.y)[:3]]
+    width = min(map(len, rows))
+    mosaic = np.block([[X[row].reshape(shape) for row in each[:width]] for each in rows])
+    greys, ends = [[0, "black"], [1, "white"]], (float(mosaic.min()), float(mosaic.max()))
+    hidden = {"visible": False, "constrain": "domain"}
+    layout = style.layout((0, 0, 4, 4), xaxis=hidden, yaxis=hidden | {"scaleanchor": "x"})
+    picture = style.heat(None, None, mosaic[::-1].tolist(), greys, ends)
+    return Chart("The data", "Some training rows. Each line is one class.", [picture], layout)
 
 
 def bars(lesson: Lesson, chart: Bars) -> Sheet:

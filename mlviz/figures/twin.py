@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from mlviz.figures.playable import Playable, Progress
 from mlviz.figures.scene import TOP_PANELS, Scene, possible_view
 from mlviz.figures.style import Json
@@ -107,10 +109,14 @@ class TwinScene(Playable):
         both, found = [scene.figures() for scene in self.scenes], {}
         for name in (name for name in self.shown if name not in TOP_PANELS):
             figures = [each[name] for each in both]
+            drawn = [t["y"] for f in figures for t in f["traces"] if t["yaxis"] == "y"]
+            values = np.concatenate([[], *(y[np.isfinite(y)] for y in drawn)])
             axes = {
-                axis: max((f["layout"][axis] for f in figures), key=lambda a: a["range"][1])
-                for axis in ("xaxis", "yaxis")
+                "xaxis": max((f["layout"]["xaxis"] for f in figures), key=lambda a: a["range"][1]),
+                "yaxis": self.scenes[1].curves.y_axis(name, [values] if len(values) else []),
             }
+            if "range" not in axes["yaxis"]:
+                axes["yaxis"]["range"] = [0, 1.05 * values.max(initial=1e-9)]
             for prefix, figure in zip(PREFIXES, figures, strict=True):
                 title = figure["layout"]["xaxis"]["title"]
                 figure["layout"] |= axes | {"xaxis": axes["xaxis"] | {"title": title}}

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mlviz.classroom.assignment import Variant
-from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field
+from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, spelled
 from mlviz.classroom.expression import FUNCTIONS
 from mlviz.classroom.progress import Progress, Student
 from mlviz.classroom.store import Store
@@ -114,14 +114,20 @@ def _blanks(bench: Bench, progress: Progress) -> None:
         bench.draft |= {name: st.session_state.get(key) for name, key in keys.items()}
         bench.wanted = "answer"
 
+    if finished:
+        for field in variant.fields if progress.answers else ():
+            given = progress.answers[-1].answer[field.name]
+            st.text(f"{field.label}  →  {spelled(given)}")
+        return
+
     # Enter should not spend the only try.
     with st.form(bench.key, border=False, enter_to_submit=progress.task.tries != 1):
         with st.container(horizontal=len(keys) > 2):
             for field in variant.fields:
                 assert isinstance(field, Field)
-                _blank(field, bench.draft[field.name], key=keys[field.name], disabled=finished)
+                _blank(field, bench.draft[field.name], key=keys[field.name])
         label = "Lock in my answer" if progress.task.tries == 1 else "Check"
-        st.form_submit_button(label, on_click=handed_in, type="primary", disabled=finished)
+        st.form_submit_button(label, on_click=handed_in, type="primary")
     if variant.exercise.kind == "one line":
         st.caption(f"You may use + - \\* / \\*\\* @ .T, indices, and {', '.join(FUNCTIONS)}.")
 

@@ -1,5 +1,6 @@
 """The page Lessons: a question, a prediction, and then the player with its explanation."""
 
+import threading
 from functools import partial
 
 import streamlit as st
@@ -15,7 +16,7 @@ from mlviz.runs.link import Link
 from mlviz.ui.lesson_desk import LessonDesk, LessonSession, current_desk
 from mlviz.ui.playback import show_player
 from mlviz.ui.session import visitor_session
-from mlviz.ui.shell import as_text, show_notices
+from mlviz.ui.shell import as_text, component, show_notices
 from mlviz.ui.study_page import mount_sheet
 from mlviz.ui.widgets import bind, widget
 
@@ -26,6 +27,7 @@ def show() -> None:
         with st.container(key="presenting"):
             if desk.presenting:
                 st.html(PLAYER / "present.css")
+            component("mlviz_keys", "", "keys.js")(key="lesson-keys")
         with st.container(key="lesson"):
             _heading(desk)
             show_notices(
@@ -60,7 +62,12 @@ def _heading(desk: LessonDesk) -> None:
         for label, offset, key in (("Previous", -1, "PageUp"), ("Next", 1, "PageDown")):
             other = desk.neighbour(offset)
             st.button(
-                label, on_click=desk.open, args=(other,), disabled=other is None, shortcut=key
+                label,
+                label,
+                on_click=desk.open,
+                args=(other,),
+                disabled=other is None,
+                shortcut=key,
             )
         label = "Stop presenting" if desk.presenting else "Present"
         st.button(
@@ -76,15 +83,17 @@ def _cover(desk: LessonDesk) -> None:
         st.markdown(lesson.filled("question", lesson.spec.question))
         st.radio("**Your prediction**", range(len(choices)), None, choices.__getitem__, key)
         st.button(
-            "Reveal",
+            "Reveal the answer",
             type="primary",
-            shortcut="R",
+            shortcut="A",
+            key="reveal",
             on_click=lambda: desk.reveal(st.session_state.get(key)),
         )
-    if sheet := figures.cover(lesson.links[next(iter(lesson.shown))].experiment):
+    if sheet := figures.cover(lesson.links[next(iter(lesson.shown))]):
         with picture:
             mount_sheet(sheet, "lesson-cover", lesson.id)
-    lesson.filled("explanation", lesson.spec.explanation)  # measured while the visitor thinks
+    # While the visitor thinks. A script that outlived the reveal would drop the player's fragment.
+    threading.Thread(target=lesson.measure_ahead, daemon=True).start()
 
 
 def _turn(session: LessonSession, knob: Knob, value: Value) -> None:

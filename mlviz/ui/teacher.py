@@ -11,6 +11,7 @@ import streamlit as st
 from mlviz.classroom.answers import grade
 from mlviz.classroom.assignment import MOST_SEATS
 from mlviz.classroom.datafile import MOST_BYTES
+from mlviz.classroom.exercises.base import spelled
 from mlviz.classroom.hosting import Hosted, hosted
 from mlviz.classroom.reports import gradebook
 from mlviz.classroom.store import Store
@@ -113,7 +114,7 @@ def _one_student(store: Store) -> None:
     with st.expander("Their personal code, should they have lost it"):
         st.text(work.student.code)
     for place, event in enumerate(progress.answers):
-        given = "; ".join(f"{name} = {value}" for name, value in event.answer.items())
+        given = "; ".join(f"{name} = {spelled(value)}" for name, value in event.answer.items())
         st.text(f"Try {place + 1}, {'right' if event.correct else 'wrong'}: {given}")
     origin = "computed" if progress.override is None else "set by you"
     helped = counted(progress.hints, "hint") + ", and the solution" * progress.solution

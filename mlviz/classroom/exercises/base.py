@@ -112,7 +112,13 @@ class Exercise(ABC):
 
     def _mistaken(self, mistake: str, more: str = "") -> Verdict:
         name, advice = self.mistakes[mistake]
-        return Verdict(False, f"**{name}.** {more} {advice}", mistake)
+        return Verdict(False, f"**{name}.** {advice} {more}".strip(), mistake)
+
+
+def spelled(given: Given) -> str:
+    if isinstance(given, list):
+        return ", ".join(sorted(given)) or "none"
+    return f"{given:g}" if isinstance(given, float) else str(given)
 
 
 def tex(A: Floats) -> str:

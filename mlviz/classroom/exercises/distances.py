@@ -125,7 +125,7 @@ class Matrices(Exercise):
         self.question = (
             "Each matrix gives a $d^2(x, x') = (x - x')^\\top M (x - x')$. Is $d$ a metric, a "
             "pseudo-metric (different points can be at distance 0), or neither?\n\n"
-            + " \u2003 ".join(f"${name} = {tex(M)}$" for name, M in self.matrices.items())
+            + " \u2003 ".join(f"${{{name} = {tex(M)}}}$" for name, M in self.matrices.items())
         )
 
     def _least(self, name: str) -> float:

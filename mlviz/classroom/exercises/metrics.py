@@ -122,7 +122,8 @@ class Pairs(Exercise):
         Field("dissimilar", "Dissimilar pairs", "text", example="such as EF"),
     )
     question = (
-        "k-means splits these four blobs at the wide gap. You want the other split: ● against ■. "
+        "k-means splits these four blobs at the wide gap. You want the other split: the upper "
+        "two (■) against the lower two (●). "
         f"Choose **at most {MOST_PAIRS} pairs** of the lettered points, so that k-means finds it "
         f"in the metric that MMC learns (an adjusted Rand index of at least {LEAST_ARI})."
     )

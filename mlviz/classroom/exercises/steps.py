@@ -174,8 +174,8 @@ class BregmanStep(Exercise):
 
     @property
     def worked(self) -> str:
-        return "\n".join(
-            f"- {name} starts at d² = {self.before[c]:g}, which "
+        return "".join(
+            f"\n- {name} starts at d² = {self.before[c]:g}, which "
             + (
                 f"breaks its bound. A rank-one update gives $M = {tex(self.projected(c).round(2))}$"
                 if self.violated[c]

@@ -1,0 +1,123 @@
+"""How soon a lesson opens, and how soon 30 students' answers are marked."""
+
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+from threadpoolctl import threadpool_limits
+
+from benchmarks.app_driver import MLVIZ, Visitor, serve
+from benchmarks.chromium import launch
+from benchmarks.wire_client import Connection
+from mlviz.classroom.assignment import Assignment, read_assignment
+from mlviz.classroom.exercises.base import Answer, Exercise
+from mlviz.classroom.lessons import course
+from mlviz.knobs import Knob, spell
+
+STUDENTS = 30
+THINKING_SECONDS = 10  # at most, before each answer: some fifty times quicker than a real lab
+SETTING_UP_SECONDS = 60  # in which the server finds the variants
+
+
+def hand_in(student: Connection, exercise: Exercise, answer: Answer) -> None:
+    changes: list[tuple[Any, str, Any]] = []
+    for field in exercise.fields:
+        widget, value = student.widget(field.label), answer[field.name]
+        if isinstance(field, Knob) and field.choices:
+            changes.append((widget, "string_value", dict(field.choices)[value]))
+        elif isinstance(field, Knob) and field.log:
+            changes.append((widget, "string_array_value", [spell(value)]))
+        elif isinstance(field, Knob):
+            changes.append((widget, "double_array_value", [value]))
+        else:
+            kinds = {"some": "string_array_value", "number": "double_value"}
+            changes.append((widget, kinds.get(field.form, "string_value"), value))
+    button = student.widget("Check" if exercise.kind in ("tune", "one line") else "Lock in")
+    student.run(*changes, (button, "trigger_value", True))
+
+
+def work_through(lab: Assignment, seat: int, student: Connection) -> list[float]:
+    """A wrong answer and then the right one, where there is a second try."""
+    times, rng = [], random.Random(seat)
+    for task in lab.exercises:
+        exercise = lab.variant(task, seat).exercise
+        student.click(exercise.title)
+        wrong = [*exercise.wrong_answers.values()][:1] * (task.tries != 1)
+        for answer in (*wrong, exercise.solution):
+            time.sleep(rng.uniform(0, THINKING_SECONDS))
+            started = time.perf_counter()
+            hand_in(student, exercise, answer)
+            times.append(time.perf_counter() - started)
+        assert "**Right.**" in student.words, student.words
+    return times
+
+
+def summary(times: Any) -> str:
+    median, high, worst = np.percentile(times, [50, 95, 100])
+    return (
+        f"median {median:.2f} s, 95th percentile {high:.2f} s, worst of {len(times)} {worst:.2f} s"
+    )
+
+
+def marking(address: str, lab: Assignment) -> None:
+    students = [
+        Connection(address, "exercises").run().click("Join", {"Your name": f"Student {seat}"})
+        for seat in range(1, STUDENTS + 1)
+    ]
+    with ThreadPoolExecutor(STUDENTS) as pool:
+        times = pool.map(partial(work_through, lab), range(1, STUDENTS + 1), students)
+        print(f"an answer marked, saved and drawn: {summary(np.concatenate(list(times)))}")
+    for student in students:
+        student.close()
+
+
+def opening(address: str) -> None:
+    with sync_playwright() as playwright:
+        visitor = Visitor(launch(playwright))
+        page, questions, players = visitor.page, [], []
+        page.goto(f"{address}/lessons?lesson=lmnn&run=full")
+        visitor.idle().page.goto(f"{address}/lessons")
+        for place in range(len(course())):
+            started = time.perf_counter()
+            if place:
+                page.keyboard.press("PageDown")
+            page.wait_for_function("document.querySelector('.st-key-reveal button')")
+            questions += [time.perf_counter() - started] * bool(place)
+            page.wait_for_timeout(1500)
+            started = time.perf_counter()
+            page.keyboard.press("a")
+            page.wait_for_function(
+                "id => document.querySelector('.mv-player')?.dataset.shownRun?.startsWith(id)",
+                arg=f"lesson={list(course())[place]}&",
+            )
+            players.append(time.perf_counter() - started)
+            visitor.idle()
+    print(f"Next to a lesson's question: {summary(questions)}")
+    print(f"Reveal to its first picture: {summary(players)}")
+
+
+def main() -> None:
+    subprocess.run([sys.executable, "-m", "mlviz.warmup"], check=True)
+    threadpool_limits(1)
+    with tempfile.TemporaryDirectory() as folder:
+        command = (*MLVIZ, "class", "serve", "--database", str(Path(folder, "class.sqlite")))
+        with serve(command=command) as address:
+            ready, lab = time.monotonic() + SETTING_UP_SECONDS, read_assignment()
+            for task in lab.exercises:
+                for seat in range(1, STUDENTS + 1):
+                    lab.variant(task, seat)
+            time.sleep(max(ready - time.monotonic(), 0))
+            opening(address)
+            marking(address, lab)
+
+
+if __name__ == "__main__":
+    main()
