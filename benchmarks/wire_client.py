@@ -1,5 +1,6 @@
 """A visitor without a browser: one real Streamlit connection, for when thirty are needed."""
 
+from contextlib import ExitStack
 from typing import Any
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -14,8 +15,11 @@ class Connection:
 
     def __init__(self, address: str, page: str, query: str = "") -> None:
         url = address.replace("http", "ws", 1) + "/_stcore/stream"
-        self.socket = connect(
-            url, proxy=None, open_timeout=PATIENCE_SECONDS, max_size=None, ping_interval=None
+        self._open = ExitStack()
+        self.socket = self._open.enter_context(
+            connect(
+                url, proxy=None, open_timeout=PATIENCE_SECONDS, max_size=None, ping_interval=None
+            )
         )
         self.page, self.query = page, query
         self.elements: list[tuple[str, Any]] = []
@@ -58,4 +62,4 @@ class Connection:
         return "\n".join(getattr(element, "body", "") for _, element in self.elements)
 
     def close(self) -> None:
-        self.socket.close()
+        self._open.close()

@@ -85,7 +85,14 @@ def knobs_page() -> str:
     parts += ["## Studies", "The tabs of [Large n and High p](studies.md), and `mlviz reproduce`."]
     for where, study in _studies():
         parts += [f"### {where}", knob_table(study)]
+    parts += ["## Facts for lessons", "What a [lesson](lessons.md) can measure.", _facts_table()]
     return "\n\n".join(parts) + "\n"
+
+
+def _facts_table() -> str:
+    from mlviz.classroom.facts import FACTS
+
+    return _table(["fact", "is"], ([f"`{name}`", str(f.__doc__)] for name, f in FACTS.items()))
 
 
 def _studies() -> Iterator[tuple[str, type]]:

@@ -171,6 +171,8 @@ class _Walker:
                 return _look_up(name, self.names[owner])
             case ast.Attribute(array, "T"):
                 return np.transpose(self.number(array))
+            case ast.Attribute(ast.Name(owner)) if owner not in (*self.names, *MODULES):
+                return _look_up(owner, self.names)
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 return self.number(operand) * (-1.0 if isinstance(sign, ast.USub) else 1.0)
             case ast.BinOp(op=ast.BitXor()):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from mlviz.arrays import Floats
+from mlviz.arrays import Floats, Ints
 from mlviz.classroom.exercises.base import Answer, Exercise, Field, Mistake, Random, Verdict, table
 from mlviz.knobs import Knob, Value
 from mlviz.metrics import Mahalanobis, Metric
@@ -142,18 +142,25 @@ class Errors(NamedTuple):
     test: float
 
 
+def _by_formula(X: Floats, y: Ints) -> dict[str, Floats]:
+    """No solver has a part in these, so that an old answer is marked alike by every release."""
+    means = np.array([X[y == label].mean(axis=0) for label in (0, 1)])
+    apart, within = means[1] - means[0], np.cov((X - means[y]).T)
+    best = np.linalg.solve(within, apart)
+    return {
+        "no learning": np.eye(len(apart)),
+        "whitening within the classes": np.linalg.inv(within),
+        "one weight a feature": np.diag(apart**2),
+        "the best mixture of all features": np.outer(best, best),
+    }
+
+
 class Ship(Exercise):
     id, kind, title, minutes, lesson = "ship", "judge", "Which run do you ship?", 9, "overfitting"
     names = ("Run A", "Run B", "Run C", "Run D")
     fields = (Field("run", "The run to ship", "one", names),)
-    runs: ClassVar[Mapping[str, tuple[str, Mapping[str, Value]]]] = {
-        "no learning": ("euclidean", {}),
-        "LMNN with a full matrix": ("lmnn", {"max_iter": 40}),
-        "LMNN of rank 2": ("lmnn", {"n_components": 2, "max_iter": 40}),
-        "one weight a feature": ("schultz-joachims", {"max_iter": 50}),
-    }
     hints = (
-        "The solver has seen the training rows. Which column speaks for rows that it has not?",
+        "Each metric has seen the training rows. Which column speaks for rows that it has not?",
         "Take the lowest validation error. A run within one standard error of it is as good.",
     )
     mistakes: ClassVar = {
@@ -164,14 +171,15 @@ class Ship(Exercise):
     }
 
     def __init__(self, rng: Random) -> None:
-        data = {"n": 150, "noise_features": 40, "seed": int(rng.randint(2**31))}
-        self.errors: dict[str, Errors] = {}
-        self.methods = dict(zip(self.names, rng.permutation(list(self.runs)).tolist(), strict=True))
-        for name, words in self.methods.items():
-            method, settings = self.runs[words]
-            trial, metric = _fit(Experiment("needle", method).with_settings({**data, **settings}))
-            parts = trial.split.train, trial.split.validation, trial.split.test
-            self.errors[name] = Errors(*(trial.scorer.error(metric, part) for part in parts))
+        data = {"n": 150, "noise_features": 50, "seed": int(rng.randint(2**31))}
+        trial = Trial(Experiment("needle", "euclidean").with_settings(data))
+        parts = trial.split.train, trial.split.validation, trial.split.test
+        fitted = _by_formula(parts[0].X, parts[0].y)
+        self.methods = dict(zip(self.names, rng.permutation(list(fitted)).tolist(), strict=True))
+        self.errors = {
+            name: Errors(*(trial.scorer.error(Mahalanobis(fitted[words]), p) for p in parts))
+            for name, words in self.methods.items()
+        }
         self.best = min(self.names, key=lambda name: self.errors[name].validation)
         self.keenest = min(self.names, key=lambda name: self.errors[name].training)
         least, self.rows = self.errors[self.best].validation, len(parts[1].y)

@@ -1,0 +1,139 @@
+"""Lessons, exercises alone, and a whole class, in a real Chromium."""
+
+import csv
+import re
+from contextlib import closing
+
+from playwright.sync_api import expect
+
+from benchmarks.app_driver import MLVIZ, serve
+from benchmarks.pupil import answer
+from mlviz.classroom.answers import read_answers
+from mlviz.classroom.assignment import read_assignment
+from mlviz.classroom.store import Store
+
+expect.set_options(timeout=30_000)
+
+LAB = read_assignment()
+NAME = "=1+1 <b>Zoë</b> **x**"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def join(visitor):
+    visitor.page.get_by_label("Your name").fill(NAME)
+    visitor.page.keyboard.press("Enter")
+    expect(own := visitor.page.locator(".st-key-own")).to_contain_text(NAME)
+    return own.locator("code").inner_text()
+
+
+def saved(page, button):
+    with page.expect_download() as started:
+        press(page, button)
+    return started.value.path()
+
+
+def test_a_lesson_from_its_prediction_to_the_playground(visit):
+    visitor = visit("lessons?lesson=cone", wait=False)
+    page = visitor.page
+    page.get_by_text("Yes: the gradient").click()
+    page.keyboard.press("PageDown")
+    page.get_by_text("All points collapse").click()
+    expect(page.locator(".mv-player")).to_have_count(0)
+    page.keyboard.press("a")
+    expect(page.locator(".st-key-explanation")).to_contain_text(
+        re.compile("You were right.*%", re.S)
+    )
+    expect(visitor.rest().page.get_by_role("slider")).to_have_count(3)
+
+    page.get_by_role("slider", name="Push weight").press("ArrowRight")
+    expect(page).to_have_url(re.compile(r"lesson=lmnn&run=full&.*mu=0.55"))
+    size = "element => parseFloat(getComputedStyle(element).fontSize)"
+    small = visitor.rest().page.locator(".mv-sentence").evaluate(size)
+    page.keyboard.press("f")
+    expect(page.get_by_role("link", name="Reference")).to_be_hidden()
+    assert page.locator(".mv-sentence").evaluate(size) > 1.25 * small
+    expect(page).to_have_url(re.compile("present=true"))
+    page.reload()
+    expect(visitor.rest().page.locator(".katex-error")).to_have_count(0)
+    press(page, "Open in the Playground")
+    expect(page).to_have_url(re.compile(r"/\?data=stripes&method=lmnn&length=22&mu=0.55&point="))
+    expect(page.get_by_role("link", name="Reference")).to_be_visible()
+
+
+def test_alone_with_hints_the_solution_and_an_answer_file(visit):
+    visitor = visit("exercises?exercise=projection", wait=False)
+    page = visitor.page
+    join(visitor)
+    page.get_by_label("The projection =").fill("V @ diag(w")
+    page.keyboard.press("Enter")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("not valid Python")
+    for left in ("2 hints left", "1 hint left"):
+        press(page, left)
+    page.get_by_text("Give up").click()
+    press(page, "Show the solution")
+    expect(page.locator(".st-key-worked")).to_contain_text("maximum(w, 0)")
+    file = saved(page, "Answer file")
+    progress = read_answers(LAB, "a.json", file.read_bytes()).progress["projection"]
+    assert (progress.answers, progress.hints, progress.solution) == ([], 2, True)
+    press(page, "Leave")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.locator(".st-key-worked")).to_be_visible()
+    press(page, "Leave")
+
+
+def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):
+    with closing(Store(path := tmp_path / "class.sqlite", LAB)) as store:
+        key = store.teacher_key
+    with serve(command=[*MLVIZ, "class", "serve", "--database", str(path)]) as address:
+        first, second = (visit("exercises", address, wait=False) for _ in range(2))
+        codes = join(first), join(second)
+        for task in LAB.exercises:
+            exercise, page = LAB.variant(task, 1).exercise, first.page
+            expect(page.get_by_role("heading", name=exercise.title)).to_be_visible()
+            answer(page, exercise, exercise.solution)
+            expect(page.locator(".st-key-feedback")).to_contain_text("Right.")
+            if task is not LAB.exercises[-1]:
+                press(page, "Next exercise")
+        page.reload()
+        expect(page.locator(".st-key-own")).to_contain_text("(no. 1): 12 of 12 points")
+        assert codes[0] not in page.url
+
+        nearest, distance = (LAB.variant(task, 2).exercise for task in LAB.exercises[:2])
+        answer(page := second.page, nearest, nearest.wrong_answers["euclidean"])
+        expect(page.locator(".st-key-feedback")).to_contain_text("The Euclidean neighbour")
+        expect(page.get_by_role("button", name="Lock in")).to_have_count(0)
+        press(page, "Leave")
+        page.get_by_label("Your personal code").fill(codes[1].lower())
+        page.keyboard.press("Enter")
+        press(page, "Next exercise")
+        for attempt in (1, 2, 3):
+            answer(page, distance, distance.wrong_answers["root"])
+            expect(page.locator(".st-key-feedback")).to_contain_text(f"Try {attempt} is saved")
+        page.goto(f"{address}/class?key={codes[1]}")
+        expect(page.get_by_test_id("stAlert")).to_contain_text("secret link")
+        expect(page.locator("body")).not_to_contain_text("Zoë")
+
+        teacher = visit(f"class?key={key}", address, wait=False).page
+        expect(teacher.get_by_test_id("stImage")).to_be_visible()
+        expect(teacher).to_have_url(f"{address}/class")
+        teacher.get_by_role("radio", name="Progress").click()
+        stuck = f"{NAME} (no. 2)The distance in one line: 3 wrong"
+        expect(sheet := teacher.locator(".mv-sheet")).to_contain_text(stuck)
+        teacher.get_by_role("radio", name="Debrief").click()
+        expect(sheet).to_contain_text("1 of 2 (50%)1No square (1)")
+        expect(teacher.locator("body")).not_to_contain_text("Zoë")
+        teacher.get_by_role("radio", name="Preview").click()
+        answer(teacher, exercise := LAB.variant(LAB.exercises[0], 1).exercise, exercise.solution)
+        expect(teacher.locator(".st-key-feedback")).to_contain_text("Right.")
+        teacher.get_by_role("radio", name="Marks").click()
+        teacher.get_by_label("Points").fill("0.5")
+        press(teacher, "Override")
+        expect(teacher.get_by_text("set by you")).to_be_visible()
+        with saved(teacher, "Gradebook").open(encoding="utf-8-sig") as file:
+            rows = [(row["name"], float(row["total"])) for row in csv.DictReader(file)]
+        assert rows == [(f"'{NAME}", 11.5), (f"'{NAME}", 0)]
+        for each in (first.page, second.page, teacher):
+            each.goto("about:blank")
