@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from mlviz.classroom.assignment import read_assignment
+from mlviz.classroom.assignment import Assignment, read_assignment
 from mlviz.classroom.lessons import course
 from mlviz.classroom.store import Store
 from mlviz.datasets.downloads import data_home
@@ -32,8 +32,13 @@ def hosted() -> Hosted:
 
 
 @cache
+def hosted_assignment() -> Assignment:
+    return read_assignment(os.environ.get(ASSIGNMENT))
+
+
+@cache
 def _open() -> Hosted:
-    assignment = read_assignment(os.environ.get(ASSIGNMENT))
+    assignment = hosted_assignment()
     if database := os.environ.get(DATABASE):
         return Hosted(Store(Path(database), assignment), os.environ.get(ADDRESS, "/"))
     try:
@@ -47,7 +52,7 @@ def work_ahead(closing: threading.Event) -> None:
     """For a class: measure the lessons and find the variants before they are asked for."""
     if not os.environ.get(DATABASE):
         return
-    assignment, seats = hosted().store.assignment, range(1, SEATS_AHEAD + 1)
+    assignment, seats = hosted_assignment(), range(1, SEATS_AHEAD + 1)
     chores: list[Callable[[], object]] = [lesson.measure_ahead for lesson in course().values()]
     chores += [partial(assignment.variant, t, s) for t in assignment.exercises for s in seats]
     for chore in chores:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlviz.classroom.lessons import Bars, Lesson
-from mlviz.datasets.split import Split
 from mlviz.figures import style
 from mlviz.figures.playable import Playable, Progress
 from mlviz.figures.sheets.base import Chart, Sheet, class_dots
 from mlviz.figures.style import Json
 from mlviz.figures.twin import TwinScene
+from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import Link
 from mlviz.words import number, percent
 
@@ -58,7 +58,7 @@ def cover(link: Link) -> Sheet | None:
     """The training rows: as pictures, or in the plane if the lesson has one."""
     experiment, view = link.experiment, link.view
     if (dataset := experiment.dataset()).image_shape:
-        return Sheet("", [_pictures(experiment.split(), dataset.image_shape)], (), 1, 380)
+        return Sheet("", [_pictures(experiment, dataset.image_shape)], (), 1, 380)
     features = experiment.source().plane if view.x is None or view.y is None else (view.x, view.y)
     if features is None:
         return None
@@ -74,7 +74,8 @@ def cover(link: Link) -> Sheet | None:
     return Sheet("", [Chart("The data", caption, [dots], layout, legend=False)], (), 1, 380)
 
 
-def _pictures(split: Split, shape: tuple[int, int]) -> Chart:
+def _pictures(experiment: Experiment, shape: tuple[int, int]) -> Chart:
+    split = experiment.split()
     train, X = split.train, split.dataset.X
     rows = [train.rows[train.y == label][:6] for label in np.unique(train.y)[:3]]
     width = min(map(len, rows))
@@ -83,7 +84,12 @@ def _pictures(split: Split, shape: tuple[int, int]) -> Chart:
     hidden = {"visible": False, "constrain": "domain"}
     layout = style.layout((0, 0, 4, 4), xaxis=hidden, yaxis=hidden | {"scaleanchor": "x"})
     picture = style.heat(None, None, mosaic[::-1].tolist(), greys, ends)
-    return Chart("The data", "Some training rows. Each line is one class.", [picture], layout)
+    return Chart(
+        "The data",
+        f"Some training rows, one class a line. {experiment.source().credit}",
+        [picture],
+        layout,
+    )
 
 
 def bars(lesson: Lesson, chart: Bars) -> Sheet:

@@ -10,6 +10,7 @@ from mlviz.classroom.answers import read_answers, write_answers
 from mlviz.classroom.assignment import MOST_SEATS
 from mlviz.classroom.datafile import MOST_BYTES
 from mlviz.classroom.hosting import Hosted, hosted
+from mlviz.classroom.lessons import course
 from mlviz.classroom.progress import Progress, Student, Work
 from mlviz.classroom.store import LONGEST_NAME, Store
 from mlviz.errors import InputError
@@ -108,8 +109,6 @@ def _contents(work: Work, chosen: str) -> None:
 
 
 def _onward(work: Work, chosen: str) -> None:
-    from mlviz.classroom.lessons import course
-
     ids, progress = list(work.progress), work.progress[chosen]
     after = ids[ids.index(chosen) + 1 :] + ids[: ids.index(chosen)]
     following = next((id for id in after if not work.progress[id].finished), None)

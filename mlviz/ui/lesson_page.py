@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mlviz.classroom.datafile import blame
-from mlviz.classroom.hosting import hosted
+from mlviz.classroom.hosting import hosted_assignment
 from mlviz.classroom.lessons import Lesson, course
 from mlviz.errors import InputError
 from mlviz.figures import lesson as figures
@@ -160,7 +160,7 @@ def _explain(lesson: Lesson, guess: int | None) -> None:
         if spec.chart:
             with blame(lesson.file_name, "chart"):
                 mount_sheet(figures.bars(lesson, spec.chart), "lesson-bars", lesson.id)
-        for id, task in hosted().store.assignment.tasks.items():
+        for id, task in hosted_assignment().tasks.items():
             if task.exercise.lesson == lesson.id:
                 label = f"Exercise: {task.exercise.title}"
                 st.page_link(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from mlviz.errors import InputError
 from mlviz.paths import PLAYER
 from mlviz.ui.server import assets_url, load_numerics
 
@@ -49,6 +50,9 @@ def show_notices(notices: Sequence[str]) -> None:
 
 def apologise(error: Exception) -> bool:
     """Show a failure of ours without its traceback, which goes to the server's log."""
+    if isinstance(error, InputError):  # such as a class's full disk
+        st.error(as_text(str(error)))
+        return True
     st.error(
         "mlviz could not draw this. Your settings are kept: change one, or reload the page. "
         "The server's log has the details."

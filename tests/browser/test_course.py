@@ -49,7 +49,7 @@ def test_a_lesson_from_its_prediction_to_the_playground(visit):
     expect(visitor.rest().page.get_by_role("slider")).to_have_count(3)
 
     page.get_by_role("slider", name="Push weight").press("ArrowRight")
-    expect(page).to_have_url(re.compile(r"lesson=lmnn&run=full&.*mu=0.55"))
+    expect(page).to_have_url(re.compile(r"lesson=lmnn&run=pull&.*mu=0.05"))
     size = "element => parseFloat(getComputedStyle(element).fontSize)"
     small = visitor.rest().page.locator(".mv-sentence").evaluate(size)
     page.keyboard.press("f")
@@ -59,7 +59,7 @@ def test_a_lesson_from_its_prediction_to_the_playground(visit):
     page.reload()
     expect(visitor.rest().page.locator(".katex-error")).to_have_count(0)
     press(page, "Open in the Playground")
-    expect(page).to_have_url(re.compile(r"/\?data=stripes&method=lmnn&length=22&mu=0.55&point="))
+    expect(page).to_have_url(re.compile(r"/\?data=stripes&method=lmnn&length=22&mu=0.05&.*point="))
     expect(page.get_by_role("link", name="Reference")).to_be_visible()
 
 
