@@ -60,7 +60,7 @@ def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
 
 @dataclass
 class Pile:
-    """The graded work, and in words the files that were left out."""
+    """The graded work, and in words the files that were left out or joined."""
 
     graded: list[Work] = field(default_factory=list)
     damaged: list[str] = field(default_factory=list)
@@ -68,18 +68,23 @@ class Pile:
 
 
 def grade(assignment: Assignment, files: Iterable[tuple[str, bytes]]) -> Pile:
-    """Of one student's files, the one with the most events counts."""
-    pile, read = Pile(), []
+    """One student's files are joined, since they may have worked in two places."""
+    pile, first = Pile(), dict[tuple[str, int], tuple[str, Work]]()
     for name, data in files:
         try:
-            read.append((name, read_answers(assignment, name, data)))
+            work = read_answers(assignment, name, data)
         except InputError as error:
             pile.damaged.append(str(error))
-    longest: dict[str, tuple[str, Work]] = {}
-    for name, work in sorted(read, key=lambda item: -len(item[1].events)):
-        kept_name, kept = longest.setdefault(work.student.id, (name, work))
-        if kept is not work:
-            renamed = f", under the name {work.student.name!r}" * (work.student != kept.student)
-            pile.duplicates.append(f"{name} is the same work as {kept_name}{renamed}.")
-    pile.graded = [work for _, work in read if longest[work.student.id][1] is work]
+            continue
+        first_name, held = first.setdefault(
+            who := (work.student.id, work.student.seat), (name, work)
+        )
+        if held is not work:
+            events = [*held.events, *(event for event in work.events if event not in held.events)]
+            first[who] = first_name, Work(held.student, events, follow(assignment, events))
+            renamed = f", under the name {work.student.name!r}" * (work.student != held.student)
+            pile.duplicates.append(
+                f"{name} is from the same student as {first_name}{renamed}. They count as one."
+            )
+    pile.graded = [work for _, work in first.values()]
     return pile

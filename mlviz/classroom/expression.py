@@ -7,6 +7,7 @@ computed, which keeps each operation short.
 import ast
 import math
 import operator
+import re
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -20,6 +21,7 @@ MOST_CHARACTERS = 200
 MOST_DEPTH = 20
 MOST_ENTRIES = 10_000  # of any result on the way
 MOST_SECONDS = 0.25  # of processor time
+LABEL = re.compile(r"^[\w ²^*]*=(?!=)")
 TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "×": "*", "·": "*", "²": "**2", "ᵀ": ".T", "\xa0": " "}
 )
@@ -80,6 +82,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "clip": _clip,
     "diag": _diag,
     "dot": _matmul,
+    "float": lambda a: np.asarray(a).item(),
     "inner": lambda a, b: _matmul(a, np.transpose(b)),
     "matmul": _matmul,
     "max": _reducing(np.max),
@@ -87,17 +90,19 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "mean": _reducing(np.mean),
     "min": _reducing(np.min),
     "minimum": _entrywise(np.minimum),
+    "multiply": _entrywise(np.multiply),
     "norm": lambda a, ord=None, axis=None: np.linalg.norm(a, _whole(ord), _whole(axis)),
     "outer": lambda a, b: _matmul(np.reshape(a, (-1, 1)), np.reshape(b, (1, -1))),
     "power": _entrywise(np.power),
     "sqrt": lambda a: np.sqrt(np.asarray(a, dtype=float)),
     "square": lambda a: np.square(np.asarray(a, dtype=float)),
+    "subtract": _entrywise(np.subtract),
     "sum": _reducing(np.sum),
     "trace": lambda a: np.trace(a),
     "transpose": lambda a: np.transpose(a),
     "where": _where,
 }
-MODULES = ("np", "numpy", "np.linalg", "numpy.linalg")
+MODULES = ("np", "numpy", "np.linalg", "numpy.linalg", "linalg")
 OPERATORS: dict[type, Callable[..., Any]] = {ast.MatMult: _matmul} | {
     kind: _entrywise(function)
     for kind, function in {
@@ -115,13 +120,13 @@ def parse(text: str) -> ast.expr:
         raise InputError(f"One line may have at most {MOST_CHARACTERS} characters.")
     try:
         with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(text.translate(TYPOGRAPHY).strip()).body
+            body = ast.parse(LABEL.sub("", text).translate(TYPOGRAPHY).strip()).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(
             f"This is not valid Python: {getattr(error, 'msg', 'too deep')}."
         ) from None
     match body:
-        case [ast.Expr(tree) | ast.Assign(value=tree) | ast.Return(ast.expr() as tree)]:
+        case [ast.Expr(tree) | ast.Return(ast.expr() as tree)]:
             if _depth(tree) > MOST_DEPTH:
                 raise InputError(f"Operations may be nested at most {MOST_DEPTH} deep.")
             return tree
@@ -169,6 +174,8 @@ class _Walker:
                 return _look_up(name, self.names)
             case ast.Attribute(ast.Name(owner), name) if isinstance(self.names.get(owner), Mapping):
                 return _look_up(name, self.names[owner])
+            case ast.Attribute(ast.Name("np" | "numpy"), "inf"):
+                return math.inf
             case ast.Attribute(array, "T"):
                 return np.transpose(self.number(array))
             case ast.Attribute(ast.Name(owner)) if owner not in (*self.names, *MODULES):

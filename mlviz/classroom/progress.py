@@ -69,7 +69,7 @@ class Progress:
 def follow(assignment: Assignment, events: Iterable[Event]) -> dict[str, Progress]:
     """Work on an exercise that is no longer set is passed over."""
     found = {task.id: Progress(task) for task in assignment.exercises}
-    for event in events:
+    for event in sorted(events, key=lambda event: event.time):  # files may come in any order
         if event.exercise in found:
             found[event.exercise].add(event)
     return found
@@ -79,7 +79,7 @@ def marked(assignment: Assignment, seat: int, event: Event) -> Event:
     """With what marking finds now. Raises InputError if it holds no usable answer."""
     if event.kind != "answer" or (task := assignment.tasks.get(event.exercise)) is None:
         return unmarked(event)
-    verdict = assignment.variant(task, seat, event.draw).mark(event.answer)
+    verdict = assignment.variant(task, seat, event.draw).exercise.mark(event.answer)
     return structs.replace(event, correct=verdict.correct, mistake=verdict.mistake)
 
 

@@ -143,9 +143,11 @@ class Store:
             raise InputError(f"You have reached the limit of {MOST_EVENTS:,} tries in all.")
         if kind == "answer" and progress.finished:
             raise InputError("This exercise is finished, so no further answer counts.")
-        opened = progress.opened
-        draw = (opened or self.assignment.variant(progress.task, student.seat)).draw
-        event = Event(exercise, draw, kind, round(time.time(), 1), dict(answer or {}))
+        draw = progress.opened.draw if progress.opened else None
+        variant = self.assignment.variant(progress.task, student.seat, draw)
+        # With the locked controls, so that it still stands if the teacher changes those.
+        given = variant.whole(answer or {}) if kind == "answer" else {}
+        event = Event(exercise, variant.draw, kind, round(time.time(), 1), dict(given))
         event = marked(self.assignment, student.seat, event)
         with self._transaction(write=True) as db:
             _append(db, student, [event])

@@ -163,6 +163,7 @@ def _grade(arguments: argparse.Namespace) -> None:
     from mlviz.classroom.reports import gradebook
     from mlviz.export.place import check_writable, write_whole
     from mlviz.export.tables import csv
+    from mlviz.words import counted
 
     assignment, paths, files, unread = read_assignment(arguments.assignment), [], [], []
     for given in map(Path, arguments.files):
@@ -188,4 +189,7 @@ def _grade(arguments: argparse.Namespace) -> None:
         sys.stdout.buffer.write(table)
     else:
         write_whole(arguments.out, table)
-    print(f"Graded {len(pile.graded)} of {len(paths)} files.", file=sys.stderr)
+    print(
+        f"Graded {counted(len(pile.graded), 'student')} from {counted(len(paths), 'file')}.",
+        file=sys.stderr,
+    )

@@ -1,6 +1,6 @@
 """One exercise: its question, its blanks, the feedback and the help."""
 
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -12,10 +12,10 @@ from mlviz.classroom.progress import Progress, Student
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
 from mlviz.figures.sheets.exercises import State, draw
-from mlviz.knobs import Knob, spell
+from mlviz.knobs import Knob, Value, spell
 from mlviz.ui.shell import as_text
 from mlviz.ui.study_page import mount_sheet
-from mlviz.ui.widgets import bind, widget
+from mlviz.ui.widgets import stops
 from mlviz.words import counted
 
 
@@ -30,36 +30,33 @@ class Bench:
         self.variant = store.assignment.variant(progress.task, student.seat, drawn)
         self.draft = {field.name: field.default for field in self.variant.fields}
         self.draft |= progress.answers[-1].answer if progress.answers else {}
-        self.wanted = self.problem = ""  # the first: the kind of event that a button asked for
+        self.problem = ""
 
     def progress(self) -> Progress:
         return self.store.work(self.student).progress[self.exercise]
 
-    def catch_up(self) -> None:
-        """After all callbacks, since a click can arrive together with the last thing typed."""
-        wanted, self.wanted, self.problem = self.wanted, "", ""
-        answer = {field.name: self.draft[field.name] for field in self.variant.fields}
-        try:
-            if wanted:
-                self.store.record(
-                    self.student, self.exercise, wanted, answer if wanted == "answer" else {}
-                )
-            elif (current := self.store.work(self.student).current) is None or (
-                current.task.id != self.exercise and not self.progress().finished
-            ):
+    def note_visit(self) -> None:
+        """So that the teacher sees where they are."""
+        work = self.store.work(self.student)
+        here = work.progress[self.exercise]
+        if work.current is not here and not here.finished:
+            with suppress(InputError):  # an answer would fail too, and say why
                 self.store.record(self.student, self.exercise, "opened")
+
+    def hand_in(self, kind: str) -> None:
+        """Not for use in a callback: a server that was restarted knows none for the first click."""
+        try:
+            self.store.record(self.student, self.exercise, kind, self.draft)
         except InputError as error:
             self.problem = str(error)
-
-    def asks(self, kind: str) -> dict[str, Any]:
-        return {"on_click": partial(setattr, self, "wanted", kind), "key": f"{kind} {self.key}"}
+        st.rerun()
 
 
 def show(bench: Bench) -> None:
     progress, variant = bench.progress(), bench.variant
     exercise, task = variant.exercise, progress.task
     last = progress.answers[-1].answer if progress.answers else None
-    verdict = None if last is None else variant.mark(last)
+    verdict = None if last is None else exercise.mark(last)
     revealed = progress.passed or (progress.finished and task.solution)
     left, right = st.columns(2, gap="medium")
     with left, st.container(key="exercise"):
@@ -77,6 +74,7 @@ def show(bench: Bench) -> None:
         _blanks(bench, progress)
         if bench.problem:
             st.warning(as_text(bench.problem))
+            bench.problem = ""
         with st.container(key="feedback"):
             if verdict:
                 lead, box = ("Right.", st.success) if verdict.correct else ("Not right.", st.error)
@@ -90,66 +88,58 @@ def show(bench: Bench) -> None:
 
 
 def _blanks(bench: Bench, progress: Progress) -> None:
-    variant, finished = bench.variant, progress.finished
-    if variant.exercise.kind == "tune":
+    variant, finished, once = bench.variant, progress.finished, progress.task.tries == 1
+    kind = variant.exercise.kind
+
+    def fill() -> None:
         for field in variant.fields:
-            if isinstance(field, Knob):
-                widget(field, bench.draft[field.name], partial(_turn, bench), bench.key)  # type: ignore[arg-type]
-            else:
-                change, value = (
-                    partial(bench.draft.__setitem__, field.name),
-                    bench.draft[field.name],
-                )
-                _blank(field, value, **bind(f"{field.name} {bench.key}", value, change))
+            ask: Any = _control if isinstance(field, Knob) else _blank
+            key = f"{field.name} {bench.key}"
+            bench.draft[field.name] = ask(field, bench.draft[field.name], key)
+
+    if kind == "tune":
+        fill()
         for name in variant.locked:
-            st.caption(
-                f"Your teacher has fixed {name} at {spell(variant.exercise.solution[name])}."
-            )
-        st.button("Check", type="primary", disabled=finished, **bench.asks("answer"))
-        return
-
-    keys = {field.name: f"{field.name} {bench.key}" for field in variant.fields}
-
-    def handed_in() -> None:
-        bench.draft |= {name: st.session_state.get(key) for name, key in keys.items()}
-        bench.wanted = "answer"
-
-    if finished:
+            fixed = spell(variant.exercise.solution[name])
+            st.caption(f"Your teacher has fixed {name} at {fixed}.")
+        if st.button("Check", f"answer {bench.key}", type="primary", disabled=finished):
+            bench.hand_in("answer")
+    elif finished:
         for field in variant.fields if progress.answers else ():
-            given = progress.answers[-1].answer[field.name]
-            st.text(f"{field.label}  →  {spelled(given)}")
-        return
-
-    # Enter should not spend the only try.
-    with st.form(bench.key, border=False, enter_to_submit=progress.task.tries != 1):
-        with st.container(horizontal=len(keys) > 2):
-            for field in variant.fields:
-                assert isinstance(field, Field)
-                _blank(field, bench.draft[field.name], key=keys[field.name])
-        label = "Lock in my answer" if progress.task.tries == 1 else "Check"
-        st.form_submit_button(label, on_click=handed_in, type="primary")
-    if variant.exercise.kind == "one line":
-        st.caption(f"You may use + - \\* / \\*\\* @ .T, indices, and {', '.join(FUNCTIONS)}.")
-
-
-def _turn(bench: Bench, knob: Knob, value: Any) -> None:
-    bench.draft[knob.name] = value
-
-
-def _blank(field: Field, value: Any, **more: Any) -> None:
-    if field.form == "one":
-        chosen = field.options.index(value) if value in field.options else None
-        across = sum(map(len, field.options)) < 24
-        st.radio(field.label, field.options, chosen, horizontal=across, **more)
-    elif field.form == "some":
-        st.pills(field.label, field.options, selection_mode="multi", default=value, **more)
-    elif field.form == "number":
-        number = None if value is None else float(value)
-        st.number_input(field.label, value=number, step=1.0, format="%g", placeholder="", **more)
+            st.text(f"{field.label}  →  {spelled(progress.answers[-1].answer[field.name])}")
     else:
-        st.text_input(
-            field.label, value, LONGEST_TEXT, placeholder=field.example, autocomplete="off", **more
-        )
+        with st.form(bench.key, border=False, enter_to_submit=not once):
+            with st.container(horizontal=len(variant.fields) > 2):
+                fill()
+            if st.form_submit_button("Lock in my answer" if once else "Check", type="primary"):
+                bench.hand_in("answer")
+        if kind == "one line":
+            st.caption(f"You may use + - \\* / \\*\\* @ .T, indices, and {', '.join(FUNCTIONS)}.")
+
+
+def _control(knob: Knob, value: Any, key: str) -> Value:
+    more: dict[str, Any] = {"key": key, "help": knob.help}
+    if choices := dict(knob.choices):
+        place = list(choices).index(value)
+        return st.selectbox(knob.label, choices, place, choices.__getitem__, **more)
+    if knob.log:
+        return knob.parse(st.select_slider(knob.label, stops(knob, value), spell(value), **more))
+    return int(st.slider(knob.label, int(knob.low), int(knob.high), int(value), **more))
+
+
+def _blank(field: Field, value: Any, key: str) -> Any:
+    label, options = field.label, field.options
+    if field.form == "one":
+        chosen = options.index(value) if value in options else None
+        return st.radio(label, options, chosen, key=key, horizontal=sum(map(len, options)) < 24)
+    if field.form == "some":
+        return st.pills(label, options, selection_mode="multi", default=value, key=key)
+    if field.form == "number":
+        number = None if value is None else float(value)
+        return st.number_input(label, value=number, step=1.0, format="%g", key=key)
+    return st.text_input(
+        label, value, LONGEST_TEXT, key, placeholder=field.example, autocomplete="off"
+    )
 
 
 def _help(bench: Bench, progress: Progress, revealed: bool) -> None:
@@ -163,10 +153,12 @@ def _help(bench: Bench, progress: Progress, revealed: bool) -> None:
         st.info(f"**Hint {place + 1}.** {hint}")
     if left := task.hints - progress.hints:
         label = f"A hint ({counted(left, 'hint')} left, free)"
-        st.button(label, icon=":material/lightbulb:", **bench.asks("hint"))
+        if st.button(label, f"hint {bench.key}", icon=":material/lightbulb:"):
+            bench.hand_in("hint")
     elif task.solution:
         with st.expander("Give up"):
-            st.button("Show the solution, for no points", **bench.asks("solution"))
+            if st.button("Show the solution, for no points", f"solution {bench.key}"):
+                bench.hand_in("solution")
 
 
 def _picture(variant: Variant, state: State, subject: str) -> None:

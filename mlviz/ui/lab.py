@@ -40,7 +40,7 @@ def show(introduction: str) -> None:
     if (student, chosen) not in benches:
         with st.spinner("Drawing your numbers…"):
             benches[student, chosen] = exercise.Bench(store, student, chosen)
-    benches[student, chosen].catch_up()
+    benches[student, chosen].note_visit()
     work = store.work(student)
     exercise.show(benches[student, chosen])
     _onward(work, chosen)

@@ -22,7 +22,7 @@ from mlviz.figures.sheets.classroom import debrief_sheet, progress_sheet
 from mlviz.ui import exercise, identity
 from mlviz.ui.shell import as_text
 from mlviz.ui.study_page import mount_sheet
-from mlviz.ui.widgets import UNSEEN_CHANGE, bind, catch_up
+from mlviz.ui.widgets import UNSEEN_CHANGE, catch_up
 from mlviz.words import counted
 
 ROLE, VIEW = "teacher", "teacher's view"
@@ -53,10 +53,9 @@ def show(without_class: str) -> None:
         "Preview": _preview,
     }
     st.session_state[UNSEEN_CHANGE] = False
-    view = st.session_state.setdefault(VIEW, "Join")
-    st.segmented_control(
-        "View", views, default=view, required=True, label_visibility="collapsed",
-        **bind("teacher's views", view, partial(st.session_state.__setitem__, VIEW)),
+    view = st.segmented_control(
+        "View", list(views), default="Join", required=True, label_visibility="collapsed", key=VIEW,
+        on_change=partial(st.session_state.__setitem__, UNSEEN_CHANGE, True),
     )  # fmt: skip
     with st.container(key=f"part-{view}"):
         views[view](host)
@@ -124,7 +123,8 @@ def _one_student(store: Store) -> None:
     override = partial(store.override, work.student, progress.task.id)
     key = f"points {labels[work.student.id]} {progress.task.id}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.number_input("Points", 0.0, 1000.0, progress.task.points, 0.5, "%g", key, width=160)
+        most = max(progress.task.points, progress.points)
+        st.number_input("Points", 0.0, most, float(progress.points), 0.5, "%g", key, width=160)
         st.button("Override", on_click=lambda: override(st.session_state.get(key)))
         st.button(
             "Use the computed mark",
@@ -156,7 +156,7 @@ def _take_files(store: Store) -> None:
             added += 1
         except InputError as error:
             problems.append(f"{work.student.label}: {error}")
-    st.success(f"Added {added} of {counted(len(files), 'file')}.")
+    st.success(f"Added the work of {counted(added, 'student')}.")
     for problem in problems:
         st.warning(as_text(problem))
 
@@ -172,7 +172,6 @@ def _preview(host: Hosted) -> None:
         bench = st.session_state["preview"] = exercise.Bench(
             scratch, scratch.join("Preview", seat), chosen
         )
-    bench.catch_up()
     exercise.show(bench)
     with st.expander("For the teacher: the solution, and the mistakes that are recognised"):
         st.markdown(bench.variant.exercise.worked)

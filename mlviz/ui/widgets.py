@@ -82,14 +82,14 @@ def widget(knob: Knob, value: Value, change: Callable[[Knob, Value], None], page
     elif knob.kind is bool:
         st.toggle(knob.label, bool(value), **common)
     elif stepped:
-        st.select_slider(knob.label, _stops(knob, value), spell(value), **common)
+        st.select_slider(knob.label, stops(knob, value), spell(value), **common)
     elif high - low > LONGEST_SLIDER:
         st.number_input(knob.label, low, high, knob.kind(value), step=step, **common)
     else:
         st.slider(knob.label, low, high, knob.kind(value), step=step, format="%g", **common)
 
 
-def _stops(knob: Knob, current: Any) -> list[str]:
+def stops(knob: Knob, current: Any) -> list[str]:
     """1, 2, 3, 5, 10, 20 and so on through the knob's range, with its current value."""
     powers = range(math.floor(math.log10(knob.low)), math.ceil(math.log10(knob.high)) + 1)
     round_values = {float(f"{digit}e{power}") for power in powers for digit in (1, 2, 3, 5)}

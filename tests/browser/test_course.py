@@ -6,7 +6,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import MLVIZ, serve
+from benchmarks.app_driver import MLVIZ, Visitor, free_port, serve
 from benchmarks.pupil import answer
 from mlviz.classroom.answers import read_answers
 from mlviz.classroom.assignment import read_assignment
@@ -82,6 +82,24 @@ def test_alone_with_hints_the_solution_and_an_answer_file(visit):
     page.locator("input[type=file]").set_input_files(file)
     expect(page.locator(".st-key-worked")).to_be_visible()
     press(page, "Leave")
+
+
+def test_the_first_answer_after_a_restart_counts_as_it_was_given(browser, tmp_path):
+    command = [*MLVIZ, "class", "serve", "--database", str(tmp_path / "class.sqlite")]
+    visitor, port, exercise = (
+        Visitor(browser),
+        free_port(),
+        LAB.variant(LAB.exercises[2], 1).exercise,
+    )
+    with serve(port, command=command) as address:
+        visitor.page.goto(f"{address}/exercises?exercise=ellipse")
+        join(visitor)
+        expect(visitor.page.locator(".mv-sheet")).to_contain_text("Validation error")
+    with serve(port, command=command):
+        expect(visitor.button("Check")).to_be_enabled(timeout=90_000)
+        answer(visitor.page, exercise, exercise.solution)
+        expect(visitor.page.locator(".st-key-feedback")).to_contain_text(re.compile("Right.*Try 1"))
+    visitor.context.close()
 
 
 def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):

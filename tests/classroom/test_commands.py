@@ -63,9 +63,9 @@ def test_grading_believes_only_raw_answers_and_lists_what_it_left_out(run, tmp_p
 
     events = json.loads(ANSWERS)["events"]
     boast = [e | {"answer": {"line": "1"}, "correct": True} for e in events if "line" in str(e)]
-    save("a.json")
-    save("earlier.json", events=events[:3])
-    save("copied.json", name="Another")
+    save("a.json", events=events[:2] + events[8:])
+    save("earlier.json", events=events[:9])
+    save("copied.json", name="Another", events=[])
     save("boast.json", student="0" * 16, name="=SUM(A1)", events=boast, score=12)
     save("later.json", version=2)
     save("other.json", assignment="hw")
@@ -73,7 +73,7 @@ def test_grading_believes_only_raw_answers_and_lists_what_it_left_out(run, tmp_p
     status, out, err = run("grade", tmp_path, tmp_path / "absent.json")
     rows = list(csv.DictReader(io.StringIO(out.lstrip("\ufeff"))))
     assert status == 0 and [float(row["total"]) for row in rows] == [12, 0]
-    assert rows[1]["name"] == "'=SUM(A1)" and "Graded 2 of 8" in err
+    assert rows[1]["name"] == "'=SUM(A1)" and "Graded 2 students from 8 files" in err
     listed = {name: kind for kind, name in re.findall(r"(?m)^(\w+): .*?(\w+)\.json", err)}
     damaged = dict.fromkeys(["absent", "cut", "later", "other"], "Damaged")
     assert listed == damaged | dict.fromkeys(["earlier", "copied"], "Duplicate")

@@ -70,6 +70,7 @@ def test_anything_gives_a_bounded_array_or_a_message_and_changes_nothing(text):
         ("x.clip(min=0) + np.clip(x, a_min=None, a_max=0)", x),
         ("A.sum(axis=1)[-1]", A[2].sum()),
         ("0.2 < run.error <= 0.25", 1),
+        ("d² = float(linalg.norm(np.clip(x, 0, np.inf)))", np.linalg.norm(x.clip(0))),
         ("9**9**9**9", np.inf),
     ],
 )

@@ -55,7 +55,7 @@ def edited(folder, old, new):
         ("title =", "title", r"not valid TOML.*line 2"),
         ("answer = 3", "answer = 4", "field answer: It must be from 1 to 3"),
         ("answer = 3", 'answer = "3"', "field answer: Expected `int`"),
-        ("mu=0", "mu=7", "field runs no. 2.link: mu must be"),
+        ("mu=0", "mu=7", "field runs no. 1.link: mu must be"),
         ('["mu"', '["nu"', "field runs no. 1.controls: 'nu' is not among"),
         ("controls =", 'panels = ["plot"]\ncontrols =', "field runs no. 1.panels no. 1"),
         ("controls =", 'pin = "x"\ncontrols =', "field runs no. 1.pin"),

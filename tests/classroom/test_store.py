@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from msgspec import structs
 
+from mlviz.classroom.answers import read_answers, write_answers
 from mlviz.classroom.assignment import Task, read_assignment
 from mlviz.classroom.reports import debrief, gradebook
 from mlviz.classroom.store import Store
@@ -106,3 +107,18 @@ def test_another_file_is_refused_and_left_as_it_was(store, tmp_path):
         with pytest.raises(InputError, match=cause):
             Store(path, assignment)
         assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("before", [None, ("angle",)])
+def test_locking_or_unlocking_a_control_leaves_earlier_answers_as_they_were(tmp_path, before):
+    first, second = (
+        structs.replace(LAB, exercises=(Task("ellipse", controls=controls),))
+        for controls in (before, None if before else ("angle",))
+    )
+    with closing(Store(tmp_path / "c.sqlite", first)) as store:
+        student, exercise = store.join("A"), first.variant(first.exercises[0], 1).exercise
+        store.record(student, "ellipse", "answer", exercise.wrong_answers["round"])
+    with closing(Store(store.path, second)) as store:
+        work = store.work(student)
+    graded = read_answers(second, "a.json", write_answers(second, work))
+    assert work.points == graded.points == bool(before)

@@ -68,7 +68,8 @@ class OneLine(Exercise):
         if got.size != wanted.size:
             shape = f"the shape {wanted.shape}" if wanted.ndim else "one number"
             return Verdict(False, f"The result has the shape {got.shape}, but should be {shape}.")
-        return Verdict(False, f"It differs on {wrong} of {CASES} random cases. Try the example.")
+        apart = max(np.abs(a.ravel() - b.ravel()).max() for a, b in results if a.size == b.size)
+        return Verdict(False, f"It differs on {wrong} of {CASES} cases, by up to {apart:.2g}.")
 
 
 def _close(got: Floats, wanted: Floats) -> bool:

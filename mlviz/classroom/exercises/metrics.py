@@ -232,4 +232,5 @@ class Pairs(Exercise):
             return self._mistaken("contrary", result)
         if not np.diff(self.blob[similar]).any():
             return self._mistaken("no-bridge", result)
-        return Verdict(False, f"{result} Add a dissimilar pair straight across the narrow gap.")
+        more = "MMC follows the slant of single pairs. Add more of both kinds, to even that out."
+        return Verdict(False, f"{result} {more}")

@@ -146,12 +146,14 @@ def _(exercise: Ellipse, state: State) -> list[Chart]:
 def _(exercise: Pairs, state: State) -> list[Chart]:
     X, pairs = exercise.X, exercise.read(state.answer)
     _, found, ari = exercise.learn(*pairs)
-    lettered = X[list(exercise.rows.values())]
+    lettered = X[rows := list(exercise.rows.values())]
+    outward = lettered - [X[exercise.blob == blob].mean(axis=0) for blob in exercise.blob[rows]]
+    sides = [f"{'top' if v > 0 else 'bottom'} {'right' if u > 0 else 'left'}" for u, v in outward]
     traces = [
-        *(style.lines(X[rows], *style.PAIR_LINES[s][:1], 2, style.PAIR_LINES[s][1])
-          for rows, s in zip(pairs, (1, -1), strict=True)),
+        *(style.lines(X[ends], style.PAIR_LINES[s][0], 2, style.PAIR_LINES[s][1])
+          for ends, s in zip(pairs, (1, -1), strict=True)),
         class_dots(X, exercise.y, found, 8), style.rings(lettered, style.INK, 12),
-        _named(lettered, exercise.names),
+        _named(lettered, exercise.names) | {"textposition": sides},
     ]  # fmt: skip
     metric = "MMC's metric" if all(map(len, pairs)) else "the Euclidean distance, for now"
     caption = (
