@@ -85,6 +85,10 @@ def test_high_p_steps_stops_early_continues_and_keeps_its_link(visit):
     expect(page.get_by_test_id("stAlert")).to_have_count(0)
 
 
+def downloaded(cache):
+    return [path.name for path in cache.iterdir() if not path.name.startswith("practice-")]
+
+
 def test_a_download_can_fail_be_cancelled_and_succeed(visit, mirror, cache):
     visitor, name = open_page(visit, "high-p?data=rcv1-2&max_iter=5"), "rcv1_train.binary.bz2"
     page, download = visitor.page, visitor.button("Download about 14 MB")
@@ -100,8 +104,8 @@ def test_a_download_can_fail_be_cancelled_and_succeed(visit, mirror, cache):
     expect(page.get_by_text("The download was cancelled")).to_be_visible()
     mirror.go.set()
     page.wait_for_timeout(500)
-    assert list(cache.iterdir()) == []
+    assert downloaded(cache) == []
 
     download.click()
     expect(visitor.panel("pattern")).to_contain_text("47,236 × 47,236")
-    assert [path.name for path in cache.iterdir()] == [name]
+    assert downloaded(cache) == [name]

@@ -148,19 +148,19 @@ def _(exercise: Pairs, state: State) -> list[Chart]:
     _, found, ari = exercise.learn(*pairs)
     lettered = X[rows := list(exercise.rows.values())]
     outward = lettered - [X[exercise.blob == blob].mean(axis=0) for blob in exercise.blob[rows]]
-    sides = [f"{'top' if v > 0 else 'bottom'} {'right' if u > 0 else 'left'}" for u, v in outward]
+    beside = lettered + 0.45 * outward / np.linalg.norm(outward, axis=1, keepdims=True)
     traces = [
         *(style.lines(X[ends], style.PAIR_LINES[s][0], 2, style.PAIR_LINES[s][1])
           for ends, s in zip(pairs, (1, -1), strict=True)),
         class_dots(X, exercise.y, found, 8), style.rings(lettered, style.INK, 12),
-        _named(lettered, exercise.names) | {"textposition": sides},
+        style.labels(beside[:, 0], beside[:, 1], exercise.names, size=15),
     ]  # fmt: skip
     metric = "MMC's metric" if all(map(len, pairs)) else "the Euclidean distance, for now"
     caption = (
         f"Shapes are the split that you want. Colours are what k-means finds under {metric}. "
         "Solid lines are similar pairs, and dotted ones dissimilar."
     )
-    reach = np.abs(X).max(axis=0) + 0.7
+    reach = np.abs(X).max(axis=0) + 0.8
     return [plane(f"Adjusted Rand index: {round(ari, 2) + 0:.2f}", caption, traces, *reach)]
 
 
