@@ -37,11 +37,11 @@ def write_answers(assignment: Assignment, work: Work) -> bytes:
 
 def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
     """Marked anew."""
+    text = as_text(name, data)
     try:
-        content = json.loads(as_text(name, data))
+        content = json.loads(text)
     except (RecursionError, ValueError) as error:
-        cause = error if isinstance(error, InputError) else f"{name} is not whole JSON: {error}."
-        raise InputError(str(cause)) from None
+        raise InputError(f"{name} is not whole JSON: {error}.") from None
     file = convert(name, content, AnswerFile, VERSION)
     if file.assignment != assignment.id:
         raise InputError(

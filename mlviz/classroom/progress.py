@@ -44,6 +44,11 @@ class Progress:
         self.solution |= event.kind == "solution" and not self.finished
 
     @property
+    def draw(self) -> int | None:
+        """That of their variant, once they have seen it."""
+        return self.opened.draw if self.opened else None
+
+    @property
     def passed(self) -> bool:
         return bool(self.answers) and self.answers[-1].correct
 

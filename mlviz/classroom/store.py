@@ -143,8 +143,7 @@ class Store:
             raise InputError(f"You have reached the limit of {MOST_EVENTS:,} tries in all.")
         if kind == "answer" and progress.finished:
             raise InputError("This exercise is finished, so no further answer counts.")
-        draw = progress.opened.draw if progress.opened else None
-        variant = self.assignment.variant(progress.task, student.seat, draw)
+        variant = self.assignment.variant(progress.task, student.seat, progress.draw)
         # With the locked controls, so that it still stands if the teacher changes those.
         given = variant.whole(answer or {}) if kind == "answer" else {}
         event = Event(exercise, variant.draw, kind, round(time.time(), 1), dict(given))

@@ -38,9 +38,7 @@ def add_experiment(parser: argparse.ArgumentParser) -> None:
 
 def read_experiment(arguments: argparse.Namespace) -> "Experiment":
     from mlviz.datasets import DATASETS
-    from mlviz.knobs import knobs_of
     from mlviz.methods import METHODS
-    from mlviz.reading import Choices
     from mlviz.runs.experiment import Experiment
 
     method, data = arguments.method.lower(), arguments.data
@@ -60,10 +58,18 @@ def read_experiment(arguments: argparse.Namespace) -> "Experiment":
         if experiment.own is None and getattr(arguments, flag) not in (None, []):
             raise InputError(f"--{flag} applies to files only, not to a listed dataset.")
     for name, text in settings(arguments).items():
-        if name in knobs_of(Choices):
-            raise InputError(f"{name} is a setting of the reader. Give it after --read.")
+        if name not in experiment.knobs:
+            _refuse_reader_setting(name)
         experiment = experiment.with_text(name, text)
     return experiment
+
+
+def _refuse_reader_setting(name: str) -> None:
+    from mlviz.knobs import knobs_of
+    from mlviz.reading import Choices
+
+    if name in knobs_of(Choices):
+        raise InputError(f"{name} is a setting of the reader. Give it after --read.")
 
 
 def _upload(arguments: argparse.Namespace) -> "Upload":

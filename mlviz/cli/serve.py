@@ -70,10 +70,13 @@ def _pass_on_course(arguments: argparse.Namespace) -> None:
 
 
 def choose_port(host: str, port: int | None) -> int:
-    for free in USUAL_PORTS if port is None else ():
-        with suppress(InputError):
-            return choose_port(host, free)
-    _check_address(host, port := USUAL_PORTS[0] if port is None else port)
+    if port is None:
+        for free in USUAL_PORTS:
+            with suppress(InputError):
+                _check_address(host, free)
+                return free
+        port = USUAL_PORTS[0]  # to say why none would do
+    _check_address(host, port)
     return port
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from mlviz.compare.contest import Contest, Entry
-from mlviz.datasets.roles import HELD_OUT_SHARE, MARKED_SHARE
+from mlviz.datasets.roles import HELD_OUT_SHARE, held_out_share
 from mlviz.studies.base import FEWEST_REPEATS, Row, Spread
 from mlviz.words import percent
 
@@ -55,8 +55,8 @@ class Standing:
 
     def differs(self, other: "Standing") -> bool:
         gaps = [mine - theirs for mine, theirs in zip(self.errors, other.errors, strict=True)]
-        own = self.entry.experiment.own
-        share = MARKED_SHARE if own and own.load(0).marks else HELD_OUT_SHARE
+        own = self.entry.experiment.own  # listed datasets have no marks, and are slower to load
+        share = held_out_share(own.load(0)) if own else HELD_OUT_SHARE
         return p_value(gaps, 1 / min(row["n_validation"] for row in self.rows), share) < LEVEL
 
 

@@ -10,6 +10,10 @@ HELD_OUT_SHARE = 0.2  # of each class, for validation and again for the test
 MARKED_SHARE = 0.1
 
 
+def held_out_share(dataset: Dataset) -> float:
+    return HELD_OUT_SHARE if dataset.marks is None else MARKED_SHARE
+
+
 def split_rows(
     y: Ints, seed: int, first_test_row: int | None = None, share: float = HELD_OUT_SHARE
 ) -> list[Ints]:
@@ -53,8 +57,7 @@ def assign_roles(dataset: Dataset, seed: int, max_rows: int | None = None) -> li
     if dataset.unseen_classes:
         roles = _split_classes(dataset.y, seed)
     else:
-        share = HELD_OUT_SHARE if dataset.marks is None else MARKED_SHARE
-        roles = split_rows(cells, seed, dataset.first_test_row, share)
+        roles = split_rows(cells, seed, dataset.first_test_row, held_out_share(dataset))
     if groups and groups.target is not None:
         roles[1:] = [rows[groups.of[rows] == groups.target] for rows in roles[1:]]
     if max_rows is not None and max_rows < n:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlviz.classroom.lessons import Bars, Lesson
+from mlviz.datasets.split import Split
 from mlviz.figures import style
 from mlviz.figures.playable import Playable, Progress
 from mlviz.figures.sheets.base import Chart, Sheet, class_dots
 from mlviz.figures.style import Json
 from mlviz.figures.twin import TwinScene
-from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import Link
 from mlviz.words import number, percent
 
@@ -57,12 +57,12 @@ class Excerpt(Playable):
 def cover(link: Link) -> Sheet | None:
     """The training rows: as pictures, or in the plane if the lesson has one."""
     experiment, view = link.experiment, link.view
-    if (dataset := experiment.dataset()).image_shape:
-        return Sheet("", [_pictures(experiment, dataset.image_shape)], (), 1, 380)
-    features = experiment.source().plane if view.x is None or view.y is None else (view.x, view.y)
+    split, source = experiment.split(), experiment.source()
+    if shape := split.dataset.image_shape:
+        return Sheet("", [_pictures(split, shape, source.credit)], (), 1, 380)
+    features = source.plane if view.x is None or view.y is None else (view.x, view.y)
     if features is None:
         return None
-    split = experiment.split()
     X = np.vstack([split.unlabeled.X, split.train.X])[:, features]
     y = np.r_[np.full(len(split.unlabeled.rows), -1), split.train.y]
     ends = 1.08 * (np.array([X.min(axis=0), X.max(axis=0)]) - X.mean(axis=0)) + X.mean(axis=0)
@@ -74,8 +74,7 @@ def cover(link: Link) -> Sheet | None:
     return Sheet("", [Chart("The data", caption, [dots], layout, legend=False)], (), 1, 380)
 
 
-def _pictures(experiment: Experiment, shape: tuple[int, int]) -> Chart:
-    split = experiment.split()
+def _pictures(split: Split, shape: tuple[int, int], credit: str) -> Chart:
     train, X = split.train, split.dataset.X
     rows = [train.rows[train.y == label][:6] for label in np.unique(train.y)[:3]]
     width = min(map(len, rows))
@@ -86,7 +85,7 @@ def _pictures(experiment: Experiment, shape: tuple[int, int]) -> Chart:
     picture = style.heat(None, None, mosaic[::-1].tolist(), greys, ends)
     return Chart(
         "The data",
-        f"Some training rows, one class a line. {experiment.source().credit}",
+        f"Some training rows, one class a line. {credit}",
         [picture],
         layout,
     )

@@ -61,7 +61,7 @@ def guess_role(column: Column, *, alone: bool) -> Guess:
     suspect = not column.named or ID_NAME_IF_DISTINCT.fullmatch(column.name[:100])
     if holds_numbers(column) and not CODE_NAME.fullmatch(name):
         x = column.numbers
-        counts = n >= 10 and x[0] % 1 == 0 and (x == x[0] + np.arange(n)).all() and not alone
+        counts = n >= 10 and x[0].is_integer() and (x == x[0] + np.arange(n)).all() and not alone
         if counts or (suspect and (x == np.round(x)).all() and len(column.levels.names) == n):
             return Guess("ignore", "an ID")
         return Guess("number")

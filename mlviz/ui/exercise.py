@@ -8,7 +8,7 @@ import streamlit as st
 from mlviz.classroom.assignment import Variant
 from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, spelled
 from mlviz.classroom.expression import FUNCTIONS
-from mlviz.classroom.progress import Progress, Student
+from mlviz.classroom.progress import Progress, Work
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
 from mlviz.figures.sheets.exercises import State, draw
@@ -22,22 +22,17 @@ from mlviz.words import counted
 class Bench:
     """What a student has typed or turned, and not yet handed in."""
 
-    def __init__(self, store: Store, student: Student, exercise: str) -> None:
+    def __init__(self, store: Store, work: Work, exercise: str) -> None:
+        student, progress = work.student, work.progress[exercise]
         self.store, self.student, self.exercise = store, student, exercise
         self.key = f"{store.tag} {student.seat} {exercise}"
-        progress = self.progress()
-        drawn = progress.opened.draw if progress.opened else None
-        self.variant = store.assignment.variant(progress.task, student.seat, drawn)
+        self.variant = store.assignment.variant(progress.task, student.seat, progress.draw)
         self.draft = {field.name: field.default for field in self.variant.fields}
         self.draft |= progress.answers[-1].answer if progress.answers else {}
         self.problem = ""
 
-    def progress(self) -> Progress:
-        return self.store.work(self.student).progress[self.exercise]
-
-    def note_visit(self) -> None:
+    def note_visit(self, work: Work) -> None:
         """So that the teacher sees where they are."""
-        work = self.store.work(self.student)
         here = work.progress[self.exercise]
         if work.current is not here and not here.finished:
             with suppress(InputError):  # an answer would fail too, and say why
@@ -52,8 +47,8 @@ class Bench:
         st.rerun()
 
 
-def show(bench: Bench) -> None:
-    progress, variant = bench.progress(), bench.variant
+def show(bench: Bench, work: Work) -> None:
+    progress, variant = work.progress[bench.exercise], bench.variant
     exercise, task = variant.exercise, progress.task
     last = progress.answers[-1].answer if progress.answers else None
     verdict = None if last is None else exercise.mark(last)

@@ -33,16 +33,16 @@ def show(introduction: str) -> None:
         with st.container(key="reading"):
             _welcome(host, introduction)
         return
-    chosen = st.session_state.setdefault(OPEN, _resumed(store.work(student)))
+    work = store.work(student)
+    chosen = st.session_state.setdefault(OPEN, _resumed(work))
     if asked != chosen:
         st.query_params.from_dict({"exercise": chosen})
     benches = st.session_state.setdefault(BENCHES, {})
     if (student, chosen) not in benches:
         with st.spinner("Drawing your numbers…"):
-            benches[student, chosen] = exercise.Bench(store, student, chosen)
-    benches[student, chosen].note_visit()
-    work = store.work(student)
-    exercise.show(benches[student, chosen])
+            benches[student, chosen] = exercise.Bench(store, work, chosen)
+    benches[student, chosen].note_visit(work)
+    exercise.show(benches[student, chosen], work)
     _onward(work, chosen)
     with st.sidebar:
         _contents(work, chosen)

@@ -10,7 +10,7 @@ from mlviz.figures.lesson import Excerpt
 from mlviz.figures.playable import Playable
 from mlviz.figures.scene import Scene
 from mlviz.figures.twin import TwinScene
-from mlviz.runs.link import Link, experiment_part, read_link, write_link, write_runs
+from mlviz.runs.link import Link, experiment_part, read_link, write_runs
 from mlviz.runs.recording import Recording
 from mlviz.runs.run import Run
 from mlviz.ui.arrival import opened_a_link
@@ -82,7 +82,7 @@ class LessonDesk:
         return self.place() | (self.session.address if self.session else {})
 
     def follow(self, query: dict[str, str]) -> None:
-        lesson, run, rest = query["lesson"], query.get("run"), dict(query)
+        lesson, run = query["lesson"], query.get("run")
         self.open(lesson if lesson in course() else next(iter(course())))
         self.presenting = query.get("present") == "true"
         if lesson not in course():
@@ -104,8 +104,7 @@ def current_desk() -> LessonDesk:
     desk.edited, whole = False, desk.place()
     if session := desk.session:
         session.edited, session.address = False, write_runs(session.experiment, session.pinned)
-        whole |= write_link(session.experiment, session.view, session.pinned)
-        whole |= {} if session.step is None else {"step": str(session.step)}
+        whole |= session.query()
     if edited or experiment_part(query) != desk.address():
         st.query_params.from_dict(whole)
     return desk

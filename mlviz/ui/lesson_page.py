@@ -22,23 +22,18 @@ from mlviz.ui.widgets import bind, widget
 
 
 def show() -> None:
-    try:
-        desk = current_desk()
-        with st.container(key="presenting"):
-            if desk.presenting:
-                st.html(PLAYER / "present.css")
-            component("mlviz_keys", "", "keys.js")(key="lesson-keys")
-        with st.container(key="lesson"):
-            _heading(desk)
-            show_notices(
-                [desk.notice] if desk.notice else desk.session.notices if desk.session else []
-            )
-            if desk.session is None:
-                _cover(desk)
-            else:
-                _revealed(desk, desk.session)
-    except InputError as error:  # a mistake in a teacher's file
-        st.error(as_text(str(error)))
+    desk = current_desk()
+    with st.container(key="presenting"):
+        if desk.presenting:
+            st.html(PLAYER / "present.css")
+        component("mlviz_keys", "", "keys.js")(key="lesson-keys")
+    with st.container(key="lesson"):
+        _heading(desk)
+        show_notices([desk.notice] if desk.notice else desk.session.notices if desk.session else [])
+        if desk.session is None:
+            _cover(desk)
+        else:
+            _revealed(desk, desk.session)
 
 
 def _heading(desk: LessonDesk) -> None:
@@ -142,13 +137,9 @@ def _live_formula(session: LessonSession) -> None:
 def _explain(lesson: Lesson, guess: int | None) -> None:
     spec = lesson.spec
     answer = lesson.filled("choices", spec.choices[spec.answer - 1])
-    verdict = (
-        ""
-        if guess is None
-        else "You were right. "
-        if guess + 1 == spec.answer
-        else "Not as you predicted. "
-    )
+    verdict = ""
+    if guess is not None:
+        verdict = "You were right. " if guess + 1 == spec.answer else "Not as you predicted. "
     words, side = st.columns([3, 2], gap="medium")
     with words, st.container(key="explanation"):
         st.markdown(f"{verdict}The answer: **{answer}.**")

@@ -90,7 +90,6 @@ def load_numerics() -> None:
 def _get_ready(closing: threading.Event) -> None:
     """Compile the front page's method here, and then the others in a process of their own."""
     load_numerics()
-    from mlviz.classroom.hosting import work_ahead
     from mlviz.methods import METHODS
     from mlviz.warmup import warm, warm_studies
 
@@ -99,5 +98,7 @@ def _get_ready(closing: threading.Event) -> None:
         command = [sys.executable, "-m", "mlviz.warmup"]
         subprocess.run(command, cwd=PLAYER.parents[2], stdin=subprocess.DEVNULL, check=False)
     if not closing.is_set():
+        from mlviz.classroom.hosting import work_ahead
+
         warm_studies()  # by now this only loads what is cached, and prepares the default data
         work_ahead(closing)

@@ -104,6 +104,10 @@ class Session:
     def link(self) -> str:
         return urlencode(write_link(self.experiment, self.view, self.pinned))
 
+    def query(self) -> dict[str, str]:
+        step = {} if self.step is None else {"step": str(self.step)}
+        return write_link(self.experiment, self.view, self.pinned) | step
+
     def ensure_run(self) -> Recording[Any]:
         """The run of the current experiment. Raises InputError if there can be none."""
         with self.lock:
@@ -197,7 +201,5 @@ def current_session() -> Session:
     edited, session.edited = session.edited, False
     session.address = write_runs(session.experiment, session.pinned)
     if edited or experiment_part(query) != session.address:
-        step = {} if session.step is None else {"step": str(session.step)}
-        link = write_link(session.experiment, session.view, session.pinned)
-        st.query_params.from_dict(link | step)
+        st.query_params.from_dict(session.query())
     return session

@@ -169,10 +169,9 @@ def _preview(host: Hosted) -> None:
     bench: exercise.Bench | None = st.session_state.get("preview")
     if again or bench is None or (bench.student.seat, bench.exercise) != (seat, chosen):
         scratch = Store(None, host.store.assignment)  # nothing done here reaches the class
-        bench = st.session_state["preview"] = exercise.Bench(
-            scratch, scratch.join("Preview", seat), chosen
-        )
-    exercise.show(bench)
+        work = scratch.work(scratch.join("Preview", seat))
+        bench = st.session_state["preview"] = exercise.Bench(scratch, work, chosen)
+    exercise.show(bench, bench.store.work(bench.student))
     with st.expander("For the teacher: the solution, and the mistakes that are recognised"):
         st.markdown(bench.variant.exercise.worked)
         for name, advice in bench.variant.exercise.mistakes.values():

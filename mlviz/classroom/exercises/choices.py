@@ -10,7 +10,7 @@ import numpy as np
 from mlviz.arrays import Floats, Ints
 from mlviz.classroom.exercises.base import Answer, Exercise, Field, Mistake, Random, Verdict, table
 from mlviz.knobs import Knob, Value
-from mlviz.metrics import Mahalanobis, Metric
+from mlviz.metrics import Mahalanobis
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.trial import Trial
 from mlviz.step import final
@@ -18,11 +18,6 @@ from mlviz.words import counted, percent
 
 STRENGTHS = (0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 20, 30, 50, 100)
 MOST_NONZEROS, LAST_STEP = 40, 40
-
-
-def _fit(experiment: Experiment) -> tuple[Trial, Metric]:
-    trial = Trial(experiment)
-    return trial, final(trial.start(experiment.limit)[0]).metric
 
 
 class Selection(NamedTuple):
@@ -85,7 +80,8 @@ class Penalty(Exercise):
     def fit(self, penalty: str, strength: float) -> Selection:
         if (found := self._fits.get((penalty, strength))) is None:
             settings: dict[str, Value] = {"penalty": penalty, "strength": float(strength)}
-            trial, metric = _fit(self.experiment.with_settings(settings))
+            trial = Trial(self.experiment.with_settings(settings))
+            metric = final(trial.start(trial.experiment.limit)[0]).metric
             assert isinstance(metric, Mahalanobis)
             kept = np.flatnonzero(np.abs(metric.M).max(axis=0) > 1e-12).tolist()
             found = Selection(metric.M, kept, trial.scorer.error(metric, trial.split.validation))

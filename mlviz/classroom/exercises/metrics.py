@@ -22,7 +22,7 @@ from mlviz.step import final
 from mlviz.words import percent
 
 SLACK = 0.03
-STRETCHES = (1, 2, 3, 5, 10, 20, 30, 50)
+STRETCHES = (2, 5, 20, 50)  # of the grid whose best error sets the target
 MOST_PAIRS, LEAST_ARI = 6, 0.9
 
 
@@ -66,7 +66,7 @@ class Ellipse(Exercise):
     @cached_property
     def target(self) -> float:
         angles = range(self.rotation % 10, 180, 10)
-        return SLACK + min(self.error(angle, s) for angle in angles for s in STRETCHES[1::2])
+        return SLACK + min(self.error(angle, s) for angle in angles for s in STRETCHES)
 
     @cached_property
     def question(self) -> str:  # type: ignore[override]
@@ -171,8 +171,8 @@ class Pairs(Exercise):
             raise InputError(f"These are {count} pairs, and {MOST_PAIRS} are allowed.")
         return found[0], found[1]
 
-    def learn(self, similar: Ints, dissimilar: Ints) -> tuple[Metric, Ints, float]:
-        """The metric, its clusters and their adjusted Rand index. MMC needs both kinds of pair."""
+    def learn(self, similar: Ints, dissimilar: Ints) -> tuple[Ints, float]:
+        """The clusters, and their adjusted Rand index. MMC needs both kinds of pair."""
         from sklearn.metrics import adjusted_rand_score
 
         metric: Metric = Euclidean()
@@ -180,7 +180,7 @@ class Pairs(Exercise):
             learner = MMC(max_iter=200, tol=1e-4)
             metric = final(learner.steps(self.X, similar=similar, dissimilar=dissimilar)).metric
         found = clusters(metric, self.X, self.y)
-        return metric, found, adjusted_rand_score(self.y, found)
+        return found, adjusted_rand_score(self.y, found)
 
     def _between(self, first: int, second: int) -> list[str]:
         return [
@@ -192,7 +192,7 @@ class Pairs(Exercise):
     def flaw(self) -> str:
         if len(set(self.rows.values())) < len(self.names):
             return "two letters share a point"
-        if self.learn(*self.read(self.solution))[2] < 1:
+        if self.learn(*self.read(self.solution))[1] < 1:
             return "the solution has no room around it"
         lucky = self._mark(self.wrong_answers["no-bridge"]).correct
         return "pairs inside the blobs pass by luck" if lucky else ""
@@ -225,7 +225,7 @@ class Pairs(Exercise):
             raise InputError("Choose some pairs first.")
         if not len(dissimilar):
             return self._mistaken("no-dissimilar")
-        result = f"The adjusted Rand index is {(ari := self.learn(similar, dissimilar)[2]):.2f}."
+        result = f"The adjusted Rand index is {(ari := self.learn(similar, dissimilar)[1]):.2f}."
         if ari >= LEAST_ARI:
             return Verdict(True, result)
         if np.diff(self.y[similar]).any() or not np.diff(self.y[dissimilar]).all():

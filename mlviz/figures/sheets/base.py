@@ -133,12 +133,6 @@ def plus_minus(spread: Spread, digits: int = 3) -> str:
     return f"{spread.mean:.{digits}f}{error}"
 
 
-def plane(title: str, caption: str, traces: list[Json], reach: float, rise: float = 0) -> Chart:
-    ranges = [(-reach, reach), (-(rise or reach), rise or reach)]
-    layout = style.plane_layout(("x₁", "x₂"), ranges, fill=True)
-    return Chart(title, caption, traces, layout, legend=False)
-
-
 def class_dots(X: Floats, shapes: Ints, colours: Ints | None = None, size: int = 9) -> Json:
     colours = shapes if colours is None else colours
     return style.dots(

@@ -27,7 +27,6 @@ from mlviz.figures.sheets.base import (
     class_dots,
     curve,
     level,
-    plane,
 )
 from mlviz.figures.style import Json
 from mlviz.words import counted, percent
@@ -50,6 +49,12 @@ def draw(exercise: Exercise, state: State) -> Sheet:
 @singledispatch
 def _charts(exercise: Exercise, state: State) -> list[Chart]:
     raise NotImplementedError
+
+
+def _plane(title: str, caption: str, traces: list[Json], reach: float, rise: float = 0) -> Chart:
+    ranges = [(-reach, reach), (-(rise or reach), rise or reach)]
+    layout = style.plane_layout(("x₁", "x₂"), ranges, fill=True)
+    return Chart(title, caption, traces, layout, legend=False)
 
 
 def _ring(M: Floats, value: float, colour: str = style.ACCENT, dash: str = "solid") -> Json:
@@ -76,7 +81,7 @@ def _(exercise: Nearest, state: State) -> list[Chart]:
     if state.revealed:
         traces.append(_ring(exercise.M, squared(points, exercise.M).min()))
         caption += " Solid: all places as far as the nearest point, under M."
-    return [plane("The points", caption, [*traces, _named(points, exercise.names)], 5)]
+    return [_plane("The points", caption, [*traces, _named(points, exercise.names)], 5)]
 
 
 @_charts.register
@@ -87,7 +92,7 @@ def _(exercise: Matrices, state: State) -> list[Chart]:
         "hyperbola": "A hyperbola: d² < 0 where it opens.",
     }
     return [
-        plane(f"{name}: where d² = 1", meanings[contour(M, 1, 100)[0]], [_ring(M, 1)], 2)
+        _plane(f"{name}: where d² = 1", meanings[contour(M, 1, 100)[0]], [_ring(M, 1)], 2)
         for name, M in exercise.matrices.items()
         if state.revealed
     ]
@@ -139,13 +144,13 @@ def _(exercise: Ellipse, state: State) -> list[Chart]:
         "The training rows. Everything on the ellipse is equally far from its centre. The circle, "
         f"which is the Euclidean distance, errs {percent(exercise.error(0, 1))}. Drag to zoom."
     )
-    return [plane(title, caption, traces, *(np.abs(train.X - centre).max(axis=0) + 1))]
+    return [_plane(title, caption, traces, *(np.abs(train.X - centre).max(axis=0) + 1))]
 
 
 @_charts.register
 def _(exercise: Pairs, state: State) -> list[Chart]:
     X, pairs = exercise.X, exercise.read(state.answer)
-    _, found, ari = exercise.learn(*pairs)
+    found, ari = exercise.learn(*pairs)
     lettered = X[rows := list(exercise.rows.values())]
     outward = lettered - [X[exercise.blob == blob].mean(axis=0) for blob in exercise.blob[rows]]
     beside = lettered + 0.45 * outward / np.linalg.norm(outward, axis=1, keepdims=True)
@@ -161,7 +166,7 @@ def _(exercise: Pairs, state: State) -> list[Chart]:
         "Solid lines are similar pairs, and dotted ones dissimilar."
     )
     reach = np.abs(X).max(axis=0) + 0.8
-    return [plane(f"Adjusted Rand index: {round(ari, 2) + 0:.2f}", caption, traces, *reach)]
+    return [_plane(f"Adjusted Rand index: {round(ari, 2) + 0:.2f}", caption, traces, *reach)]
 
 
 @_charts.register
@@ -176,7 +181,7 @@ def _(exercise: Impostors, state: State) -> list[Chart]:
         links = np.stack([0 * points[exercise.targets], points[exercise.targets]], axis=1)
         traces += [_ring(EYE, exercise.radius + 1), style.segments(links, style.ACCENT)]
         caption += " Solid: the links to its targets, and the margin's edge."
-    return [plane("The neighbourhood", caption, traces, 2.8)]
+    return [_plane("The neighbourhood", caption, traces, 2.8)]
 
 
 @_charts.register
@@ -191,7 +196,7 @@ def _(exercise: BregmanStep, state: State) -> list[Chart]:
         side = "inside" if exercise.signs[c] > 0 else "outside"
         caption = f"v has to end {side} the curve d² = {bound:g}. Dashed: before. Solid: after."
         reach = max(4, float(np.sqrt(bound * np.linalg.inv(exercise.M).diagonal().max())))
-        charts.append(plane(f"Pair {name}", caption, traces, 1.1 * reach))
+        charts.append(_plane(f"Pair {name}", caption, traces, 1.1 * reach))
     return charts
 
 
