@@ -15,6 +15,7 @@ from mlviz.runs.run import Run
 
 SHOWN = (*TOP_PANELS, "error")  # objectives of different methods cannot be compared
 PREFIXES = ("pinned-", "")
+MOST_ROW_NAMES = 8  # that fit beside a matrix of half the height
 MOST_NAMED = 3  # settings, in a heading
 
 
@@ -54,6 +55,11 @@ class TwinScene(Playable):
             for prefix, stage in zip(PREFIXES, stages, strict=True)
             for name in self.shown
         }
+        for panel in panels.values():
+            axis = panel.get("layout", {}).get("yaxis", {})
+            if "labelalias" in axis and len(axis["labelalias"]) > MOST_ROW_NAMES:
+                axis.pop("dtick", None)
+                axis["nticks"] = MOST_ROW_NAMES
         # The phases of two methods do not line up, and the test rows may not choose between them.
         controls = [
             control
