@@ -8,6 +8,7 @@ import ast
 import math
 import operator
 import re
+import threading
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -25,6 +26,8 @@ LABEL = re.compile(r"^[\w ²^*]*=(?!=)")
 TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "×": "*", "·": "*", "²": "**2", "ᵀ": ".T", "\xa0": " "}
 )
+
+_parsing = threading.Lock()  # Python 3.11's parser can fail if two threads use it at once
 
 
 def _check_size(*lengths: float) -> None:
@@ -119,7 +122,7 @@ def parse(text: str) -> ast.expr:
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"One line may have at most {MOST_CHARACTERS} characters.")
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _parsing, warnings.catch_warnings(action="ignore"):
             body = ast.parse(LABEL.sub("", text).translate(TYPOGRAPHY).strip()).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -194,6 +195,14 @@ def read_course(folder: Path) -> dict[str, Lesson]:
     return lessons
 
 
-@cache
+_reading = threading.Lock()
+
+
 def course() -> dict[str, Lesson]:
+    with _reading:  # or each student who arrives meanwhile would read it too
+        return _course()
+
+
+@cache
+def _course() -> dict[str, Lesson]:
     return read_course(Path(os.environ.get(LESSONS) or DATA / "lessons"))
