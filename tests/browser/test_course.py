@@ -147,7 +147,7 @@ def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):
         answer(teacher, exercise := LAB.variant(LAB.exercises[0], 1).exercise, exercise.solution)
         expect(teacher.locator(".st-key-feedback")).to_contain_text("Right.")
         teacher.get_by_role("radio", name="Marks").click()
-        teacher.get_by_label("Points").fill("0.5")
+        teacher.get_by_role("spinbutton", name="Points").fill("0.5")
         press(teacher, "Override")
         expect(teacher.get_by_text("set by you")).to_be_visible()
         with saved(teacher, "Gradebook").open(encoding="utf-8-sig") as file:
