@@ -43,6 +43,7 @@ def test_click_a_point_and_share_the_view(visit):
     visitor.page.get_by_label("Horizontal axis").select_option(label="pixel 2 3")
     expect(visitor.page).to_have_url(re.compile(f"x=19&y=\\d+&point={row}&step=3"))
     other = visit("?" + visitor.page.url.split("?")[1])
+    visitor.page.add_style_tag(content=".hoverlayer { display: none }")  # a link has no pointer
     for name in ("original", "learned", "matrix"):
         assert other.panel(name).inner_text() == visitor.rest().panel(name).inner_text()
     assert other.page.locator(".mv-inspector").inner_text() == strip.inner_text()

@@ -59,7 +59,11 @@ export class Panel {
     this.picking = 0;
     this.pressedAt = -Infinity;
     this.area.onpointerenter = () => (this.hovered = true);
-    this.area.onpointerleave = () => (this.hovered = false);
+    this.area.onpointerleave = () => {
+      this.hovered = false;
+      // Plotly keeps its label if the pointer leaves straight after a click.
+      if (this.drawn) Plotly.Fx.unhover(this.plot);
+    };
     this.pen = pen;
     pen?.attach(this); // first, so that it can keep a press to itself
     this.area.addEventListener("pointerdown", (down) => this.watchClick(down, change), true);
