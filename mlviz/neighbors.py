@@ -6,8 +6,8 @@ from scipy import sparse
 from mlviz.arrays import Floats, Ints, Rows, blocks, dense
 from mlviz.jit import kernel
 
+FEW_PRODUCTS = 50_000
 TIE = 1e-10  # values this close, relatively, differ only by rounding
-ROUNDING = 1e-13  # bounds the relative error of |a|² + |b|² − 2a·b
 
 
 @kernel
@@ -58,13 +58,14 @@ def _select_largest(scores: Floats, skip: Ints, values: Floats, found: Ints) -> 
 def expand(queries: Floats, references: Floats, signs: Floats) -> tuple[Floats, Floats, Floats]:
     """Factors with `left @ right + margins[:, None]` just under each squared distance.
 
-    One matrix product then does the work of all the subtractions.
+    One matrix product, in the precision of `signs`, then does the work of all the subtractions.
     """
-    centre = references.mean(axis=0)
+    centre, p = references.sum(axis=0) / len(references), len(signs)
     a, b = queries - centre, references - centre
-    safe = signs - ROUNDING
-    left = np.column_stack([a, np.ones(len(a))])
-    right = np.vstack([-2 * (b * signs).T, (b * b) @ safe])
+    # This bounds the relative rounding error of |a|² + |b|² − 2a·b.
+    safe = signs - (2 * p + 16) * float(np.finfo(signs.dtype).eps)
+    left, right = np.ones((len(a), p + 1), signs.dtype), np.empty((p + 1, len(b)), signs.dtype)
+    left[:, :p], right[:p], right[p] = a, (b * (-2 * signs)).T, (b * b) @ safe
     return left, right, (a * a) @ safe
 
 
@@ -87,7 +88,10 @@ def nearest(
     queries, references = dense(queries), dense(references)
     signs = np.ones(queries.shape[1]) if signs is None else signs
     skip, values, found = _empty_lists(len(queries), k, skip)
-    if len(references):
+    if len(queries) * references.size < FEW_PRODUCTS:  # ruling some out would cost more
+        rough, zeros = np.full((len(queries), len(references)), -np.inf), np.zeros(len(queries))
+        _select_nearest(rough, zeros, queries, references, signs, skip, values, found)
+    elif len(references):
         left, right, margins = expand(queries, references, signs)
         for b in blocks(len(queries), len(references)):
             _select_nearest(

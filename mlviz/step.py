@@ -127,6 +127,12 @@ class Step:
     def __repr__(self) -> str:
         return f"Step(iteration={self.iteration}, objective={self.objective:.6g}, stop={self.stop})"
 
+    def numbered(self, iteration: int, stop: Stop | None) -> "Step":
+        """As `dataclasses.replace`, but quicker, and it keeps a measure that is already made."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), iteration=iteration, stop=stop)
+        return copy
+
     @cached_property
     def measure(self) -> Measure:
         # Computed on demand, so that `fit` does not pay for what only a picture needs.

@@ -207,11 +207,15 @@ class Training:
             raise InputError(f"{name} names row {rows[~here][0]}, which has no label.")
         return np.cumsum(self.given)[rows] - 1
 
-    def pairs(self, count: int | None) -> tuple[Ints, Ints]:
-        """Similar and dissimilar pairs of distinct points; from labels, `count` of each."""
+    def pairs(self, count: int | None, fewest: int = 0) -> tuple[Ints, Ints]:
+        """Similar and dissimilar pairs of distinct points; from labels, `count` of each.
+
+        Without a count, the classes decide it, but it is at least `fewest`.
+        """
         if self.y is not None:
             rows = np.flatnonzero(self.labeled)
-            count = count or min(20 * len(np.unique(self.y[rows])) ** 2, MOST_DEFAULT_PAIRS)
+            usual = max(20 * len(np.unique(self.y[rows])) ** 2, fewest)
+            count = count or min(usual, MOST_DEFAULT_PAIRS)
             S, D = (
                 rows[random_pairs(self.y[rows], count, self.rng, similar=s)] for s in (True, False)
             )
@@ -222,9 +226,9 @@ class Training:
         self.note_dropped(int((~keep_S).sum() + (~keep_D).sum()))
         return S[keep_S], D[keep_D]
 
-    def both_pairs(self, count: int | None, method: str) -> tuple[Ints, Ints]:
+    def both_pairs(self, count: int | None, method: str, fewest: int = 0) -> tuple[Ints, Ints]:
         """As `pairs`, for a method that needs some of each kind."""
-        S, D = self.pairs(count)
+        S, D = self.pairs(count, fewest)
         if not (len(S) and len(D)):
             raise InputError(
                 f"{method} needs both similar and dissimilar pairs, but has no "

@@ -1,7 +1,6 @@
 """The one path from data to numbered steps, shared by `fit`, the player and the command line."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -162,7 +161,7 @@ def drive(learner: "Learner", training: Training, limit: float = np.inf) -> Iter
 def _numbered(steps: Iterator[Step], limit: float) -> Iterator[Step]:
     for iteration, step in enumerate(steps):
         stop = step.stop or (Stop.LIMIT if iteration >= limit else None)
-        yield replace(step, iteration=iteration, stop=stop)
+        yield step.numbered(iteration, stop)
         if stop:
             return
 

@@ -20,7 +20,8 @@ from mlviz.methods.base import (
 )
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.large_margin import LargeMargin, Rule
-from mlviz.optim.margin_loss import FactoredMarginLoss, MarginLoss, Schedule
+from mlviz.optim.margin_loss import FactoredMarginLoss, MarginLoss
+from mlviz.optim.margin_schedule import Schedule
 from mlviz.optim.proximal import Descent
 from mlviz.reduction import first_map
 from mlviz.step import Phase, Step, Stop

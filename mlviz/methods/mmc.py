@@ -25,6 +25,11 @@ RIDGE = 1e-6  # the cost given to a direction that similar pairs leave free
 PATIENCE = 100  # steps without progress, after which the ascent has settled
 TINY = 1e-12  # keeps a distance that is divided by away from zero, relative to the mean
 
+PAIRS = replace(
+    N_PAIRS,
+    help="How many similar and how many dissimilar pairs are drawn from the labels. Auto is the "
+    "larger of 20 × classes² and 20 × features, at most 5,000.",
+)
 DIAGONAL = Knob(
     "Diagonal only",
     help="Learn one weight for each feature. The ellipse can stretch, but it cannot turn.",
@@ -40,7 +45,7 @@ class MMC(MapLearner):
     """
 
     diagonal: Annotated[bool, DIAGONAL] = False
-    n_pairs: Annotated[int | None, N_PAIRS] = None
+    n_pairs: Annotated[int | None, PAIRS] = None
     step_size: Annotated[float, replace(STEP_SIZE, only_if=("diagonal", False))] = 0.01
     tol: Annotated[float, TOL] = 1e-6
     max_iter: Annotated[int, MAX_ITER] = 3000
@@ -73,7 +78,9 @@ pairs.""",
     )
 
     def pose(self, training: Training) -> PairProblem:
-        X, (S, D) = training.X, training.both_pairs(self.n_pairs, "MMC")
+        # Few similar pairs leave some direction short by chance, and the optimum would take it.
+        X = training.X
+        S, D = training.both_pairs(self.n_pairs, "MMC", fewest=20 * X.shape[1])
         if self._has_free_direction(X, S, D):
             training.notes.append(
                 "The similar pairs do not differ in some direction, so spreading along it is free "

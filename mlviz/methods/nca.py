@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,13 +16,14 @@ from mlviz.methods.base import MAX_ITER, N_COMPONENTS, STEP_SIZE, TOL, MapLearne
 from mlviz.metrics import Mahalanobis
 from mlviz.neighbors import nearest
 from mlviz.objectives.soft_neighbors import SoftAccuracy
-from mlviz.optim.minimise import Objective
-from mlviz.optim.proximal import Descent
+from mlviz.optim.quasi_newton import quasi_newton
+from mlviz.optim.soft_picks import soft_accuracy
 from mlviz.reduction import first_map
 from mlviz.step import Step, Stop
 from mlviz.training import Training
 from mlviz.words import change, latex, percent
 
+FEW_ROWS = 300  # up to here, single precision saves nothing
 PATIENCE = 5  # steps over which the gain is measured
 
 INIT = Knob(
@@ -31,25 +33,22 @@ INIT = Knob(
 )  # fmt: skip
 
 
-class _Error(Objective):
-    """−f(L), for a solver that descends."""
-
-    def __init__(self, problem: SoftAccuracy) -> None:
-        self.problem, self.X = problem, problem.X - problem.X.mean(axis=0)
-
-    def value(self, z: Floats) -> float:
-        E = self.X @ z.T
-        return -self.problem.score(E, E)
-
-    def value_and_gradient(self, z: Floats) -> tuple[float, Floats]:
-        E = self.X @ z.T
-        forces = np.zeros_like(E)
-        return -self.problem.score(E, E, forces), -2 * forces.T @ self.X
+def _error(problem: SoftAccuracy, L: Floats, quick: bool = False) -> tuple[float, Floats]:
+    """−f(L) and its gradient, for a solver that descends. `quick` allows single precision."""
+    X = problem.X - problem.X.mean(axis=0)
+    X /= (unit := np.abs(X).max())
+    E = X @ (unit * L.T)
+    if quick and len(X) > FEW_ROWS and np.einsum("ia,ia->i", E, E).max() < 1e5:
+        X, E = X.astype(np.float32), E.astype(np.float32)
+    forces = np.zeros(X.shape)
+    value = soft_accuracy(E, E, problem.y, len(X), 0, forces, X)
+    half = X.T @ forces
+    return -value, -(unit * L) @ (half + half.T) * unit
 
 
 @dataclass(eq=False, repr=False)
 class NCA(MapLearner):
-    """Maximise the chance that a soft 1-NN is right, over maps L. A step costs O(n²r + npr)."""
+    """Maximise the chance that a soft 1-NN is right, over maps L. A step costs O(n²p + np²)."""
 
     init: Annotated[str, INIT] = "euclidean"
     n_components: Annotated[
@@ -67,7 +66,7 @@ class NCA(MapLearner):
         name="NCA",
         family=Family.CLASSIC,
         line="make a soft 1-NN right",
-        traits=Traits("labels", "linear", "small data", "no", "optional", "n²r + npr"),
+        traits=Traits("labels", "linear", "small data", "no", "optional", "n²p + np²"),
         summary="Lets each point pick a neighbour at random, favouring near ones, and maximises "
         "the chance that it picks a classmate.",
         source="Goldberger, Roweis, Hinton and Salakhutdinov 2004",
@@ -75,13 +74,14 @@ class NCA(MapLearner):
         update=r"""The kNN error jumps as $L$ changes, so it has no gradient. Soft picks make it
 smooth: point $i$ picks $j$ with a chance $P_{ij}$ in proportion to $e^{-\|Lx_i - Lx_j\|^2}$.
 
-$$L \leftarrow L + \eta\,\nabla f(L)$$
+$$L \leftarrow L + H\,\nabla f(L)$$
 
+Here $H$ is the inverse curvature, as far as the last few steps have revealed it.
 Any $L$ gives a valid metric, so there is no projection. As $L$ grows the picks harden, and the
 training score can reach 1 while the held-out one falls.""",
-        departures="The objective is the paper's, divided by n. The solver is ours: gradient "
-        "ascent with momentum, from a start scaled so that nearest neighbours lie at d² = 1. It "
-        "finds a local maximum at best.",
+        departures="The objective is the paper's, divided by n. The solver is ours: L-BFGS, "
+        "with short steps at first, from a start scaled so that nearest neighbours lie at d² = 1. "
+        "It finds a local maximum at best.",
         showcase="stripes",
         showcase_settings={"length": 22.0, "rotation": 55.0},
     )
@@ -91,20 +91,21 @@ training score can reach 1 while the held-out one falls.""",
         return SoftAccuracy(training.X, training.labels("NCA"), len(training.X))
 
     def iterate(self, problem: SoftAccuracy, rng: np.random.Generator) -> Iterator[Step]:
-        L, f = first_map(problem.X, self.n_components), _Error(problem)
+        L = first_map(problem.X, self.n_components)
         if self.init == "random":
             L = rng.standard_normal(L.shape)
-        E = f.X @ L.T
+        E = (problem.X - problem.X.mean(axis=0)) @ L.T
         # A large start would harden the picks at once, and leave no gradient.
         gaps = ((E - E[nearest(E, E, 1, np.arange(len(E)))[:, 0]]) ** 2).sum(axis=1).mean()
-        descent = Descent(L / np.sqrt(gaps or E.var(axis=0).sum()), self.step_size)
-        recent, stop = deque[float](maxlen=PATIENCE + 1), None
-        while True:
-            yield Step(problem, Mahalanobis.from_map(descent.z), stop=stop)
-            stop = None if descent.step(f, f.prox) else Stop.DIVERGED
-            recent.append(descent.value)
-            if len(recent) > PATIENCE and max(recent) - min(recent) < self.tol:
-                stop = Stop.SETTLED
+        start = L / np.sqrt(gaps or E.var(axis=0).sum())
+        yield Step(problem, Mahalanobis.from_map(start))
+        recent = deque[float](maxlen=PATIENCE + 1)
+        for L, value, stuck in quasi_newton(
+            partial(_error, problem, quick=True), start, self.step_size
+        ):
+            recent.append(value)
+            settled = stuck or (len(recent) > PATIENCE and recent[0] - value < self.tol)
+            yield Step(problem, Mahalanobis.from_map(L), stop=Stop.SETTLED if settled else None)
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         if previous is None:

@@ -4,6 +4,7 @@ from mlviz.metrics.base import Metric, Separator
 from mlviz.metrics.distances import (
     NEGLIGIBLE,
     Composed,
+    Deferred,
     Euclidean,
     Mahalanobis,
     MultiTask,
@@ -27,6 +28,7 @@ __all__ = [
     "Composed",
     "Cosine",
     "CrossDomain",
+    "Deferred",
     "Diagonal",
     "DotProduct",
     "Euclidean",

@@ -1,5 +1,8 @@
 """Distances that a linear map makes Euclidean."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -74,12 +77,32 @@ class Mahalanobis(Metric):
         return nearest(queries @ L.T, references @ L.T, k, skip, signs)
 
 
-class Composed(Mahalanobis):
+class Deferred(Mahalanobis):
+    """An M that is multiplied out only when asked for: `fit` looks at few of its iterates."""
+
+    def __init__(self, n_features: int, product: Callable[[], Floats]) -> None:
+        self.n_features, self._factors = n_features, None
+        self._product: Callable[[], Floats] | Floats = product
+
+    @property
+    def M(self) -> Floats:  # type: ignore[override]
+        if callable(known := self._product):
+            self._product = known = Mahalanobis(known()).M
+        return known
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * 8 * self.n_features**2
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_product": self.M}
+
+
+class Composed(Deferred):
     """M = Σ w·qqᵀ for fixed directions q and weights w ≥ 0."""
 
     def __init__(self, bases: Floats, weights: Floats) -> None:
-        used = weights != 0
-        super().__init__((bases[used].T * weights[used]) @ bases[used])
+        super().__init__(bases.shape[1], lambda: (bases.T * weights) @ bases)
         self.bases, self.weights = bases, weights
 
     @property

@@ -8,8 +8,9 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, Mask, Rows, stack
 from mlviz.constraints import class_neighbors
 from mlviz.metrics import Euclidean, Mahalanobis, Metric
-from mlviz.optim.impostors import Triplets, scan, sum_hinges
+from mlviz.optim.impostors import Triplets, sum_hinges
 from mlviz.optim.pairs import springs
+from mlviz.optim.scan import scan
 from mlviz.step import Margin, Measure, Problem
 
 
@@ -88,12 +89,12 @@ class LargeMargin(Problem):
         assert self.rule is not None
         return self.from_rule(self.X, self.mu, self.rule, (X, y))
 
-    def triplets(self, E: Floats, reach: float = 1.0) -> Iterable[Triplets]:
+    def triplets(self, E: Floats, margin: float = 1.0, reach: float = 1.0) -> Iterable[Triplets]:
         """At least the triplets that are violated among the embedded points E."""
         if self.listed is not None:
             return [self.listed]
         assert self.rule is not None and self.labels is not None
-        return scan(E, self.labels, self.anchors, self.targets, len(self.rule.y), reach)
+        return scan(E, self.labels, self.anchors, self.targets, len(self.rule.y), margin, reach)
 
     def value_and_gradient(self, E: Floats) -> tuple[float, Floats]:
         """The objective among the embedded points E, and its gradient in them."""
@@ -113,7 +114,7 @@ class LargeMargin(Problem):
         return Measure(
             {"pull": (1 - self.mu) * pull, "push": self.mu * hinges.exact},
             risk=hinges.exact / max(len(pairs), 1),
-            violated=int(hinges.invasions),
+            violated=int(intrusions.sum()),
             intruders=np.flatnonzero(intrusions),
         )
 

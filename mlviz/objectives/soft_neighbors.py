@@ -8,6 +8,7 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, Mask, Rows, blocks, stack
 from mlviz.exhibits import Cells, Links, by_class
 from mlviz.metrics import Mahalanobis
+from mlviz.optim.soft_picks import soft_accuracy
 from mlviz.step import Measure, Problem
 
 FAINTEST = 0.08  # a smaller probability is not drawn
@@ -25,10 +26,6 @@ class SoftNeighbors(Problem):
 
     term: ClassVar[str]
 
-    def _scores(self, log_P: Floats, P: Floats, same: Mask) -> tuple[Floats, Floats]:
-        """Each query's score, and the score's derivative in each d²."""
-        raise NotImplementedError
-
     def _picks(self, A: Floats, B: Floats, rows: slice) -> tuple[Floats, Floats, Mask]:
         """log P, P and which rows are classmates, under d² = (A_i − A_j)·(B_i − B_j)."""
         n, own = self.n_train, np.arange(rows.start, min(rows.stop, self.n_train))
@@ -42,16 +39,10 @@ class SoftNeighbors(Problem):
         return log_P - np.log(totals), P / totals, same
 
     def score(self, A: Floats, B: Floats, forces: Floats | None = None) -> float:
-        """The mean score. `forces` is increased so that Aᵀ·forces is its gradient in M."""
-        n, count, total = self.n_train, len(A) - self.first_query, 0.0
-        for block in blocks(count, n):
-            rows = slice(self.first_query + block.start, self.first_query + block.stop)
-            scores, slopes = self._scores(*self._picks(A, B, rows))
-            total += float(scores.sum())
-            if forces is not None:  # each row of slopes adds up to 0
-                forces[rows] -= slopes @ A / count
-                forces += (slopes.sum(axis=0)[:, None] * A - slopes.T @ A[rows]) / count
-        return total / count
+        """The mean score. `forces` is increased so that Aᵀ·forces, made symmetric, is its
+        gradient in M.
+        """
+        raise NotImplementedError
 
     def measure(self, metric: Mahalanobis) -> Measure:
         A = self.X - self.X.mean(axis=0)
@@ -73,9 +64,8 @@ class SoftAccuracy(SoftNeighbors):
 
     maximise, term = True, "soft accuracy"
 
-    def _scores(self, log_P: Floats, P: Floats, same: Mask) -> tuple[Floats, Floats]:
-        right = (P * same).sum(axis=1)
-        return right, P * (right[:, None] - same)
+    def score(self, A: Floats, B: Floats, forces: Floats | None = None) -> float:
+        return soft_accuracy(A, B, self.y, self.n_train, self.first_query, forces, A)
 
 
 class Collapse(SoftNeighbors):
@@ -83,11 +73,19 @@ class Collapse(SoftNeighbors):
 
     term = "divergence"
 
-    def _scores(self, log_P: Floats, P: Floats, same: Mask) -> tuple[Floats, Floats]:
-        mates = same.sum(axis=1, keepdims=True)
-        Q = same / np.maximum(mates, 1)
-        divergences = -np.log(np.maximum(mates[:, 0], 1)) - (Q * log_P).sum(axis=1)
-        return divergences, Q - P * (mates > 0)
+    def score(self, A: Floats, B: Floats, forces: Floats | None = None) -> float:
+        count, total = len(A) - self.first_query, 0.0
+        for block in blocks(count, self.n_train):
+            rows = slice(self.first_query + block.start, self.first_query + block.stop)
+            log_P, P, same = self._picks(A, B, rows)
+            mates = same.sum(axis=1, keepdims=True)
+            Q = same / np.maximum(mates, 1)
+            total -= float(np.log(np.maximum(mates, 1)).sum() + (Q * log_P).sum())
+            if forces is not None:
+                slopes = Q - P * (mates > 0)  # in each d²; a row of them adds up to 0
+                forces[rows] -= slopes @ A / count
+                forces += (slopes.sum(axis=0)[:, None] * A - slopes.T @ A[rows]) / count
+        return total / count
 
     def chart(self, metric: Mahalanobis) -> Cells:
         A, rows = self.X - self.X.mean(axis=0), by_class(self.y)

@@ -1,13 +1,12 @@
 """Large-margin hinges [1 + d²(i, target) − d²(i, impostor)]+, without listing the triplets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints, blocks
+from mlviz.arrays import Floats, Ints
 from mlviz.jit import kernel
-from mlviz.neighbors import expand
 
 _NO_FORCES, _NO_COUNTS = np.empty((0, 0)), np.empty(0, dtype=np.int64)
 
@@ -35,30 +34,43 @@ class Triplets(NamedTuple):
         return cls(anchors, targets, starts, impostors[impostors >= 0].astype(np.int32))
 
 
+class Kink(NamedTuple):
+    """How the hinge is rounded: its slope u rises from 0 to 1 as the shortfall r grows."""
+
+    width: float = 0.0  # over this range of r
+    lead: float = 0.0  # which begins at r = −lead
+
+
+SHARP = Kink()
+
+
 class Hinges(NamedTuple):
-    """Sums over triplets, where r is the shortfall and u = clip(r / width, 0, 1)."""
+    """Sums over triplets."""
 
     exact: float  # Σ [r]+
-    rounded: float  # Σ u·(r − width·u/2): the hinge with its kink rounded
-    blur: float  # Σ [r]+·(1 − u): the duality gap that the rounding leaves
+    rounded: float  # Σ u·(r + lead − width·u/2): the hinge with its kink rounded
+    blur: float  # Σ [r]+ − u·r: the duality gap that the rounding leaves
     slopes: float  # Σ u
-    invasions: float  # how many (anchor, impostor) have some r > 0
 
 
 @kernel
-def _squared(A: Floats, B: Floats, i: int, j: int) -> float:
-    total = 0.0
-    for a in range(A.shape[1]):
-        total += (A[i, a] - A[j, a]) * (B[i, a] - B[j, a])
-    return total
+def _distances(A: Floats, B: Floats, i: int, others: Ints, squared: Floats) -> None:
+    for place, j in enumerate(others):
+        total = 0.0
+        for a in range(A.shape[1]):
+            total += (A[i, a] - A[j, a]) * (B[i, a] - B[j, a])
+        squared[place] = total
 
 
 @kernel
-def _add_spring(forces: Floats, A: Floats, i: int, j: int, weight: float) -> None:
-    for a in range(A.shape[1]):
-        forces[i, a] += weight * (A[i, a] - A[j, a])
-    for a in range(A.shape[1]):
-        forces[j, a] -= weight * (A[i, a] - A[j, a])
+def _add_springs(forces: Floats, A: Floats, i: int, others: Ints, weights: Floats) -> None:
+    for place, j in enumerate(others):
+        weight = weights[place]
+        if weight != 0:
+            for a in range(A.shape[1]):
+                force = weight * (A[i, a] - A[j, a])
+                forces[i, a] += force
+                forces[j, a] -= force
 
 
 @kernel
@@ -70,51 +82,50 @@ def _sum_hinges(
     starts: Ints,
     impostors: Ints,
     width: float,
+    lead: float,
     forces: Floats,
     intrusions: Ints,
-) -> tuple[float, float, float, float, float]:
-    exact = rounded = blur = slopes = invasions = 0.0
-    k = targets.shape[1]
-    margins, pulls = np.empty(k), np.empty(k)
+) -> tuple[float, float, float, float]:
+    """Distances, hinges and forces have a loop each, as loops without branches run far faster."""
+    exact = rounded = blur = slopes = 0.0
+    steepness, most = 1 / max(width, 1e-300), 0
     for g in range(len(anchors)):
-        i, widest = anchors[g], -np.inf
-        if starts[g] == starts[g + 1]:
+        most = max(most, starts[g + 1] - starts[g])
+    near, pulls = np.empty(targets.shape[1]), np.empty(targets.shape[1])
+    far, pushes = np.empty(most), np.empty(most)
+    for g, i in enumerate(anchors):
+        others = impostors[starts[g] : starts[g + 1]]
+        if not len(others):
             continue
-        for t in range(k):
-            margins[t] = 1 + _squared(A, B, i, targets[g, t]) if targets[g, t] >= 0 else -np.inf
-            widest, pulls[t] = max(widest, margins[t]), 0.0
-        for place in range(starts[g], starts[g + 1]):
-            other = int(impostors[place])
-            distance = _squared(A, B, i, other)
-            if distance >= widest:
-                continue
-            push = 0.0
-            for t in range(k):
-                r = margins[t] - distance
-                if r > 0:
-                    u = 1.0 if r >= width else r / width
-                    exact += r
-                    rounded += u * (r - width * u / 2)
-                    blur += r * (1 - u)
-                    pulls[t] += u
-                    push += u
-            slopes += push
-            invasions += 1
-            if len(intrusions):
-                intrusions[other] += 1
-            if len(forces):
-                _add_spring(forces, A, i, other, -push)
-        for t in range(k):
-            if len(forces) and pulls[t] > 0:
-                _add_spring(forces, A, i, targets[g, t], pulls[t])
-    return exact, rounded, blur, slopes, invasions
+        _distances(A, B, i, targets[g], near)
+        _distances(A, B, i, others, far)
+        pushes[: len(others)] = 0
+        for t in range(len(near)):
+            pull = 0.0
+            for place in range(len(others) if targets[g, t] >= 0 else 0):
+                r = 1 + near[t] - far[place]
+                u = min(max((r + lead) * steepness, 0.0), 1.0)
+                exact += max(r, 0.0)
+                rounded += u * (r + lead - width * u / 2)
+                blur += max(r, 0.0) - u * r
+                pull += u
+                pushes[place] -= u
+            pulls[t] = pull
+            slopes += pull
+        if len(forces):
+            _add_springs(forces, A, i, targets[g], pulls)
+            _add_springs(forces, A, i, others, pushes)
+        if len(intrusions):
+            for place, j in enumerate(others):
+                intrusions[j] += pushes[place] < 0
+    return exact, rounded, blur, slopes
 
 
 def sum_hinges(
     A: Floats,
     B: Floats,
     groups: Iterable[Triplets],
-    width: float = 0.0,
+    kink: Kink = SHARP,
     forces: Floats | None = None,
     intrusions: Ints | None = None,
 ) -> Hinges:
@@ -125,37 +136,7 @@ def sum_hinges(
     """
     forces = _NO_FORCES if forces is None else forces
     intrusions = _NO_COUNTS if intrusions is None else intrusions
-    sums = [_sum_hinges(A, B, *group, width, forces, intrusions) for group in groups]
-    return Hinges(*(sums[0] if len(sums) == 1 else map(sum, zip([0.0] * 5, *sums, strict=True))))
-
-
-@kernel
-def _collect(rough: Floats, limits: Floats, own: Ints, y: Ints, starts: Ints, found: Ints) -> None:
-    count = 0
-    for g in range(rough.shape[0]):
-        limit = limits[g]
-        for other in range(rough.shape[1]):
-            if rough[g, other] < limit and y[other] != own[g]:
-                found[count] = other
-                count += 1
-        starts[g + 1] = count
-
-
-def scan(
-    E: Floats, y: Ints, anchors: Ints, targets: Ints, n_candidates: int, reach: float = 1.0
-) -> Iterator[Triplets]:
-    """Find, block by block, every impostor among the first `n_candidates` embedded points E.
-
-    With `reach` above 1, each margin is widened by that factor to take in likely future ones.
-    """
-    farthest = np.full(len(anchors), -np.inf)
-    for column in targets.T:
-        V = E[anchors] - E[column]
-        farthest = np.maximum(farthest, np.where(column >= 0, np.einsum("ta,ta->t", V, V), -np.inf))
-    left, right, margins = expand(E[anchors], E[:n_candidates], np.ones(E.shape[1]))
-    limits = reach * (farthest + 1) - margins
-    for b in blocks(len(anchors), n_candidates):
-        rough = left[b] @ right
-        starts, found = np.zeros(len(rough) + 1, dtype=np.int64), np.empty(rough.size, np.int32)
-        _collect(rough, limits[b], y[anchors[b]], y, starts, found)
-        yield Triplets(anchors[b], targets[b], starts, found[: starts[-1]].copy())
+    sums = [_sum_hinges(A, B, *group, *kink, forces, intrusions) for group in groups]
+    if len(sums) == 1:
+        return Hinges._make(sums[0])
+    return Hinges._make(map(sum, zip([0.0] * 4, *sums, strict=True)))

@@ -8,8 +8,8 @@ from mlviz.arrays import Floats
 def psd_factor(V: Floats) -> Floats:
     """L such that LᵀL is the symmetric V with its negative eigenvalues set to zero."""
     values, vectors = np.linalg.eigh(V)
-    keep = values > 0
-    return (vectors[:, keep] * np.sqrt(values[keep])).T
+    first = values.searchsorted(0.0, "right")
+    return (vectors[:, first:] * np.sqrt(values[first:])).T
 
 
 def project_psd(V: Floats) -> Floats:

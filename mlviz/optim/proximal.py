@@ -8,6 +8,7 @@ import numpy as np
 
 from mlviz.arrays import Floats
 
+GROWTH = 1.2  # of the step size, which every step tries
 MOST_HALVINGS = 400
 
 
@@ -29,12 +30,17 @@ class Descent:
         self.z = self.unprojected = self._ahead = start
         self._theta, self.value = 1.0, math.inf
         self.resisted = False  # set whenever a step has to be shortened
+        self.growth = GROWTH
         self._first_step = first_step
         self._eta: float | None = None
 
     def restart(self) -> None:
         """Forget the momentum, as is needed when the function changes."""
         self._ahead, self._theta = self.z, 1.0
+
+    def shorten(self, factor: float) -> None:
+        """Spare the next step its halvings, when the function is known to have become steeper."""
+        self._eta = self._eta and self._eta / factor
 
     def step(self, f: Smooth, prox: Callable[[Floats, float], Floats]) -> bool:
         """Move `z` once; `prox` gets a point and the step size. False if no step size works."""
@@ -47,7 +53,7 @@ class Descent:
             size, slope = (float(np.linalg.norm(v)) or 1.0 for v in (y, gradient))
             eta = self._first_step * size / slope
         else:
-            eta = 1.2 * self._eta
+            eta = self.growth * self._eta
 
         for _ in range(MOST_HALVINGS):
             V = y - eta * gradient

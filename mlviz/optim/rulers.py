@@ -79,8 +79,10 @@ class Weights:
         self._X, self._pairs, self._owners = X, pairs, np.zeros(len(pairs), dtype=np.int64)
 
     def measure(self, w: Floats) -> Floats:
-        out = np.empty(len(self._pairs))
-        _weighted_squares(self._X, np.atleast_2d(w), self._owners, self._pairs, out)
+        out, X, W = np.empty(len(self._pairs)), self._X, w.reshape(-1, self._X.shape[1])
+        if w.ndim == 1 and 2 * len(used := w.nonzero()[0]) < len(w):  # most weights end at 0
+            X, W = X.take(used, axis=1), W.take(used, axis=1)
+        _weighted_squares(X, W, self._owners, self._pairs, out)
         return out
 
     def gradient(self, slopes: Floats) -> Floats:

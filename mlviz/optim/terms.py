@@ -11,6 +11,7 @@ from mlviz.jit import kernel
 from mlviz.optim.rulers import Ruler
 
 SHARP = 1e-100  # a kink this narrow is the hinge itself
+_ZERO = np.zeros(1)
 
 
 class Means(NamedTuple):
@@ -104,16 +105,16 @@ class Listed(Terms):
 
     def margins(self, M: Floats) -> Floats:
         """d²(far) − d²(near) for each constraint."""
-        squared = np.append(self.ruler.measure(M), 0.0)
+        squared = np.concatenate((self.ruler.measure(M), _ZERO))
         return squared[self.hinges.far] - squared[self.hinges.near]
 
     def means(self, M: Floats, width: float = SHARP, *, gradient: bool = False) -> Means:
-        squared = np.append(self.ruler.measure(M), 0.0)
+        squared = np.concatenate((self.ruler.measure(M), _ZERO))
         slopes = np.zeros(len(squared))
         # r² is a kink of width 1/2 whose slope never levels off.
         kink = (width, 1.0) if self.kinked else (0.5, np.inf)
         loss, smooth, offset, violated = _add_hinges(squared, *self.hinges[1:], *kink, slopes)
-        G = self.ruler.gradient(slopes[:-1]) if gradient else np.zeros_like(M)
+        G = self.ruler.gradient(slopes[:-1]) if gradient else np.zeros(M.shape)
         return Means(
             loss if self.kinked else smooth, smooth, offset, violated / (self.count or 1), G
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlviz.arrays import Floats, Ints
-from mlviz.metrics import Mahalanobis
+from mlviz.metrics import Deferred, Mahalanobis
 
 FLAT = 1e-11  # a direction with this share of the largest scatter has none
 
@@ -23,7 +23,7 @@ class Whitening(NamedTuple):
     n_free: int
 
     def metric(self, N: Floats) -> Mahalanobis:
-        return Mahalanobis(self.T @ N @ self.T.T)
+        return Deferred(len(self.T), lambda: self.T @ N @ self.T.T)
 
     def identity(self) -> Floats:
         """The N of the Euclidean distance."""

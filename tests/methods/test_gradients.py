@@ -1,9 +1,12 @@
 """Methods without a reference optimum, against plain NumPy and finite differences."""
 
+from itertools import islice, pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import rosen, rosen_der
 from scipy.special import softmax
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
@@ -11,6 +14,7 @@ import mlviz
 from mlviz.methods import mcml, nca
 from mlviz.methods.plml import Sharing
 from mlviz.metrics import Bilinear, Mahalanobis, Warped
+from mlviz.optim.quasi_newton import quasi_newton
 from mlviz.optim.rounded_hinge import Cone, RoundedHinge
 
 seeds = given(seed=st.integers(0, 10**6))
@@ -49,15 +53,24 @@ def test_nca(seed):
     assert problem.measure(Mahalanobis.from_map(L)).terms["soft accuracy"] == pytest.approx(
         expected
     )
-    f = nca._Error(problem)
-    assert_gradient(f.value, f.value_and_gradient(L)[1], L, rng)
+    assert_gradient(lambda z: nca._error(problem, z)[0], nca._error(problem, L)[1], L, rng)
 
 
 def test_soft_neighbours_in_several_blocks():
     rng, X, y = sample(0, n=900)
-    f, L = nca._Error(start_of(mlviz.NCA(), X, y).problem), rng.normal(size=(3, 3))
-    assert -f.value(L) == pytest.approx((picks(X, L.T @ L) * (y[:, None] == y)).sum() / 900)
-    assert_gradient(f.value, f.value_and_gradient(L)[1], L, rng)
+    problem, L = start_of(mlviz.NCA(), X, y).problem, rng.normal(size=(3, 3))
+    value, gradient = nca._error(problem, L)
+    assert -value == pytest.approx((picks(X, L.T @ L) * (y[:, None] == y)).sum() / 900)
+    assert_gradient(lambda z: nca._error(problem, z)[0], gradient, L, rng)
+    single = nca._error(problem, L, quick=True)
+    assert single[0] == pytest.approx(value, rel=1e-5)
+    assert np.abs(single[1] - gradient).max() < 1e-3 * np.abs(gradient).max()
+
+
+def test_quasi_newton_finds_the_end_of_rosenbrocks_valley():
+    steps = list(islice(quasi_newton(lambda z: (rosen(z), rosen_der(z)), -np.ones(3), 0.03), 200))
+    assert all(b.value <= a.value for a, b in pairwise(steps))
+    assert steps[-1].z == pytest.approx(np.ones(3), abs=1e-6)
 
 
 def test_nca_scores_as_well_as_scikit_learn(wine):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 from mlviz import LMNN, Stop
 from mlviz.datasets import DATASETS
@@ -61,9 +62,10 @@ def test_without_a_push_everything_collapses(wine):
 def test_gradients_match_finite_differences(kind, wine):
     rng = np.random.default_rng(0)
     loss = kind(LargeMargin.from_rule(wine[0], 0.7, Rule(wine[1], 3, None)))
-    z = loss.variable(0.2 * rng.normal(size=(5, 13)))
+    rows = 20 if kind is MarginLoss else 5  # `value` is for PSD matrices, so stay inside them
+    z = loss.variable(0.1 * rng.normal(size=(rows, 13)))
     loss.review(z)
-    direction = loss.variable(0.2 * rng.normal(size=(5, 13)))
+    direction = loss.variable(0.1 * rng.normal(size=(rows, 13)))
     value, gradient = loss.value_and_gradient(z)
     slope = (loss.value(z + 1e-6 * direction) - loss.value(z - 1e-6 * direction)) / 2e-6
     assert value == pytest.approx(loss.value(z))
@@ -83,6 +85,30 @@ def test_well_separated_classes_do_not_settle_early(data, noise):
         points = DATASETS[data](noise=noise).load(seed)
         *_, last = LMNN().steps(points.X, points.y)
         assert last.stop is Stop.LIMIT or last.gap < 0.11 * last.objective
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "unit"), [(60, 3, 1), (700, 3, 1), (700, 40, 0.3), (700, 3, 1e5)]
+)
+def test_every_way_to_scan_finds_every_impostor(n, p, unit):
+    rng = np.random.default_rng(n)
+    E, y = unit * rng.normal(size=(n, p)) + 1e3, rng.integers(3, size=n)
+    problem = LargeMargin.from_rule(E, 0.5, Rule(y, 3, None))
+    squared = cdist(E, E, "sqeuclidean")
+    limits = np.take_along_axis(squared, problem.targets, axis=1).max(axis=1) + 1
+    wanted = (squared < limits[:, None]) & (y[:, None] != y)
+    found = np.zeros_like(wanted)
+    for anchors, _, starts, impostors in problem.triplets(E):
+        found[np.repeat(anchors, np.diff(starts)), impostors] = True
+    assert wanted.any() and found[wanted].all() and found.sum() <= 1.01 * wanted.sum()
+
+
+def test_labels_that_are_noise_and_a_feature_that_is_nearly_constant():
+    rng, ions = np.random.default_rng(0), DATASETS["ionosphere"]().load(0)
+    for X, y in (rng.normal(size=(240, 15)), rng.integers(3, size=240)), (ions.X, ions.y):
+        first, *_, last = LMNN().steps(X, y)
+        assert last.stop is not Stop.LIMIT and last.objective < first.objective
+        assert last.gap < 0.11 * last.objective
 
 
 def test_a_tiny_first_step_is_not_taken_for_the_end(wine):

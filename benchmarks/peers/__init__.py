@@ -1,0 +1,1 @@
+"""Our solvers against other libraries. `python -m benchmarks.peers` runs every comparison."""

@@ -1,0 +1,62 @@
+"""L-BFGS, one iterate at a time. SciPy's cannot be paused between two steps."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mlviz.arrays import Floats
+
+MEMORY = 10  # recent steps, from which the curvature is estimated
+MOST_HALVINGS = 12
+
+
+class Reached(NamedTuple):
+    z: Floats
+    value: float
+    stuck: bool  # no step lowers the value any more
+
+
+def quasi_newton(
+    f: Callable[[Floats], tuple[float, Floats]], z: Floats, first_step: float
+) -> Iterator[Reached]:
+    """Yield each iterate after z. `f` gives the value and the gradient.
+
+    No step is longer than a share of z, which begins at `first_step` and doubles up to 1.
+    """
+    memory: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
+    (value, gradient), share = f(z), min(first_step, 1.0)
+    while True:
+        direction = -_bend(gradient, memory)
+        longest = share * np.linalg.norm(z) / (np.linalg.norm(direction) or 1.0)
+        move = direction * (min(longest, 1.0) if memory else longest)
+        for _ in range(MOST_HALVINGS):
+            reached, slope = f(z + move)
+            if reached <= value + 1e-4 * np.vdot(gradient, move):
+                break
+            move = move / 2
+        else:
+            yield Reached(z, value, True)
+            return
+        if np.vdot(move, turn := slope - gradient) > 0:
+            memory.append((move, turn))
+        else:  # the function curves down here, which the memory cannot describe
+            memory.clear()
+        z, value, gradient, share = z + move, reached, slope, min(2 * share, 1.0)
+        yield Reached(z, value, False)
+
+
+def _bend(gradient: Floats, memory: deque[tuple[Floats, Floats]]) -> Floats:
+    """The gradient times an estimate of the inverse Hessian: Nocedal's two loops."""
+    if not memory:
+        return gradient
+    q, alphas = gradient, []
+    for move, turn in reversed(memory):
+        alphas.append(np.vdot(move, q) / np.vdot(move, turn))
+        q = q - alphas[-1] * turn
+    move, turn = memory[-1]
+    q = q * (np.vdot(move, turn) / np.vdot(turn, turn))
+    for (move, turn), alpha in zip(memory, reversed(alphas), strict=True):
+        q = q + (alpha - np.vdot(turn, q) / np.vdot(move, turn)) * move
+    return q

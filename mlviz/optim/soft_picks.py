@@ -1,0 +1,66 @@
+"""NCA's objective and gradient, a block of rows at a time."""
+
+import numpy as np
+
+from mlviz.arrays import Floats, Ints, blocks
+from mlviz.jit import kernel
+
+FAINT = -36.0  # a log chance below this is lost in rounding, and would only slow the products down
+
+
+@kernel
+def _exponentiable(logs: Floats, largest: Floats) -> None:
+    for row in range(logs.shape[0]):
+        for j in range(logs.shape[1]):
+            logs[row, j] = max(logs[row, j] - largest[row], FAINT)
+
+
+@kernel
+def _to_slopes(P: Floats, own: Ints, y: Ints, sums: Floats) -> float:
+    """Turn the unscaled chances into each row's slopes in d², and add them up by column."""
+    total = 0.0
+    for row in range(P.shape[0]):
+        right = wrong = 0.0
+        for j in range(P.shape[1]):
+            right += P[row, j] * (y[j] == own[row])
+            wrong += P[row, j] * (y[j] != own[row])
+        chances = right + wrong
+        total += right / chances
+        near, far = -wrong / chances**2, right / chances**2
+        for j in range(P.shape[1]):
+            P[row, j] *= near if y[j] == own[row] else far
+            sums[j] += P[row, j]
+    return total
+
+
+def soft_accuracy(
+    A: Floats,
+    B: Floats,
+    y: Ints,
+    n_train: int,
+    first_query: int,
+    forces: Floats | None = None,
+    X: Floats | None = None,
+) -> float:
+    """The queries' mean chance of picking a classmate, under d² = (A_i − A_j)·(B_i − B_j).
+
+    `forces` is increased so that Xᵀ·forces, made symmetric, is the gradient in the M of X.
+    """
+    n, count, total = n_train, len(A) - first_query, 0.0
+    left = np.column_stack([2 * B, np.ones(len(B), B.dtype)])
+    right = np.vstack([A[:n].T, -np.einsum("ia,ia->i", A[:n], B[:n])])
+    sums, y = np.zeros(n), y.astype(np.int32)
+    for block in blocks(count, n):
+        rows = slice(first_query + block.start, first_query + block.stop)
+        P = left[rows] @ right  # −d², up to a constant in each row
+        itself = np.arange(rows.start, min(rows.stop, n))
+        P[itself - rows.start, itself] = -np.inf
+        _exponentiable(P, P.max(axis=1))
+        np.exp(P, out=P)
+        P[itself - rows.start, itself] = 0
+        total += _to_slopes(P, y[rows], y, sums)
+        if forces is not None and X is not None:
+            forces[rows] -= P @ X * (2 / count)
+    if forces is not None and X is not None:
+        forces += sums[:, None] * X / count
+    return total / count
