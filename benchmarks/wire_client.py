@@ -23,30 +23,48 @@ class Connection:
         )
         self.page, self.query = page, query
         self.elements: list[tuple[str, Any]] = []
+        self.fragments: dict[str, str] = {}  # by the id of a component in them
+        self.refreshing = ""  # the fragment that asks to be run again and again
+        self.faults: list[str] = []  # every error that was shown
 
-    def run(self, *changes: tuple[Any, str, Any]) -> "Connection":
+    def run(self, *changes: tuple[Any, str, Any], fragment: str = "") -> "Connection":
         """Each change is a widget, the name of a WidgetState's field, and its value."""
         request = BackMsg()
         state = request.rerun_script
-        state.page_name, state.query_string = self.page, self.query
+        state.page_name, state.query_string, state.fragment_id = self.page, self.query, fragment
         for widget, field, value in changes:
             given = {"data": value} if isinstance(value, list) else value
             state.widget_states.widgets.add(id=widget.id, **{field: given})
         self.socket.send(request.SerializeToString())
+        started = False  # a second start is the whole page's, which a fragment has asked for
         while True:
             message = ForwardMsg.FromString(bytes(self.socket.recv(PATIENCE_SECONDS, decode=False)))
             kind = message.WhichOneof("type")
             if kind == "new_session":
                 self.elements = []
+                whole, started = not fragment or started, True
+                self.refreshing = "" if whole else self.refreshing
+            elif kind == "auto_rerun":
+                self.refreshing = message.auto_rerun.fragment_id
             elif kind == "page_info_changed":
                 self.query = message.page_info_changed.query_string
             elif kind == "delta" and (name := message.delta.new_element.WhichOneof("type")):
-                self.elements.append((name, getattr(message.delta.new_element, name)))
+                self._add(name, getattr(message.delta.new_element, name), message.delta.fragment_id)
             elif (
                 kind == "script_finished"
                 and message.script_finished != message.FINISHED_EARLY_FOR_RERUN
             ):
                 return self
+
+    def _add(self, kind: str, element: Any, fragment: str) -> None:
+        self.elements.append((kind, element))
+        if kind == "bidi_component":
+            self.fragments[element.id] = fragment
+        elif kind == "exception" or (kind == "alert" and element.format == element.ERROR):
+            self.faults.append(str(element))
+
+    def component(self, name: str) -> Any:
+        return next(e for _, e in self.elements if getattr(e, "component_name", "") == name)
 
     def widget(self, label: str) -> Any:
         return next(e for _, e in self.elements if getattr(e, "label", "").startswith(label))

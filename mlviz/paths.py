@@ -3,15 +3,13 @@
 from importlib.resources import files
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent
 
 SITE = (
-    _PACKAGE.parent
-    if (_PACKAGE.parent / "pages" / "playground.py").exists()
-    else _PACKAGE / "_site"
+    PACKAGE.parent if (PACKAGE.parent / "pages" / "playground.py").exists() else PACKAGE / "_site"
 )
 DATA = SITE / "data"
-PLAYER = _PACKAGE / "ui" / "player"
+PLAYER = PACKAGE / "ui" / "player"
 
 
 def plotly_script() -> Path:

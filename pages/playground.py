@@ -4,13 +4,13 @@ from functools import partial
 
 from mlviz.datasets.large import NotDownloaded
 from mlviz.errors import InputError
-from mlviz.ui import playback, playground, shell, sidebar, transfers
+from mlviz.ui import playback, playground, shell, sidebar, transfers, turns
 from mlviz.ui.session import current_session
 
 session = current_session()
 sidebar.show(session)
 try:
-    session.scene()
+    turns.prepare(session)
 except NotDownloaded as missing:
     shell.show_notices(session.notices)
     transfers.offer(missing.source)

@@ -1,10 +1,10 @@
 """What a leaderboard and a sweep share: entries, each measured on the same splits."""
 
 import math
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from scipy import sparse
 
@@ -23,6 +23,7 @@ SPLITS = Knob(
     help="How often the rows are dealt anew into training, validation and test rows. More splits "
     "give steadier means, but cannot make up for having few rows.",
 )  # fmt: skip
+NAMING = ("entry", "kind", "seed")  # the columns that say which fit a row is
 NOT_SPARSE = "It would fill in the zeros of sparse data. A scaling for counts stands in."
 
 
@@ -108,13 +109,23 @@ class Contest(Study):
         by_marks = self.experiment.dataset().scored_by_marks
         return "comparison error" if by_marks else "kNN error"
 
-    def run(self, known: MutableMapping[object, Row] | None = None) -> Iterator[Update]:
-        """`known` keeps each measurement, so that another contest need not repeat it."""
-        known, fits = {} if known is None else known, self.fits
-        for done, (entry, split) in enumerate(fits):
+    @property
+    def keys(self) -> list[tuple[Experiment, bool]]:
+        """For each fit, all that its measurement depends on."""
+        return [(entry.on_split(split), entry.kind == "majority") for entry, split in self.fits]
+
+    def measured(self, rows: Sequence[Row]) -> dict[object, Row]:
+        """What the rows so far have measured, so that another contest need not repeat it."""
+        return {
+            key: {name: row[name] for name in row if name not in (*NAMING, *dict(entry.where))}
+            for key, (entry, _), row in zip(self.keys, self.fits, rows, strict=False)
+        }
+
+    def run(self, known: Mapping[Any, Row] = {}) -> Iterator[Update]:
+        known, fits = dict(known), self.fits
+        for done, ((entry, split), key) in enumerate(zip(fits, self.keys, strict=True)):
             doing = f"Split {split + 1} of {self.splits}: {entry.label}"
-            key = experiment, majority = entry.on_split(split), entry.kind == "majority"
-            steps, measured = measure(experiment, majority=majority), known.get(key)
+            steps, measured = measure(key[0], majority=key[1]), known.get(key)
             while measured is None:
                 yield Update(done / len(fits), doing)
                 try:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -19,6 +20,7 @@ from mlviz.ui.arrival import opened_a_link
 from mlviz.ui.jobs import Job
 from mlviz.ui.session import SESSION, Session, visitor_session
 from mlviz.ui.widgets import UNSEEN_CHANGE
+from mlviz.ui.worker import WORKER
 
 DESK = "compare"  # app.py knows this key too
 FALLBACK = Experiment("wine", "lmnn")
@@ -91,7 +93,10 @@ class CompareDesk:
         if contest.id not in self._jobs or self._jobs[contest.id][0] != contest:
             contest.check(MOST_SECONDS)
             self._known = self._known if len(self._known) < MOST_KNOWN else {}
-            self._jobs[contest.id] = contest, Job(contest.run(self._known))
+            for earlier, job in self._jobs.values():
+                self._known |= earlier.measured(job.rows)
+            known = {key: self._known[key] for key in contest.keys if key in self._known}
+            self._jobs[contest.id] = contest, Job(WORKER.updates(partial(contest.run, known)))
         return self._jobs[contest.id][1]
 
     def rest(self) -> None:

@@ -14,6 +14,7 @@ from mlviz.studies.base import Study
 from mlviz.ui.arrival import opened_a_link
 from mlviz.ui.jobs import Job
 from mlviz.ui.widgets import UNSEEN_CHANGE
+from mlviz.ui.worker import WORKER
 
 MOST_JOBS = 8
 PLACE = ("step", "test")  # the keys that a player writes into the URL by itself
@@ -89,7 +90,7 @@ class Desk:
 
     def job(self, study: Study) -> Job:
         if study not in self._jobs:
-            self._jobs[study] = Job(study.run())
+            self._jobs[study] = Job(WORKER.updates(study.run))
             if len(self._jobs) > MOST_JOBS:
                 self._jobs.popitem(last=False)
         self._jobs.move_to_end(study)

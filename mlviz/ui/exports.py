@@ -15,7 +15,7 @@ from mlviz.ui.shell import as_text, component
 @st.dialog("Export", width="medium")
 def show(session: Session) -> None:
     try:
-        with session.lock:
+        with session.held():
             scene, run = session.scene(), session.ensure_run()
             assert isinstance(run, Run)
             last = run.latest.iteration
@@ -30,7 +30,7 @@ def show(session: Session) -> None:
     ) -> None:
         def made() -> bytes:
             assert make is not None
-            with session.lock:  # Streamlit calls this in another thread
+            with session.held():  # Streamlit calls this in another thread
                 return make()
 
         button, text = st.columns([2, 3], vertical_alignment="center")

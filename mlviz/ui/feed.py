@@ -10,9 +10,8 @@ from mlviz.figures.wire import encode, with_frames
 from mlviz.runs.link import changed_view, write_runs
 from mlviz.step import Stop
 from mlviz.ui.session import Session
+from mlviz.ui.turns import ALONE, Pace
 
-SOLVING_SECONDS = 0.16  # a request then shows its progress, and can be abandoned
-DRAWING_SECONDS = 0.08
 MOST_FRAMES = 40
 MOST_GESTURES = 50  # in one request; the player sends the others again
 MOST_BYTES = 1_000_000
@@ -87,7 +86,7 @@ def _can_continue(session: Session) -> bool:
     return latest < experiment.knobs["max_iter"].high
 
 
-def answer(session: Session, request: Request) -> bytes:
+def answer(session: Session, request: Request, pace: Pace = ALONE) -> bytes:
     """Work for a moment on what the player asked for, and encode the reply."""
     if request.run == session.run_key:
         session.view = changed_view(session.view, request.view or {})
@@ -102,9 +101,9 @@ def answer(session: Session, request: Request) -> bytes:
         request = replace(request, first=session.step, count=1, curves="")
         if request.run != session.run_key and session.step is not None:
             # A short run is finished at once, so that its curves and its slider hold still.
-            scene.advance(math.inf, time.monotonic() + SOLVING_SECONDS)
-    frames = _frames(scene, request)
-    test = scene.test_result(time.monotonic() + SOLVING_SECONDS)
+            scene.advance(math.inf, time.monotonic() + pace.solving)
+    frames = _frames(scene, request, pace)
+    test = scene.test_result(time.monotonic() + pace.solving)
     session.check_replay()
     progress = scene.progress()
     if request.run != session.run_key and progress.stop and (session.step or 0) > progress.latest:
@@ -120,6 +119,7 @@ def answer(session: Session, request: Request) -> bytes:
         "serial": request.serial,
         "run": session.run_key,
         "scene": session.link,
+        "telling": pace.telling,
         "view": asdict(session.view),
         "opening": {"step": session.step, "phase": session.phase},
         "status": progress.status() | {"canContinue": _can_continue(session), "test": test},
@@ -132,15 +132,15 @@ def _clamp(progress: Progress, step: int | None) -> int:
     return progress.latest if step is None else min(step, progress.latest)
 
 
-def _frames(scene: Playable, request: Request) -> list[str]:
+def _frames(scene: Playable, request: Request, pace: Pace) -> list[str]:
     """The wanted frames, as far as time allows; short of them, the latest one as progress."""
     if not request.count:
         return []
-    frames, deadline = list[str](), time.monotonic() + SOLVING_SECONDS
+    frames, deadline = list[str](), time.monotonic() + pace.solving
     scene.advance(math.inf if request.first is None else request.first, deadline)
     first = _clamp(scene.progress(), request.first)
     count = min(request.count, MOST_FRAMES) if first == request.first else 1
-    deadline = max(deadline, (enough := time.monotonic() + DRAWING_SECONDS))
+    deadline = max(deadline, (enough := time.monotonic() + pace.drawing))
     for iteration in range(first, first + count):
         if (frame := scene.frame_at(iteration, deadline)) is None:
             break

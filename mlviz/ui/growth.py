@@ -18,6 +18,7 @@ from mlviz.ui.desk import Desk
 from mlviz.ui.playback import show_player
 from mlviz.ui.session import Session
 from mlviz.ui.study_page import show_sheet
+from mlviz.ui.turns import prepare
 
 
 class GrowthSession(Session):
@@ -65,6 +66,7 @@ def show(desk: Desk) -> None:
             st.session_state["growth"] = GrowthSession(desk)
         session: GrowthSession = st.session_state["growth"]
         session.keep_up()
+        prepare(session)
         n = len(session.ensure_run().split.train.y)
     show_player(session, "growth-player")
     show_sheet(trade_off(n), study)

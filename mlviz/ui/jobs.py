@@ -1,16 +1,24 @@
-"""Long work in a thread of its own, so that the page can show its progress and stop it."""
+"""Long work, followed by a thread of its own, so that the page can show it and stop it."""
 
 import logging
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from mlviz.errors import InputError
 from mlviz.studies.base import Row, Update
+from mlviz.ui.line import Line
+from mlviz.words import counted
 
 PATIENCE_SECONDS = 5  # without a look from its page, after which a job waits
+JOBS = Line(places=8, room=100)
 
 _log = logging.getLogger(__name__)
+
+
+class _Unwanted(Exception):
+    pass
 
 
 class Job:
@@ -49,16 +57,19 @@ class Job:
     def resume(self) -> None:
         self.stopped = False
 
+    @property
+    def _wanted(self) -> bool:
+        return self.running and time.monotonic() < self._watched_until
+
     def _work(self) -> None:
         while True:
             with self._lock:
-                self._working = self.running and time.monotonic() < self._watched_until
+                self._working = self._wanted
                 if not self._working:
                     return
             try:
-                self.latest = next(self._updates)
-                if self.latest.rows:
-                    self.rows = [*self.rows, *self.latest.rows]
+                with suppress(_Unwanted), JOBS.turn(wait=self._wait):
+                    self._advance()
                 continue
             except StopIteration:
                 pass
@@ -70,3 +81,14 @@ class Job:
                 _log.exception("A study failed")
                 self.error = "mlviz could not finish this. The server's log has the details."
             self.finished = True
+
+    def _wait(self, ahead: int) -> None:
+        self.latest = Update(self.latest.share, f"Waiting for {counted(ahead, 'job')} to end")
+        if not self._wanted:
+            raise _Unwanted
+
+    def _advance(self) -> None:
+        while self._wanted:
+            self.latest = next(self._updates)
+            if self.latest.rows:
+                self.rows = [*self.rows, *self.latest.rows]

@@ -10,6 +10,7 @@ from mlviz.figures.lesson import Excerpt
 from mlviz.figures.playable import Playable
 from mlviz.figures.scene import Scene
 from mlviz.figures.twin import TwinScene
+from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import Link, experiment_part, read_link, write_runs
 from mlviz.runs.recording import Recording
 from mlviz.runs.run import Run
@@ -23,7 +24,7 @@ KEYS = ("lesson", "run", "present")  # the others are the Playground's
 
 class LessonSession(Session):
     def __init__(self, desk: "LessonDesk", run: str, link: Link) -> None:
-        self.desk, self.run = desk, run
+        self.desk, self.lesson, self.run = desk, desk.lesson, run
         self.spec = desk.lesson.runs[run]
         self.panels = self.spec.panels or desk.lesson.spec.panels
         super().__init__(link)
@@ -36,6 +37,9 @@ class LessonSession(Session):
     @property
     def link(self) -> str:
         return f"{urlencode(self.desk.place())}&{super().link}"
+
+    def _is_common(self, experiment: Experiment) -> bool:
+        return any(experiment == link.experiment for link in self.lesson.links.values())
 
     def _new_scene(self, run: Recording[Any]) -> Playable:
         return Excerpt(super()._new_scene(run), self.panels)

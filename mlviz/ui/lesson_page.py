@@ -18,6 +18,7 @@ from mlviz.ui.playback import show_player
 from mlviz.ui.session import visitor_session
 from mlviz.ui.shell import as_text, component, show_notices
 from mlviz.ui.study_page import mount_sheet
+from mlviz.ui.turns import prepare
 from mlviz.ui.widgets import bind, widget
 
 
@@ -113,7 +114,7 @@ def _revealed(desk: LessonDesk, session: LessonSession) -> None:
         if st.button("Open in the Playground", type="tertiary", icon=":material/open_in_new:"):
             _to_playground(session)
     try:
-        session.scene()
+        prepare(session)
     except InputError as error:
         st.info(as_text(str(error)))
     else:

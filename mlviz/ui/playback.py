@@ -6,8 +6,10 @@ import streamlit as st
 
 from mlviz.errors import InputError
 from mlviz.ui import feed
+from mlviz.ui.line import Busy
 from mlviz.ui.session import Session
 from mlviz.ui.shell import as_text, component
+from mlviz.ui.turns import turn
 from mlviz.ui.widgets import catch_up
 
 
@@ -17,11 +19,16 @@ def show_player(session: Session, key: str, below: Callable[[], None] = lambda: 
     catch_up()
     request = feed.Request.read(st.session_state.get(key, {}).get("request"))
     try:
-        with session.lock:
+        with session.held():
             notices, task = list(session.notices), session.view.task
             if feed.follow_gestures(session, request) or feed.raise_limit(session, request):
                 st.rerun()
-            reply = feed.answer(session, request)
+        with turn(session, urgent=request.scene != session.link) as pace, session.held():
+            reply = feed.answer(session, request, pace)
+    except Busy as error:
+        st.warning(str(error))
+        st.button("Try again")
+        return
     except InputError as error:
         session.discard_run()
         st.info(as_text(str(error)))

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from mlviz.paths import PLAYER, plotly_script
+from mlviz.paths import PACKAGE, PLAYER, plotly_script
 from mlviz.ui.departure import keep_forgetting
 
 FIRST_PICTURE_SECONDS = 3  # left to the browser before anything else takes a core
@@ -95,8 +95,11 @@ def _get_ready(closing: threading.Event) -> None:
 
     warm(list(METHODS)[:1])
     if not closing.wait(FIRST_PICTURE_SECONDS):
+        from mlviz.ui.worker import WORKER
+
+        WORKER.launch()
         command = [sys.executable, "-m", "mlviz.warmup"]
-        subprocess.run(command, cwd=PLAYER.parents[2], stdin=subprocess.DEVNULL, check=False)
+        subprocess.run(command, cwd=PACKAGE.parent, stdin=subprocess.DEVNULL, check=False)
     if not closing.is_set():
         from mlviz.classroom.hosting import work_ahead
 

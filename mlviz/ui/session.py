@@ -1,6 +1,8 @@
 """One visitor's state. The Experiment here is the truth; widgets and the URL follow it."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
@@ -16,6 +18,7 @@ from mlviz.figures.canvas import BlankScene
 from mlviz.figures.playable import Playable
 from mlviz.figures.scene import Scene, possible_view
 from mlviz.figures.twin import TwinScene
+from mlviz.runs.common import COMMON_LOCK, CommonRun, common_run
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_playable
 from mlviz.runs.link import Link, experiment_part, read_link, write_link, write_runs
@@ -37,6 +40,7 @@ class Session:
         self.edited = False
         self.drawn = False  # whether the player has been heard from
         self.formula = ""
+        self.weighed = "", False  # a run's key, and whether it is a heavy one
         self.upload: Upload | None = None
         self.saved: SavedRun | None = None  # until its replay has been checked against it
         self.drawing = starter()  # the latest, which waits here while other data are shown
@@ -111,13 +115,33 @@ class Session:
     def ensure_run(self) -> Recording[Any]:
         """The run of the current experiment. Raises InputError if there can be none."""
         with self.lock:
-            if self._run is None or not self._run.adopt(self.experiment):
+            if self._run is None or not _become(self._run, self.experiment):
                 self.discard_run()
                 self._run = self._new_run()
             return self._run
 
     def _new_run(self) -> Recording[Any]:
-        return _playable_run(self.experiment)
+        return self._playable_run(self.experiment)
+
+    def _playable_run(self, experiment: Experiment) -> Run:
+        check_playable(experiment)
+        return common_run(experiment) if self._is_common(experiment) else Run(experiment)
+
+    def _is_common(self, experiment: Experiment) -> bool:
+        """Whether many visitors are led to it."""
+        return experiment == read_link({}).experiment
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps other threads from this session, and other visitors from its common runs."""
+        with self.lock, ExitStack() as locks:
+            if any(self._is_common(run) for run in (self.experiment, self.pinned) if run):
+                locks.enter_context(COMMON_LOCK)
+            yield
+
+    @property
+    def has_scene(self) -> bool:
+        return self._scene is not None and self._scene.view == self.view
 
     def discard_run(self) -> None:
         self._run = self._scene = None
@@ -136,7 +160,8 @@ class Session:
         with self.lock:
             if self._scene is None or self._scene.view != self.view:
                 try:
-                    self._scene = self._new_scene(self.ensure_run())
+                    with self.held():
+                        self._scene = self._new_scene(self.ensure_run())
                 except InputError as error:
                     if not isinstance(self.experiment.own, Drawing):
                         raise
@@ -152,7 +177,7 @@ class Session:
             return scene
         try:
             if self._pinned_run is None or self._pinned_run.experiment != self.pinned:
-                self._pinned_run = _playable_run(self.pinned)
+                self._pinned_run = self._playable_run(self.pinned)
         except InputError as error:
             self.notices.append(f"The pinned run was left out. {error}")
             self.pinned = None
@@ -163,9 +188,9 @@ class Session:
         return TwinScene(pinned, scene)
 
 
-def _playable_run(experiment: Experiment) -> Run:
-    check_playable(experiment)
-    return Run(experiment)
+def _become(run: Recording[Any], experiment: Experiment) -> bool:
+    """A common run must stay what it is."""
+    return run.experiment == experiment or (type(run) is not CommonRun and run.adopt(experiment))
 
 
 def visitor_session() -> Session:

@@ -133,10 +133,10 @@ def test_a_knob_of_the_score_moves_the_baselines_too():
 
 
 def test_a_wider_sweep_repeats_no_fit():
-    known = {}
-    first = [row for update in swept(mu="0.3").run(known) for row in update.rows]
+    known = swept(mu="0.3").measured(first := swept(mu="0.3").results())
     second = [row for update in swept(mu="0.3,0.6").run(known) for row in update.rows]
-    assert all(row in second for row in first) and len(known) == len(second) == len(first) + 3
+    assert all(row in second for row in first)  # their seconds too
+    assert len(known) == len(first) == len(second) - 3
 
 
 @pytest.mark.parametrize(

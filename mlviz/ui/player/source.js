@@ -30,6 +30,7 @@ export class Source {
     /** @type {Gesture[]} Sent with every request, until the server says that it has them. */
     this.gestures = [];
     this.told = { at: -1, playing: false };
+    this.telling = 400; // ms between reports of the step in play; a crowded server asks for fewer
   }
 
   /**
@@ -53,6 +54,7 @@ export class Source {
     if (!this.viewChanged && !this.waiting) this.view = reply.view;
     if (reply.curves) this.has.curves = reply.curves.key;
     this.status = reply.status;
+    this.telling = reply.telling ?? this.telling;
     for (const frame of reply.frames) this.frames.set(frame.step, frame);
     if (reply.frames.length > 1 || this.frames.size === 1) this.frameBytes = bytes / (reply.frames.length || 1);
     return true;
@@ -73,7 +75,7 @@ export class Source {
     if (this.waiting && now - this.sentAt < RETRY_MS) return;
     const at = Number.isFinite(wanted) && this.has.scene ? wanted : null;
     const missing = this.mostNeeded(wanted, playing || resting);
-    const moved = at !== null && at !== this.told.at && (resting || (playing && now - this.sentAt > 400));
+    const moved = at !== null && at !== this.told.at && (resting || (playing && now - this.sentAt > this.telling));
     const changed = this.viewChanged || this.more || this.gestures.length > 0;
     const urgent = changed || this.waiting || this.status.test === null;
     if (!missing && !moved && !urgent && playing === this.told.playing) return;

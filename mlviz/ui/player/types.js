@@ -55,6 +55,7 @@
  * @property {View} view
  * @property {{step: number | null, phase: number | null}} opening
  * @property {Status} status
+ * @property {number} [telling]
  * @property {Frame[]} frames
  * @property {History} [history] Missing in an exported animation, which has no server.
  * @property {Stage} [stage]

@@ -1,0 +1,215 @@
+"""A full classroom: real connections to a server on 127.0.0.1, with real solvers behind them.
+
+Name scenarios to run only those, as in `python -m benchmarks.load playing lesson`.
+"""
+
+import random
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import numpy as np
+import psutil
+
+from benchmarks.app_driver import serve
+from benchmarks.wire_client import Connection
+from benchmarks.wire_player import WirePlayer
+from mlviz.classroom.lessons import course
+from mlviz.datasets.drawing import Drawing
+from mlviz.datasets.pen import copied
+
+USERS, TURN_SECONDS, PLAY_SECONDS, CHURN_MINUTES = 30, 10, 60, 20
+KNOB = "Push weight μ"
+# The largest that the widgets and the limits allow: of a study, a contest and the Playground.
+HEAVY_PAGES = {
+    "a study": ("large-n", "part=sgd&runs=100&steps=5000&pca_components=100"),
+    "a sweep": ("compare", "data=mnist&method=lmnn&part=sweep&splits=5"),
+}
+HEAVY_RUNS = {
+    "long steps": "data=mnist&method=mcml&pca_components=100&tol=1e-8",
+    "short steps": "data=wine&method=sgd&max_iter=100000",
+}
+
+
+class Server(NamedTuple):
+    address: str
+    process: psutil.Process
+    runs: Path
+
+    @property
+    def family(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
+
+    def megabytes(self) -> float:
+        return sum(process.memory_info().rss for process in self.family) / 1e6
+
+    def busy(self, seconds: float = 1) -> float:
+        """The share of one core that it uses."""
+        before = sum(sum(process.cpu_times()[:2]) for process in self.family)
+        time.sleep(seconds)
+        return (sum(sum(process.cpu_times()[:2]) for process in self.family) - before) / seconds
+
+
+@contextmanager
+def warm_server() -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder) / "runs.log"
+        command = sys.executable, "-m", "benchmarks.counting_server"
+        with serve(environment={"MLVIZ_RUN_LOG": str(log)}, command=command) as address:
+            server = Server(address, psutil.Process().children()[-1], log)
+            WirePlayer(address, "").close()
+            time.sleep(5)
+            while server.busy() > 0.05:
+                pass
+            yield server
+
+
+def summary(times: list[float]) -> str:
+    median, most, worst = np.percentile(times, [50, 95, 100])
+    return f"median {median:.2f} s, 95th percentile {most:.2f} s, worst {worst:.2f} s"
+
+
+def play(server: Server, until: float, user: int) -> list[float]:
+    """Half of the class is on the front page's data, and half on wine."""
+    rng, times = random.Random(user), []
+    time.sleep(rng.uniform(0, TURN_SECONDS))
+    with closing(WirePlayer(server.address, "data=wine&method=lmnn" * (user % 2))) as player:
+        while (due := time.monotonic() + TURN_SECONDS * rng.uniform(0.8, 1.2)) < until:
+            player.play(due)
+            player.turn(KNOB, round(rng.uniform(0.1, 0.9), 6))
+            times.append(time.monotonic() - due)
+        assert not player.connection.faults, player.connection.faults
+    return times
+
+
+def class_plays(server: Server, words: str) -> float:
+    until, peak = time.monotonic() + TURN_SECONDS + PLAY_SECONDS, 0.0
+    with ThreadPoolExecutor(USERS) as pool:
+        users = [pool.submit(play, server, until, user) for user in range(USERS)]
+        while not all(user.done() for user in users):
+            time.sleep(0.5)
+            peak = max(peak, server.megabytes())
+    times = [seconds for user in users for seconds in user.result()]
+    print(f"{words}: {len(times)} new pictures, {summary(times)}; peak {peak:.0f} MB", flush=True)
+    return float(np.percentile(times, 95))
+
+
+def playing(server: Server) -> None:
+    class_plays(server, f"{USERS} users playing")
+
+
+def lesson(server: Server) -> None:
+    """A link to a revealed lesson, which nobody has opened before."""
+
+    def visit(query: str, user: int) -> float:
+        time.sleep(random.Random(user).uniform(0, 10))
+        started = time.monotonic()
+        with closing(WirePlayer(server.address, query, "lessons")) as player:
+            seconds = time.monotonic() - started
+            player.play(started + 15)
+            assert not player.connection.faults, player.connection.faults
+        return seconds
+
+    for each in list(course().values())[::5]:
+        server.runs.write_text("")
+        query = urlencode({"lesson": each.id, "run": next(iter(each.shown))})
+        with ThreadPoolExecutor(100) as pool:
+            times = list(pool.map(partial(visit, query), range(100)))
+        counts = Counter(server.runs.read_text().splitlines())
+        print(f"100 users open {each.id}: {summary(times)}; runs started {[*counts.values()]}")
+
+
+def _watch(server: Server, page: str, query: str, leave: threading.Event) -> None:
+    with closing(Connection(server.address, page, query).run()) as connection:
+        while connection.refreshing and not leave.wait(0.6):
+            connection.run(fragment=connection.refreshing)
+        assert leave.is_set() and not connection.faults, f"It ended early. {connection.words}"
+
+
+def _solve(server: Server, query: str, leave: threading.Event) -> None:
+    while not leave.is_set():
+        with closing(WirePlayer(server.address, query)) as player:
+            while not (leave.is_set() or player.reply["status"]["stop"]):
+                player.finish(time.monotonic() + 0.1)
+
+
+def heavy(server: Server) -> None:
+    jobs: dict[str, Callable[[threading.Event], None]] = {
+        **{name: partial(_watch, server, *link) for name, link in HEAVY_PAGES.items()},
+        **{name: partial(_solve, server, query) for name, query in HEAVY_RUNS.items()},
+    }
+    alone = class_plays(server, "with no heavy job")
+    for name, job in jobs.items():
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(job, leave := threading.Event())
+            try:
+                beside = class_plays(server, f"beside {name}")
+            finally:
+                leave.set()
+            running.result()
+        left = time.monotonic()
+        while server.busy(0.5) > 0.1:
+            pass
+        idle = time.monotonic() - left - 0.5
+        print(f"  {beside / alone:.2f} times as long; idle {idle:.1f} s after its user left")
+
+
+def _own_drawing(user: int) -> Drawing:
+    """Nobody else has these points, or this many."""
+    n = 20 + user % 200
+    X = np.random.default_rng(user).normal(size=(n, 2))
+    return copied(X, np.arange(n) % 2, np.arange(n) % 5 == 0)
+
+
+def _drop_in(server: Server, user: int) -> None:
+    rng = random.Random(user)
+    if user % 4 == 3:
+        page, query = rng.choice([("large-n", ""), ("compare", ""), ("exercises", "")])
+        with closing(Connection(server.address, page, f"{query}").run()) as connection:
+            for _ in range(rng.randrange(20)):
+                time.sleep(0.6)
+                connection.run(fragment=connection.refreshing)
+            assert not connection.faults, connection.faults
+        return
+    drawing = _own_drawing(user)
+    own = [{"data": "wine"}, {"data": "digits"}, {"data": Drawing.id, Drawing.id: drawing.key}]
+    query = urlencode({**own[user % 4], "method": "lmnn", "seed": user})
+    with closing(WirePlayer(server.address, query)) as player:
+        for _ in range(rng.randint(1, 3)):
+            player.play(time.monotonic() + rng.uniform(5, 15))
+            player.turn(KNOB, mu := round(rng.uniform(0.1, 0.9), 6))
+            assert {f"seed={user}", f"mu={mu}"} <= set(player.has["run"].split("&"))
+            if user % 4 == 2:
+                points = player.reply["stage"]["pen"]["points"]
+                assert len(points) == len(drawing.points), "These are somebody else's points."
+        assert not player.connection.faults, player.connection.faults
+
+
+def churn(server: Server) -> None:
+    """A new user every 2 s, each with settings or a drawing of their own."""
+    visits = []
+    with ThreadPoolExecutor(2 * USERS) as pool:
+        for user in range(1, 30 * CHURN_MINUTES + 1):
+            visits.append(pool.submit(_drop_in, server, user))
+            time.sleep(2)
+            if user % 30 == 0:
+                print(f"minute {user // 30}: {server.megabytes():.0f} MB", flush=True)
+    failures = [repr(error) for visit in visits if (error := visit.exception())]
+    print(f"{len(visits)} users came and went; {len(failures)} failures {set(failures) or ''}")
+
+
+SCENARIOS = {scenario.__name__: scenario for scenario in (playing, lesson, heavy, churn)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or SCENARIOS:
+        with warm_server() as started:
+            SCENARIOS[name](started)

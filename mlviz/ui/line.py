@@ -1,0 +1,67 @@
+"""A bounded queue: threads that would otherwise all compute at once take turns."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from mlviz.errors import InputError
+
+POLL_SECONDS = 0.05
+MOST_OVERDUE = 2
+
+
+class Busy(InputError):
+    def __init__(self) -> None:
+        super().__init__("The server has too much work waiting. Try again in a moment.")
+
+
+class Line:
+    """`places` threads work at once, and up to `room` wait: by rank, and then as they came.
+
+    A few threads may outstay their `lease` and work on, but they no longer keep the next one out.
+    """
+
+    def __init__(self, places: int, room: int, lease: float = math.inf) -> None:
+        self.places, self.room, self.lease = places, room, lease
+        self.last_wait = -math.inf  # when someone last had to wait
+        self._changed, self._numbers = threading.Condition(), count()
+        self._waiting: list[tuple[float, int]] = []
+        self._since: dict[int, float] = {}  # of those at work
+
+    @contextmanager
+    def turn(self, rank: float = 0, wait: Callable[[int], None] = lambda _: None) -> Iterator[None]:
+        """`wait` is told now and then how many are ahead, and may raise to leave the line."""
+        with self._changed:
+            if len(self._waiting) >= self.room:
+                raise Busy
+            self._waiting.append(ticket := (rank, next(self._numbers)))
+        try:
+            while ahead := self._enter(ticket):
+                wait(ahead)
+            yield
+        finally:
+            with self._changed:
+                if self._since.pop(ticket[1], None) is None:
+                    self._waiting.remove(ticket)
+                self._changed.notify_all()
+
+    def _enter(self, ticket: tuple[float, int]) -> int:
+        """0 if its turn has come, or else how many are to finish or to start before it."""
+
+        def ready() -> bool:
+            now = time.monotonic()
+            on_time = sum(now - since < self.lease for since in self._since.values())
+            free = on_time < self.places and len(self._since) < self.places + MOST_OVERDUE
+            self.last_wait = self.last_wait if free else now
+            return free and ticket == min(self._waiting)
+
+        with self._changed:
+            if not self._changed.wait_for(ready, POLL_SECONDS):
+                return 1 + sum(other < ticket for other in self._waiting)
+            self._waiting.remove(ticket)
+            self._since[ticket[1]] = time.monotonic()
+            self._changed.notify_all()  # another place may be free
+            return 0
