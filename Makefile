@@ -29,11 +29,10 @@ docs: .venv/installed-dev  ## Rewrite docs/knobs.md and the README's animation.
 	$(BIN)/python -m benchmarks.chromium
 	$(BIN)/python -m benchmarks.animation docs/playground.webp
 
-bench: .venv/installed-dev  ## Measure the figures of docs/performance.md.
+bench: .venv/installed-dev  ## Measure the figures of docs/performance.md and docs/peers.md.
 	$(BIN)/python -m benchmarks.chromium
 	$(BIN)/python -m benchmarks.player
 	$(BIN)/python -m benchmarks.showcases
-	$(BIN)/python -m benchmarks.solvers
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.pages
 	$(BIN)/python -m benchmarks.reading
@@ -43,6 +42,8 @@ bench: .venv/installed-dev  ## Measure the figures of docs/performance.md.
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.transfer
+	$(BIN)/python -m benchmarks.load
+	$(BIN)/python -m benchmarks.peers
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "mlviz needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'

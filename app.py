@@ -3,8 +3,10 @@
 import streamlit as st
 
 from mlviz.ui import arrival, server, shell
+from mlviz.ui.line import LIGHT
 
 
+@LIGHT.rush(0.5)  # someone is waiting for a whole page, and players have frames in hand
 def main() -> None:
     shell.dress()
     pages = [

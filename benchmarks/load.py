@@ -22,7 +22,7 @@ import psutil
 
 from benchmarks.app_driver import serve
 from benchmarks.wire_client import Connection
-from benchmarks.wire_player import WirePlayer
+from benchmarks.wire_player import SPEED, WirePlayer
 from mlviz.classroom.lessons import course
 from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.pen import copied
@@ -32,7 +32,7 @@ KNOB = "Push weight μ"
 # The largest that the widgets and the limits allow: of a study, a contest and the Playground.
 HEAVY_PAGES = {
     "a study": ("large-n", "part=sgd&runs=100&steps=5000&pca_components=100"),
-    "a sweep": ("compare", "data=mnist&method=lmnn&part=sweep&splits=5"),
+    "a sweep": ("compare", "data=mnist&method=lmnn&part=sweep&splits=15"),
 }
 HEAVY_RUNS = {
     "long steps": "data=mnist&method=mcml&pca_components=100&tol=1e-8",
@@ -78,17 +78,18 @@ def summary(times: list[float]) -> str:
     return f"median {median:.2f} s, 95th percentile {most:.2f} s, worst {worst:.2f} s"
 
 
-def play(server: Server, until: float, user: int) -> list[float]:
-    """Half of the class is on the front page's data, and half on wine."""
+def play(server: Server, until: float, user: int) -> tuple[list[float], float]:
+    """Each wait, and the steps shown a second. Half of the class is on wine, half on stripes."""
     rng, times = random.Random(user), []
     time.sleep(rng.uniform(0, TURN_SECONDS))
+    started = time.monotonic()
     with closing(WirePlayer(server.address, "data=wine&method=lmnn" * (user % 2))) as player:
         while (due := time.monotonic() + TURN_SECONDS * rng.uniform(0.8, 1.2)) < until:
             player.play(due)
             player.turn(KNOB, round(rng.uniform(0.1, 0.9), 6))
             times.append(time.monotonic() - due)
         assert not player.connection.faults, player.connection.faults
-    return times
+    return times, player.shown / (time.monotonic() - started)
 
 
 def class_plays(server: Server, words: str) -> float:
@@ -98,8 +99,9 @@ def class_plays(server: Server, words: str) -> float:
         while not all(user.done() for user in users):
             time.sleep(0.5)
             peak = max(peak, server.megabytes())
-    times = [seconds for user in users for seconds in user.result()]
-    print(f"{words}: {len(times)} new pictures, {summary(times)}; peak {peak:.0f} MB", flush=True)
+    times = [seconds for user in users for seconds in user.result()[0]]
+    speed = np.mean([user.result()[1] for user in users])
+    print(f"{words}: {summary(times)}; {speed:.1f} steps/s of {SPEED}; {peak:.0f} MB", flush=True)
     return float(np.percentile(times, 95))
 
 
@@ -115,24 +117,27 @@ def lesson(server: Server) -> None:
         started = time.monotonic()
         with closing(WirePlayer(server.address, query, "lessons")) as player:
             seconds = time.monotonic() - started
-            player.play(started + 15)
+            player.play(started + 5)
             assert not player.connection.faults, player.connection.faults
         return seconds
 
-    for each in list(course().values())[::5]:
+    for each in course().values():
         server.runs.write_text("")
         query = urlencode({"lesson": each.id, "run": next(iter(each.shown))})
         with ThreadPoolExecutor(100) as pool:
             times = list(pool.map(partial(visit, query), range(100)))
         counts = Counter(server.runs.read_text().splitlines())
-        print(f"100 users open {each.id}: {summary(times)}; runs started {[*counts.values()]}")
+        print(
+            f"100 users open {each.id}: {summary(times)}; runs started {[*counts.values()]}",
+            flush=True,
+        )
 
 
 def _watch(server: Server, page: str, query: str, leave: threading.Event) -> None:
     with closing(Connection(server.address, page, query).run()) as connection:
         while connection.refreshing and not leave.wait(0.6):
             connection.run(fragment=connection.refreshing)
-        assert leave.is_set() and not connection.faults, f"It ended early. {connection.words}"
+        assert leave.is_set() and not connection.faults, "It ended early."
 
 
 def _solve(server: Server, query: str, leave: threading.Event) -> None:

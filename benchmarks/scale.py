@@ -18,6 +18,8 @@ from threadpoolctl import threadpool_limits
 from mlviz import HDSL, SGD, InputError, Step
 from mlviz.arrays import Ints, Rows
 from mlviz.datasets.large import Dorothea
+from mlviz.datasets.real import Dexter
+from mlviz.datasets.scaling import fit_scaler
 from mlviz.methods.driver import drive
 from mlviz.studies.crowd import crowd
 from mlviz.studies.high_p import documents
@@ -61,6 +63,15 @@ def hdsl_step() -> str:
     )
 
 
+def hdsl_searches() -> str:
+    data, words = Dexter().load(0), []
+    X = fit_scaler("maximum", data.X, 0)(data.X)
+    for search in ("heuristic", "mini-batch", "exact"):
+        learner = HDSL(search=search, tol=0, random_state=0).fit(X, data.y)
+        words.append(f"{search} {step_milliseconds(learner.steps(X, data.y), 200):.1f} ms")
+    return ", ".join(words)
+
+
 def sgd_runs() -> str:
     started = time.perf_counter()
     Descents("mnist-full", runs=20).results()
@@ -83,6 +94,7 @@ CASES: dict[str, Callable[[], str]] = {
     "HDSL on dorothea": dorothea,
     "HDSL at p = 1,000,000": million,
     "an HDSL step": hdsl_step,
+    "an HDSL step on dexter, 4,500 triplets": hdsl_searches,
     "SGD on full MNIST, with reading, PCA and scoring": sgd_runs,
     "an SGD step at n = 60,000": sgd_step,
 }

@@ -1,5 +1,7 @@
 """A visitor without a browser: one real Streamlit connection, for when thirty are needed."""
 
+import math
+import time
 from contextlib import ExitStack
 from typing import Any
 
@@ -27,8 +29,13 @@ class Connection:
         self.refreshing = ""  # the fragment that asks to be run again and again
         self.faults: list[str] = []  # every error that was shown
 
-    def run(self, *changes: tuple[Any, str, Any], fragment: str = "") -> "Connection":
-        """Each change is a widget, the name of a WidgetState's field, and its value."""
+    def run(
+        self, *changes: tuple[Any, str, Any], fragment: str = "", until: float = math.inf
+    ) -> "Connection":
+        """Each change is a widget, the name of a WidgetState's field, and its value.
+
+        At the time `until` it raises TimeoutError; a run of the whole page may then follow at once.
+        """
         request = BackMsg()
         state = request.rerun_script
         state.page_name, state.query_string, state.fragment_id = self.page, self.query, fragment
@@ -36,9 +43,12 @@ class Connection:
             given = {"data": value} if isinstance(value, list) else value
             state.widget_states.widgets.add(id=widget.id, **{field: given})
         self.socket.send(request.SerializeToString())
+        passed_over = [ForwardMsg.FINISHED_EARLY_FOR_RERUN]
+        passed_over += [] if fragment else [ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY]
         started = False  # a second start is the whole page's, which a fragment has asked for
         while True:
-            message = ForwardMsg.FromString(bytes(self.socket.recv(PATIENCE_SECONDS, decode=False)))
+            patience = min(until - time.monotonic(), PATIENCE_SECONDS)
+            message = ForwardMsg.FromString(bytes(self.socket.recv(patience, decode=False)))
             kind = message.WhichOneof("type")
             if kind == "new_session":
                 self.elements = []
@@ -50,10 +60,7 @@ class Connection:
                 self.query = message.page_info_changed.query_string
             elif kind == "delta" and (name := message.delta.new_element.WhichOneof("type")):
                 self._add(name, getattr(message.delta.new_element, name), message.delta.fragment_id)
-            elif (
-                kind == "script_finished"
-                and message.script_finished != message.FINISHED_EARLY_FOR_RERUN
-            ):
+            elif kind == "script_finished" and message.script_finished not in passed_over:
                 return self
 
     def _add(self, kind: str, element: Any, fragment: str) -> None:

@@ -1,7 +1,9 @@
 """The player without a browser: it plays without pause, and asks for frames as source.js does."""
 
 import json
+import math
 import time
+from contextlib import suppress
 from typing import Any
 
 from benchmarks.wire_client import Connection
@@ -16,6 +18,7 @@ class WirePlayer:
         self.has = {"run": "", "scene": "", "curves": ""}
         self.frames: dict[int, str] = {}  # each step's sentence
         self.serial, self.step, self.told_at = 0, 0, 0.0
+        self.shown = 0  # steps, in all
         self.controls: dict[str, Any] = {}
         self._page_run()
 
@@ -33,20 +36,26 @@ class WirePlayer:
             self._ask(first=self.step, count=1)
 
     def play(self, until: float) -> None:
-        """Up to that time of `time.monotonic`. At the run's end it starts over."""
+        """Up to that time of `time.monotonic`, even if a request is then under way."""
+        with suppress(TimeoutError):
+            self._play(until)
+
+    def _play(self, until: float) -> None:
+        """At the run's end it starts over."""
         due = time.monotonic()
         while (now := time.monotonic()) < until:
             status = self.reply["status"]
             last = status["latest"] if status["stop"] else self.step + AHEAD
             if now >= due and (following := (self.step + 1) * (self.step < last)) in self.frames:
                 self.step, due = following, max(due + 1 / SPEED, now)
+                self.shown += 1
             wanted = [*range(self.step, min(self.step + AHEAD, last) + 1)]
             wanted += range(last + 1) if status["latest"] <= SMALL_RUN else []
             first = next((step for step in wanted if step not in self.frames), None)
             if first is not None:
-                self._ask(first=first, count=min(AHEAD, last + 1 - first))
+                self._ask(until, first=first, count=min(AHEAD, last + 1 - first))
             elif now - self.told_at > self.reply["telling"] / 1000:
-                self._ask(count=0)
+                self._ask(until, count=0)
             else:
                 time.sleep(max(min(due, until) - now, 0.001))
 
@@ -55,11 +64,12 @@ class WirePlayer:
         while time.monotonic() < until and not self.reply["status"]["stop"]:
             self._ask(first=None, count=1, at=None, playing=False)
 
-    def _ask(self, **wanted: Any) -> None:
+    def _ask(self, until: float = math.inf, **wanted: Any) -> None:
         self.serial, self.told_at = self.serial + 1, time.monotonic()
         request = {"serial": self.serial, **self.has, "at": self.step, "playing": True, **wanted}
         change = self.element, "json_value", json.dumps({"request": request})
-        self.connection.run(change, fragment=self.connection.fragments[self.element.id])
+        fragment = self.connection.fragments[self.element.id]
+        self.connection.run(change, fragment=fragment, until=until)
         self._receive()
 
     def _receive(self) -> None:

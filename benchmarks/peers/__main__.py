@@ -4,7 +4,7 @@ import math
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from statistics import mean, stdev
 from typing import Any
 
@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.peers.contestants import Result, run
 from benchmarks.peers.fits import stopwatch
+from benchmarks.peers.growth import full_mnist, growth
 from benchmarks.peers.referee import SPLITS, Split, split
 from mlviz import LMNN, Step
 from mlviz.arrays import Floats
@@ -123,8 +124,15 @@ def accuracy() -> None:
         )
 
 
+PARTS: dict[str, Callable[[], None]] = {
+    "full-mnist": full_mnist,  # first, as its peak memory is the whole process's
+    **{name: partial(compare, name) for name in COMPARISONS},
+    "accuracy": accuracy,
+    "growth": growth,
+}
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        for name in sys.argv[1:] or [*COMPARISONS, "accuracy"]:
-            accuracy() if name == "accuracy" else compare(name)
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name]()

@@ -11,6 +11,7 @@ from mlviz.cli.shared import Commands, say
 from mlviz.errors import InputError
 
 LOCAL = ("127.0.0.1", "localhost", "::1")
+VIRTUAL = ("docker", "br-", "bridge", "virbr", "veth", "vmnet", "vbox", "tun", "utun")
 
 
 def declare(commands: Commands) -> None:
@@ -55,10 +56,14 @@ def _serve(arguments: argparse.Namespace) -> None:
     joined, key = len(store.everyone()), store.teacher_key
     store.close()
     everywhere = host in serve.EVERYWHERE
-    public = arguments.url or _url(_own_address() if everywhere else host, arguments.port)
-    own = _url("127.0.0.1" if host == "0.0.0.0" else "::1" if everywhere else host, arguments.port)
+    place = f":{arguments.port}{arguments.base_path or ''}"
+    public = arguments.url or _url(_own_address() if everywhere else host, place)
+    own = _url("127.0.0.1" if host == "0.0.0.0" else "::1" if everywhere else host, place)
+    own = public.rstrip("/") if arguments.url and arguments.base_path else own  # behind a proxy
     reach = "It listens beyond this machine: anyone on its network can join, without encryption."
-    if host in LOCAL:
+    if host in LOCAL and arguments.url:
+        reach = "It listens on this machine only, so a proxy has to bring the students to it."
+    elif host in LOCAL:
         reach = "It listens on this machine only. For a classroom, add --host 0.0.0.0."
     say(
         f"{assignment.title}: {f'resumed, with {joined} joined' if joined else 'a new class'}.\n\n"
@@ -70,8 +75,8 @@ def _serve(arguments: argparse.Namespace) -> None:
     serve.launch(arguments, quiet=True)
 
 
-def _url(host: str, port: int) -> str:
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+def _url(host: str, place: str) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}{place}"
 
 
 def _own_address() -> str:
@@ -79,19 +84,7 @@ def _own_address() -> str:
     import psutil
 
     up = [name for name, state in psutil.net_if_stats().items() if state.isup]
-    virtual = (
-        "docker",
-        "br-",
-        "bridge",
-        "virbr",
-        "veth",
-        "vethernet",
-        "vmnet",
-        "vbox",
-        "tun",
-        "utun",
-    )
-    for name in sorted(up, key=lambda name: name.lower().startswith(virtual)):
+    for name in sorted(up, key=lambda name: name.lower().startswith(VIRTUAL)):
         for found in psutil.net_if_addrs().get(name, []):
             if found.family == socket.AF_INET and not found.address.startswith(
                 ("127.", "169.254.")

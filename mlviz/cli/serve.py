@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import socket
 import sys
 from contextlib import suppress
@@ -26,10 +27,18 @@ def add_options(parser: argparse.ArgumentParser, *, again: bool = False) -> None
     for flag, more in {
         "--host": {"help": "default: 127.0.0.1, this machine only"},
         "--port": {"type": int, "help": "default: 8501, or the next free one"},
+        "--base-path": {"type": _base_path, "metavar": "PATH", "help": "as in /mlviz, for a proxy"},
         "--no-browser": {"action": "store_true", "help": "do not open a browser"},
         "--lessons": {"metavar": "FOLDER", "help": "lessons of your own"},
     }.items():
         parser.add_argument(flag, **more, **usual)  # type: ignore[arg-type]
+
+
+def _base_path(text: str) -> str:
+    path = f"/{text.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", path, re.ASCII):
+        raise argparse.ArgumentTypeError("use letters, digits, hyphens and slashes, as in /mlviz")
+    return path
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -46,6 +55,8 @@ def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
     headless = arguments.no_browser or quiet
     options = [f"--server.address={arguments.host}", f"--server.headless={headless}"]
     options += ["--logger.hideWelcomeMessage=true"] * quiet
+    if arguments.base_path:
+        options.append(f"--server.baseUrlPath={arguments.base_path}")
     if arguments.port is not None:
         options.append(f"--server.port={arguments.port}")
     if arguments.host in EVERYWHERE:

@@ -85,9 +85,10 @@ def _ellipses(spaces: Spaces, metric: Mahalanobis, near: Neighbourhood | None) -
     if near is None:
         circles = [spaces.P[site] + RADIUS * spaces.half * CIRCLE for site in spaces.sites]
         traces.append(style.lines(circles, style.MUTED, 1, "dot"))
-    kind = "none"
+    kind, squares = "none", {level.squared for level in drawn}
+    shapes = {s: contour(B, s, 30 * spaces.half) for s in squares}
     for level in drawn:
-        kind, paths = contour(B, level.squared, 30 * spaces.half)
+        kind, paths = shapes[level.squared]
         traces.append(level.curve([spaces.P[level.point] + p for p in paths], kind != "hyperbola"))
 
     if kind == "none":

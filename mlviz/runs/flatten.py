@@ -60,7 +60,7 @@ def _top_axes(Z: Rows, centre: Floats) -> Floats:
         vectors = np.linalg.qr(Z.T @ _top_vectors(Z @ Z.T))[0]
     else:
         vectors = _top_vectors(Z.T @ Z)
-    return np.pad(vectors, ((0, 0), (0, 2 - vectors.shape[1])))
+    return vectors if vectors.shape[1] == 2 else np.column_stack([vectors, 0 * vectors])
 
 
 def _top_vectors(gram: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from mlviz.classroom.store import Store
+from mlviz.ui.server import base_path
 from mlviz.ui.shell import component
 
 
@@ -21,7 +22,13 @@ def keep(store: Store, role: str, value: str, days: int = 0) -> None:
     """Write the cookie, or with no value remove it."""
     with st.container(key="cookie"):
         write = component("mlviz_cookie", "module.mount(component);", "cookie.js")
-        write(key=f"cookie-{role}", data={"name": _name(store, role), "value": value, "days": days})
+        data = {
+            "name": _name(store, role),
+            "value": value,
+            "days": days,
+            "path": base_path() or "/",
+        }
+        write(key=f"cookie-{role}", data=data)
 
 
 def _name(store: Store, role: str) -> str:

@@ -30,6 +30,19 @@ class Line:
         self._changed, self._numbers = threading.Condition(), count()
         self._waiting: list[tuple[float, int]] = []
         self._since: dict[int, float] = {}  # of those at work
+        self._rushing: dict[int, float] = {}  # by thread, until when
+
+    @contextmanager
+    def rush(self, seconds: float) -> Iterator[None]:
+        """Meanwhile, but no longer than this, other threads start only turns of rank 0."""
+        with self._changed:
+            self._rushing[threading.get_ident()] = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            with self._changed:
+                del self._rushing[threading.get_ident()]
+                self._changed.notify_all()
 
     @contextmanager
     def turn(self, rank: float = 0, wait: Callable[[int], None] = lambda _: None) -> Iterator[None]:
@@ -37,6 +50,7 @@ class Line:
         with self._changed:
             if len(self._waiting) >= self.room:
                 raise Busy
+            rank = 0 if threading.get_ident() in self._rushing else rank
             self._waiting.append(ticket := (rank, next(self._numbers)))
         try:
             while ahead := self._enter(ticket):
@@ -56,7 +70,8 @@ class Line:
             on_time = sum(now - since < self.lease for since in self._since.values())
             free = on_time < self.places and len(self._since) < self.places + MOST_OVERDUE
             self.last_wait = self.last_wait if free else now
-            return free and ticket == min(self._waiting)
+            yielding = ticket[0] > 0 and any(now < until for until in self._rushing.values())
+            return free and not yielding and ticket == min(self._waiting)
 
         with self._changed:
             if not self._changed.wait_for(ready, POLL_SECONDS):
@@ -65,3 +80,7 @@ class Line:
             self._since[ticket[1]] = time.monotonic()
             self._changed.notify_all()  # another place may be free
             return 0
+
+
+# Python runs one thread at a time anyway. A heavy run is mostly in BLAS, and can use another core.
+LIGHT, HEAVY = Line(1, room=500, lease=0.25), Line(1, room=8)

@@ -19,9 +19,13 @@ from mlviz.ui.departure import keep_forgetting
 FIRST_PICTURE_SECONDS = 3  # left to the browser before anything else takes a core
 
 
+def base_path() -> str:
+    """Empty, or such as /mlviz."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
 def assets_url() -> str:
-    base = st.get_option("server.baseUrlPath").strip("/")
-    return f"/{base}/player" if base else "/player"
+    return f"{base_path()}/player"
 
 
 def routes() -> list[Route]:
@@ -34,7 +38,8 @@ def routes() -> list[Route]:
             return Response(status_code=404)
         # Browsers ask each time, so that an upgrade never mixes old and new files.
         headers = {"Cache-Control": "no-cache"}
-        if request.client and request.client.host in ("127.0.0.1", "::1"):
+        local = request.client and request.client.host in ("127.0.0.1", "::1")
+        if local and "x-forwarded-for" not in request.headers:
             headers["Content-Encoding"] = "identity"  # compressing would only take time
         response = FileResponse(
             path, headers=headers, media_type="text/javascript", stat_result=path.stat()

@@ -10,7 +10,7 @@ import streamlit as st
 from mlviz.errors import InputError
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
-from mlviz.ui.line import Line
+from mlviz.ui.line import HEAVY, LIGHT
 from mlviz.ui.session import Session
 from mlviz.ui.widgets import catch_up
 from mlviz.words import counted
@@ -19,9 +19,6 @@ HEAVY_FRAME_SECONDS = 0.05  # as estimated
 HEAVY_TURN_SECONDS = 0.5  # as measured
 CROWDED_SECONDS = 5  # since anyone had to wait
 FIRST_NOTICE_SECONDS, NOTICE_SECONDS = 1.5, 4
-
-# Python runs one thread at a time anyway. A heavy run is mostly in BLAS, and can use another core.
-LIGHT, HEAVY = Line(1, room=500, lease=0.25), Line(1, room=8)
 
 
 class Pace(NamedTuple):

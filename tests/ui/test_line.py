@@ -1,0 +1,65 @@
+import threading
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from mlviz.ui.line import MOST_OVERDUE, Busy, Line
+
+
+def join(line, order, name, rank=0, hold=None):
+    """A thread that has either entered or been told to wait."""
+    seen = threading.Event()
+
+    def work():
+        with line.turn(rank, lambda ahead: seen.set()):
+            order.append(name)
+            seen.set()
+            if hold:
+                hold.wait(60)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    assert seen.wait(60)
+    return thread
+
+
+def test_the_urgent_go_first_and_a_full_line_refuses():
+    line, order = Line(1, room=3), []
+    with line.turn():
+        threads = [
+            join(line, order, name, rank) for name, rank in zip("abc", (1, 0, 1), strict=True)
+        ]
+        with pytest.raises(Busy, match="too much work"), line.turn():
+            pass
+        assert order == []
+    for thread in threads:
+        thread.join()
+    assert order == ["b", "a", "c"]
+
+
+def test_one_who_leaves_the_line_or_fails_frees_its_place():
+    line = Line(1, room=1)
+
+    def give_up(ahead):
+        raise TimeoutError(ahead)
+
+    with pytest.raises(ZeroDivisionError), line.turn():
+        for _ in range(3):
+            with pytest.raises(TimeoutError, match="1"), line.turn(wait=give_up):
+                pass
+        raise ZeroDivisionError
+    with line.turn(wait=give_up):
+        pass
+
+
+def test_only_a_few_may_outstay_their_lease():
+    line, order = Line(1, room=5, lease=0.01), []
+    with ExitStack() as overdue:
+        for _ in range(1 + MOST_OVERDUE):
+            overdue.enter_context(line.turn())
+        time.sleep(0.02)
+        thread = join(line, order, "next")
+        assert order == []
+    thread.join()
+    assert order == ["next"]
