@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.app_driver import MLVIZ, Visitor, serve
 from benchmarks.chromium import launch
+from benchmarks.figures import summary
 from benchmarks.wire_client import Connection
 from mlviz.classroom.assignment import Assignment, read_assignment
 from mlviz.classroom.exercises.base import Answer, Exercise
@@ -58,13 +59,6 @@ def work_through(lab: Assignment, seat: int, student: Connection) -> list[float]
             times.append(time.perf_counter() - started)
         assert "**Right.**" in student.words, student.words
     return times
-
-
-def summary(times: Any) -> str:
-    median, high, worst = np.percentile(times, [50, 95, 100])
-    return (
-        f"median {median:.2f} s, 95th percentile {high:.2f} s, worst of {len(times)} {worst:.2f} s"
-    )
 
 
 def marking(address: str, lab: Assignment) -> None:

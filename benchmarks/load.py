@@ -21,6 +21,7 @@ import numpy as np
 import psutil
 
 from benchmarks.app_driver import serve
+from benchmarks.figures import summary
 from benchmarks.wire_client import Connection
 from benchmarks.wire_player import SPEED, WirePlayer
 from mlviz.classroom.lessons import course
@@ -71,11 +72,6 @@ def warm_server() -> Iterator[Server]:
             while server.busy() > 0.05:
                 pass
             yield server
-
-
-def summary(times: list[float]) -> str:
-    median, most, worst = np.percentile(times, [50, 95, 100])
-    return f"median {median:.2f} s, 95th percentile {most:.2f} s, worst {worst:.2f} s"
 
 
 def play(server: Server, until: float, user: int) -> tuple[list[float], float]:
@@ -144,7 +140,8 @@ def _solve(server: Server, query: str, leave: threading.Event) -> None:
     while not leave.is_set():
         with closing(WirePlayer(server.address, query)) as player:
             while not (leave.is_set() or player.reply["status"]["stop"]):
-                player.finish(time.monotonic() + 0.1)
+                player.solve()
+            player.solve(until=0)  # leaves with a request under way
 
 
 def heavy(server: Server) -> None:
@@ -178,8 +175,8 @@ def _own_drawing(user: int) -> Drawing:
 def _drop_in(server: Server, user: int) -> None:
     rng = random.Random(user)
     if user % 4 == 3:
-        page, query = rng.choice([("large-n", ""), ("compare", ""), ("exercises", "")])
-        with closing(Connection(server.address, page, f"{query}").run()) as connection:
+        page, query = rng.choice([("large-n", "part=sgd"), ("compare", ""), ("exercises", "")])
+        with closing(Connection(server.address, page, query).run()) as connection:
             for _ in range(rng.randrange(20)):
                 time.sleep(0.6)
                 connection.run(fragment=connection.refreshing)

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import resource
 import subprocess
 import sys
 import time
@@ -11,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.figures import peak_megabytes
 from mlviz import InputError
 from mlviz.reading import File, limits, parse, understand
 from mlviz.words import size
@@ -75,9 +75,8 @@ def run(name: str) -> None:
         result = reading.problem or reading.summary
     except InputError as error:
         result = str(error)
-    seconds, unit = time.perf_counter() - started, 1 if sys.platform == "darwin" else 1024
-    peak = unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"{name}, {size(len(data))}: {seconds:.2f} s; peak memory {peak / 1e6:.0f} MB. {result}")
+    seconds, peak = time.perf_counter() - started, peak_megabytes()
+    print(f"{name}, {size(len(data))}: {seconds:.2f} s; peak memory {peak:.0f} MB. {result}")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 Cases whose dataset has not been downloaded are skipped.
 """
 
-import resource
 import statistics
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from itertools import islice
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.figures import peak_megabytes
 from mlviz import HDSL, SGD, InputError, Step
 from mlviz.arrays import Ints, Rows
 from mlviz.datasets.large import Dorothea
@@ -109,9 +109,7 @@ def run(name: str) -> None:
     except InputError as error:
         print(f"{name}: skipped. {error}")
         return
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"{name}: {result}; peak memory {peak / 1e6:.0f} MB")
+    print(f"{name}: {result}; peak memory {peak_megabytes():.0f} MB")
 
 
 if __name__ == "__main__":

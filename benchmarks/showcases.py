@@ -1,7 +1,5 @@
 """Every showcase in a real browser, on a warm server: its first picture, and its whole run."""
 
-import resource
-import sys
 import time
 from urllib.parse import urlencode
 
@@ -10,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.app_driver import Visitor, serve
 from benchmarks.chromium import launch
+from benchmarks.figures import peak_megabytes
 from mlviz.figures.scene import Scene
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.run import Run
@@ -18,7 +17,7 @@ from mlviz.runs.view import View
 SHOWN = "key => document.querySelector('.mv-player')?.dataset.shownRun === key"
 
 
-def peak_megabytes() -> float:
+def peak_after_all() -> float:
     """Of this process, after it has run and drawn every showcase. That also compiles them."""
     with threadpool_limits(1):
         for entry in ENTRIES:
@@ -27,8 +26,7 @@ def peak_megabytes() -> float:
             scene = Scene(run, View())
             scene.frame(run.latest, run.step(run.latest.iteration - 1))
             scene.curves.figures()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+    return peak_megabytes()
 
 
 def seconds(visitor: Visitor, address: str, entry: str) -> tuple[float, float]:
@@ -47,7 +45,7 @@ def seconds(visitor: Visitor, address: str, entry: str) -> tuple[float, float]:
 
 
 def main() -> None:
-    print(f"Peak memory after all showcases: {peak_megabytes():.0f} MB", flush=True)
+    print(f"Peak memory after all showcases: {peak_after_all():.0f} MB", flush=True)
     with serve() as address, sync_playwright() as playwright:
         visitor = Visitor(launch(playwright))
         for entry in ENTRIES:

@@ -59,10 +59,10 @@ class WirePlayer:
             else:
                 time.sleep(max(min(due, until) - now, 0.001))
 
-    def finish(self, until: float) -> None:
+    def solve(self, until: float = math.inf) -> None:
         """Ask for the last step, as the End key does, which keeps the solver busy."""
-        while time.monotonic() < until and not self.reply["status"]["stop"]:
-            self._ask(first=None, count=1, at=None, playing=False)
+        with suppress(TimeoutError):
+            self._ask(until, first=None, count=1, at=None, playing=False)
 
     def _ask(self, until: float = math.inf, **wanted: Any) -> None:
         self.serial, self.told_at = self.serial + 1, time.monotonic()

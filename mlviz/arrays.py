@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import eigh
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -51,6 +52,26 @@ def blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
     size = max(64, BLOCK_ENTRIES // max(n_columns, 1))
     for start in range(0, n_rows, size):
         yield slice(start, min(start + size, n_rows))
+
+
+def evenly(n: int, most: int) -> Ints:
+    """At most so many of the places 0 to n − 1, evenly spaced."""
+    return np.linspace(0, n - 1, min(n, most)).astype(int)
+
+
+def turn_to(P: Floats, model: Floats) -> Floats:
+    """The rotation or reflection R that lays P·R best over `model`. One of them is centred."""
+    left, _, right = np.linalg.svd(P.T @ model)
+    return left @ right
+
+
+def top_eigen(A: Floats, count: int) -> tuple[Floats, Floats]:
+    """The largest eigenvalues of a symmetric matrix, in rising order, and their vectors."""
+    n = len(A)
+    values, vectors = eigh(A, subset_by_index=(max(n - count, 0), n - 1), check_finite=False)
+    if len(values) < min(count, n):  # LAPACK's subset search can fail among equal eigenvalues
+        values, vectors = (part[..., -count:] for part in np.linalg.eigh(A))
+    return values, vectors
 
 
 def column_variances(X: Rows) -> Floats:

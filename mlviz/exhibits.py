@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints
+from mlviz.arrays import Floats, Ints, evenly
 
 SHOWN_ROWS = 90  # in a chart with a cell for each pair of rows
 
@@ -121,8 +121,8 @@ Exhibit: TypeAlias = Overlay | Chart
 IN_SPACE = (Places, Directions, Partition, Gaussians)  # these need the coordinates of the solver
 
 
-def by_class(y: Ints, most: int = SHOWN_ROWS) -> Ints:
+def by_class(y: Ints) -> Ints:
     """Some labelled rows, evenly picked, in the order of their classes."""
     order = np.argsort(y, kind="stable")
     order = order[y[order] >= 0]
-    return order[np.linspace(0, len(order) - 1, min(len(order), most)).astype(int)]
+    return order[evenly(len(order), SHOWN_ROWS)]

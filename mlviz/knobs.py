@@ -4,7 +4,7 @@ import dataclasses
 import math
 import numbers
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -93,6 +93,13 @@ class Knob:
             allowed = self.accepted(widget=widget) + (f", or {AUTO}" if self.optional else "")
             raise InputError(f"{self.name} must be {allowed}, not {text[:40]!r}.")
         return value
+
+
+def in_effect(knobs: Iterable[Knob], value_of: Callable[[str], Value]) -> list[Knob]:
+    """Those that apply, unless they hang on one that does not."""
+    applying = {knob: knob.applies(value_of) for knob in knobs}
+    idle = {knob.name for knob, applies in applying.items() if not applies}
+    return [k for k in applying if k.name not in idle and not (k.only_if and k.only_if[0] in idle)]
 
 
 def spell(value: Value) -> str:

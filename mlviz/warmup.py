@@ -1,6 +1,11 @@
 """Runs each method once, so that its kernels are compiled and cached before a user needs them."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterable
+
+from mlviz.paths import PACKAGE
 
 
 def warm(methods: Iterable[str]) -> None:
@@ -11,17 +16,32 @@ def warm(methods: Iterable[str]) -> None:
         Run(Experiment.showcase(method)).advance(2)
 
 
-def warm_studies() -> None:
+def warm_high_p() -> None:
     from mlviz.runs.growth import GrowthRun
     from mlviz.studies.high_p import Growth
-    from mlviz.studies.large_n import Variance
 
     GrowthRun(Growth().experiment()).advance(1)
+
+
+def warm_worker() -> None:
+    """This also prepares the default data of Large n."""
+    from mlviz.studies.large_n import Variance
+
+    warm(["lmnn"])
     Variance(repeats=2).results()
+
+
+def start_module(name: str, pipes: int | None = None) -> subprocess.Popen[bytes]:
+    """In a process that imports this very mlviz, and nothing from the current folder."""
+    places = filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")])
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(places)}
+    command, given = [sys.executable, "-P", "-m", name], pipes or subprocess.DEVNULL
+    return subprocess.Popen(command, env=environment, stdin=given, stdout=pipes)
 
 
 if __name__ == "__main__":
     from mlviz.runs.experiment import ENTRIES
 
     warm(ENTRIES)
-    warm_studies()
+    warm_high_p()
+    warm_worker()

@@ -21,8 +21,9 @@ from mlviz.step import final
 
 Figures = dict[str, float]
 MNIST_CHOICES: list[dict[str, Any]] = [
-    {"impostors": impostors, "n_rounds": n_rounds}
+    {"impostors": impostors, "n_impostors": 15, "n_neighbors": k, "n_rounds": n_rounds}
     for impostors in ("all", "nearest")
+    for k in (3, 7)
     for n_rounds in (1, 3)
 ]
 
@@ -58,7 +59,9 @@ def race(peer: str, data: Split) -> Figures:
     first: Step = next(s for s in steps() if s.stop or data.lmnn_objective(s.metric.M) <= goal)
     seconds, M = stopwatch(lambda: final(steps(), first.iteration + 1).metric.M)
     figures = duel(data, Result(seconds, M, 0), theirs, objective=data.lmnn_objective)
-    return figures | {"steps": first.iteration}
+    assert figures["our objective"] <= goal, "We never reached the peer's objective."
+    whole = run("ours", data.labelled, method="LMNN")
+    return figures | {"our whole fit s": whole.seconds, "its error": data.error(whole.M)}
 
 
 def itml(data: Split) -> Figures:
@@ -115,6 +118,7 @@ def accuracy() -> None:
         chosen = MNIST_CHOICES[int(np.argmin(scores))]
         print(f"validation chose {chosen}", flush=True)
         found = {"Euclidean": np.eye(data.X.shape[1]), "ours": fitted(chosen, data)}
+        found["our defaults"] = fitted({}, data)
         found |= {peer: peer_lmnn(peer, data).M for peer in ("pylmnn", "mlpack")}
         for name, M in found.items():
             errors.setdefault(name, []).append(data.error(M))

@@ -1,22 +1,23 @@
 """How time and memory grow with ten times the rows or the features, and LMNN on all of MNIST."""
 
-import resource
-import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.neighbors import KNeighborsClassifier
 
+from benchmarks.figures import peak_megabytes
 from benchmarks.peers.contestants import run
 from mlviz import LMNN, InputError
 from mlviz.datasets.large import MnistFull
 from mlviz.neighbors import vote
 
 USUAL = 1000, 20
-MNIST_COMPONENTS = 100
-MNIST_SETTINGS: dict[str, Any] = {}  # chosen on the training images alone
+# Chosen by the error on the last 10,000 training images, with the others to learn from.
+MNIST_COMPONENTS = 70
+MNIST_SETTINGS = {"impostors": "nearest", "n_impostors": 30, "n_neighbors": 7}
 
 
 def clouds(n: int, p: int) -> dict[str, Any]:
@@ -31,7 +32,8 @@ def growth() -> None:
     for method in ("LMNN", "ITML", "MMC", "SCML", "NCA"):
         words = []
         for shape in (n, p), (10 * n, p), (n, 10 * p):
-            result = run("ours", clouds(*shape), method=method, traced=True)
+            pairs = {"n_pairs": shape[0] // 2} if method in ("ITML", "MMC") else {}
+            result = run("ours", clouds(*shape), method=method, traced=True, **pairs)
             words.append(f"{shape}: {result.seconds:.3g} s, {result.peak / 1e6:.1f} MB")
         print(f"{method}, {'; '.join(words)}", flush=True)
 
@@ -47,15 +49,19 @@ def full_mnist() -> None:
     (X, X_test), (y, y_test) = (np.split(A, [60_000]) for A in (data.X, data.y))
     pca = PCA(MNIST_COMPONENTS, random_state=0)
     X, X_test = pca.fit_transform(X.astype(np.float32)), pca.transform(X_test.astype(np.float32))
-    fitted = LMNN(**MNIST_SETTINGS).fit(X, y)
-    seconds = time.perf_counter() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (sys.platform == "darwin" or 1024)
-    print(f"Full MNIST: {fitted.n_iter_} steps, {seconds:.0f} s, peak {peak / 1e6:.0f} MB")
-    for name, embed in (("Euclidean", np.asarray), ("LMNN", fitted.transform)):
+    preparing = time.perf_counter() - started
+
+    def errors(embed: Callable[[Any], Any]) -> str:
         knn = KNeighborsClassifier(3).fit(embed(X), y)
         labels = y[knn.kneighbors(embed(X_test), return_distance=False)]
-        nearest, lowest = (vote(each) != y_test for each in (labels, np.sort(labels)))
-        print(
-            f"  {name}: {nearest.mean():.2%} if a tie goes to the nearest, {lowest.mean():.2%} if "
-            "to the lowest label"
-        )
+        nearest, lowest = (np.mean(vote(each) != y_test) for each in (labels, np.sort(labels)))
+        return f"error {nearest:.2%}, or {lowest:.2%} if ties go to the lowest label"
+
+    choices: list[dict[str, Any]] = [MNIST_SETTINGS, {}]
+    for settings in choices:
+        started = time.perf_counter()
+        fitted = LMNN(**settings).fit(X, y)
+        seconds, peak = preparing + time.perf_counter() - started, peak_megabytes()
+        words = f"{fitted.n_iter_} steps, {seconds:.0f} s, peak {peak:.0f} MB"
+        print(f"Full MNIST, {settings or 'defaults'}: {words}; {errors(fitted.transform)}")
+    print(f"Full MNIST, Euclidean: {errors(np.asarray)}", flush=True)

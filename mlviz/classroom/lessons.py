@@ -121,11 +121,11 @@ class Lesson:
                 if not field.startswith("claims"):
                     self.value(expression)
 
-    def faults(self, first: int = 0) -> Iterator[str]:
-        """Numbers that cannot be measured, and claims that fail on the seeds from `first` on."""
+    def faults(self) -> Iterator[str]:
+        """Numbers that cannot be measured, and claims that fail on one of the first seeds."""
         for field, expression in self.expressions():
             claim = field.startswith("claims")
-            shifts = range(first, first + (SEEDS if claim and MEAN not in expression else 1))
+            shifts = range(SEEDS if claim and MEAN not in expression else 1)
             try:
                 with blame(self.file_name, field):
                     values = [self.value(expression, shift) for shift in shifts]

@@ -44,7 +44,9 @@ class Store:
         try:
             if path is not None:
                 path.touch(0o600)  # it holds the codes
-            self._db = sqlite3.connect(path or ":memory:", 10, 0, None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False
+            )
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"Cannot open {path}: {getattr(error, 'strerror', error)}.") from None
         with self._transaction(write=True) as db:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlviz.compare.contest import Contest, Entry, baselines
 from mlviz.errors import InputError
-from mlviz.knobs import Knob, Value, knobs_of, spell
+from mlviz.knobs import Knob, Value, in_effect, knobs_of, spell
 from mlviz.methods import METHODS
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
@@ -75,12 +75,8 @@ def sweepable(experiment: Experiment) -> dict[str, Knob]:
     """The knobs that have an effect, the method's first. The seed is taken by the splits."""
     knobs = {**experiment.method_knobs, **experiment.knobs}
     values = {name: knob.default for name, knob in knobs.items()} | dict(experiment.settings)
-    active = {name: knob for name, knob in knobs.items() if knob.applies(values.__getitem__)}
-    return {
-        name: knob
-        for name, knob in active.items()
-        if name != "seed" and (knob.only_if is None or knob.only_if[0] in active)
-    }
+    active = in_effect(knobs.values(), values.__getitem__)
+    return {knob.name: knob for knob in active if knob.name != "seed"}
 
 
 def read_axis(experiment: Experiment, name: str, text: str, *, widget: bool = False) -> Axis:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints, Mask
+from mlviz.arrays import Floats, Ints, Mask, evenly
 from mlviz.datasets.drawing import CELLS, CLASSES, REACH, WIDTHS, Drawing, Mark, Point, cell
 from mlviz.errors import InputError
 
@@ -23,7 +23,7 @@ class Gesture(NamedTuple):
 
 def copied(places: Floats, y: Ints, held_out: Mask) -> Drawing:
     """These points, or an even sample, centred and shrunk alike along both axes if they must be."""
-    kept = np.linspace(0, len(y) - 1, min(len(y), MOST_COPIED)).astype(int)
+    kept = evenly(len(y), MOST_COPIED)
     places = places[kept]
     if not 1 <= np.abs(places).max() <= FILLED * REACH:
         places = places - (places.min(axis=0) + places.max(axis=0)) / 2

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlviz.arrays import UNLABELED, Floats, Ints, Mask, Rows, stack
+from mlviz.arrays import UNLABELED, Floats, Ints, Mask, Rows, evenly, stack
 from mlviz.datasets.base import Marks
 from mlviz.datasets.split import Split
 from mlviz.figures import style
@@ -66,7 +66,7 @@ class Cloud:
         places = np.flatnonzero(self.rows == point)
         self.chosen = int(places[0]) if len(places) else None
         # The rows are already shuffled, so every so many of them are a fair sample.
-        self.drawn = np.linspace(0, len(self.y) - 1, min(len(self.y), MOST_POINTS)).astype(int)
+        self.drawn = evenly(len(self.y), MOST_POINTS)
         if self.chosen is not None:
             self._before = self.nearest(run.scorer.plain, self.chosen, run.scorer.k)
             self.drawn = np.union1d(self.drawn, [self.chosen])

@@ -67,8 +67,8 @@ def short_ellipse(B: Floats, level: float, reach: float) -> tuple[Floats, list[F
     return region, [side @ axes.T, -side @ axes.T] if radii[1] <= reach else []
 
 
-def square_grid(centre: Floats, half: float, count: int = 13) -> Floats:
+def square_grid(centre: Floats, half: float) -> Floats:
     """The two ends of each line of a grid, with shape (lines, 2, 2)."""
-    ticks = np.linspace(-half, half, count)
+    ticks = np.linspace(-half, half, 13)
     upright = np.array([[[tick, -half], [tick, half]] for tick in ticks])
     return centre + np.vstack([upright, upright[:, :, ::-1]])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mlviz.arrays import turn_to
 from mlviz.datasets.drawing import Drawing
 from mlviz.figures import canvas, style
 from mlviz.figures.cloud import Cloud, choosable_rows
@@ -122,8 +123,7 @@ class Scene(BaseScene):
         if not start.any() and (second := run.step(1)):  # at M = 0 there is no picture yet
             start = run.score(second).pose
         original = self.spaces.P[: len(start)]
-        left, _, right = np.linalg.svd(start.T @ (original - original.mean(axis=0)))
-        self._turn = left @ right
+        self._turn = turn_to(start, original - original.mean(axis=0))
 
     def stage(self) -> Json:
         panels = {

@@ -13,7 +13,7 @@ from mlviz.exhibits import Exhibit, Gaussians
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, MapLearner
-from mlviz.methods.telling import pair_histograms
+from mlviz.methods.telling import pair_histograms, summed
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pairwise import BoundedPairs
 from mlviz.optim.bregman import project_pairs
@@ -230,15 +230,13 @@ the matrix draws both.""",
         ]  # fmt: skip
 
     def formula(self, step: Step) -> str:
-        divergence, slack = (latex(value) for value in step.terms.values())
-        return (
-            r"\begin{gathered} F(M) = \underbrace{\operatorname{tr}(M M_0^{-1}) - "
-            rf"\log\det(M M_0^{{-1}}) - p}}_{{\text{{divergence}} \,=\, {divergence}}} + "
-            rf"\underbrace{{{latex(self.gamma)} \sum_c (t_c - \log t_c - 1)}}"
-            rf"_{{\text{{slack}} \,=\, {slack}}} = {latex(step.objective)} \\"
+        divergence = r"\operatorname{tr}(M M_0^{-1}) - \log\det(M M_0^{-1}) - p"
+        slack = rf"{latex(self.gamma)} \sum_c (t_c - \log t_c - 1)"
+        note = (
             r"t_c = \max(1,\, d^2_M / u) \text{ if similar}, \quad "
-            r"t_c = \min(1,\, d^2_M / \ell) \text{ if dissimilar} \end{gathered}"
+            r"t_c = \min(1,\, d^2_M / \ell) \text{ if dissimilar}"
         )
+        return summed(step, "F(M)", divergence, slack, note=note)
 
 
 def _describe(step: Step, metric: Any) -> tuple[str, float]:

@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
-from scipy.linalg import eigh
 from sklearn.utils.metaestimators import available_if
 
-from mlviz.arrays import Floats, Ints, Rows, blocks
+from mlviz.arrays import Floats, Ints, Rows, blocks, top_eigen
 from mlviz.errors import InputError
 from mlviz.exhibits import IN_SPACE, Exhibit
 from mlviz.knobs import Knob
@@ -89,9 +88,7 @@ class KernelMap:
         K = np.exp(-squared / (2 * sigma**2))
         means = K.mean(axis=0)
         centred = K - means - means[:, None] + means.mean()
-        values, U = eigh(centred, subset_by_index=(max(n - count, 0), n - 1))
-        if len(values) < min(count, n):  # LAPACK's subset search can fail among equal eigenvalues
-            values, U = (part[..., -count:] for part in np.linalg.eigh(centred))
+        values, U = top_eigen(centred, count)
         keep = np.flatnonzero(values > max(1e-10 * values[-1], 1e-14 * n))[::-1]
         if not len(keep):
             raise InputError("The kernel is so wide that all rows look alike. Lower its width.")

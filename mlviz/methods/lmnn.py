@@ -18,6 +18,7 @@ from mlviz.methods.base import (
     MapLearner,
     negative_eigenvalues,
 )
+from mlviz.methods.telling import summed
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.large_margin import LargeMargin, Rule
 from mlviz.optim.margin_loss import FactoredMarginLoss, MarginLoss
@@ -26,7 +27,7 @@ from mlviz.optim.proximal import Descent
 from mlviz.reduction import first_map
 from mlviz.step import Phase, Step, Stop
 from mlviz.training import Training
-from mlviz.words import change, counted, latex
+from mlviz.words import change, counted
 
 MU = Knob(
     "Push weight μ", 0, 0.95, step=0.05,
@@ -183,10 +184,6 @@ $$M \leftarrow \Pi_{\text{PSD}}\big(M - \eta\,\nabla F(M)\big)$$""",
         return "; ".join(parts) + "."
 
     def formula(self, step: Step) -> str:
-        pull, push = (latex(value) for value in step.terms.values())
-        return (
-            rf"F(M) = \underbrace{{{1 - self.mu:.4g} \sum_{{i,j}} d^2_M(x_i, x_j)}}"
-            rf"_{{\text{{pull}} \,=\, {pull}}} + \underbrace{{{self.mu:.4g} \sum_{{i,j,l}}"
-            rf"\big[1 + d^2_M(x_i, x_j) - d^2_M(x_i, x_l)\big]_+}}_{{\text{{push}} \,=\, {push}}}"
-            rf" = {latex(step.objective)}"
-        )
+        pull = rf"{1 - self.mu:.4g} \sum_{{i,j}} d^2_M(x_i, x_j)"
+        hinge = r"\big[1 + d^2_M(x_i, x_j) - d^2_M(x_i, x_l)\big]_+"
+        return summed(step, "F(M)", pull, rf"{self.mu:.4g} \sum_{{i,j,l}}{hinge}")

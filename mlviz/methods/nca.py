@@ -26,6 +26,10 @@ from mlviz.words import change, latex, percent
 FEW_ROWS = 300  # up to here, single precision saves nothing
 PATIENCE = 5  # steps over which the gain is measured
 
+FIRST_STEP = replace(
+    STEP_SIZE, high=1,
+    help="The longest first step, as a share of the size of L. It doubles with each step, up to 1.",
+)  # fmt: skip
 INIT = Knob(
     "Start", choices=(("euclidean", "Euclidean"), ("random", "Random")),
     help="The problem is not convex, so different starts can end in different places. The seed "
@@ -54,13 +58,13 @@ class NCA(MapLearner):
     n_components: Annotated[
         int | None, replace(N_COMPONENTS, help="How many rows L has. Auto is one for each feature.")
     ] = None
-    step_size: Annotated[float, STEP_SIZE] = 0.03
+    step_size: Annotated[float, FIRST_STEP] = 0.03
     tol: Annotated[float, replace(TOL, help="Stop once 5 steps gain less than this.")] = 1e-6
     max_iter: Annotated[int, MAX_ITER] = 200
     random_state: Any = None
 
     needs_labels = True
-    pair_cost = 30.0
+    pair_cost = 10.0
     about = About(
         id="nca",
         name="NCA",
@@ -99,13 +103,17 @@ training score can reach 1 while the held-out one falls.""",
         gaps = ((E - E[nearest(E, E, 1, np.arange(len(E)))[:, 0]]) ** 2).sum(axis=1).mean()
         start = L / np.sqrt(gaps or E.var(axis=0).sum())
         yield Step(problem, Mahalanobis.from_map(start))
+
+        # Steps are taken as if the features were standardised, so that a small one can grow.
+        varies = np.ptp(problem.X, axis=0) > 0
+        units = np.where(varies, spreads := problem.X.std(axis=0), spreads.max())
+        f = partial(_error, replace(problem, X=problem.X / units), quick=True)
         recent = deque[float](maxlen=PATIENCE + 1)
-        for L, value, stuck in quasi_newton(
-            partial(_error, problem, quick=True), start, self.step_size
-        ):
+        for z, value, stuck in quasi_newton(f, start * units, self.step_size):
             recent.append(value)
             settled = stuck or (len(recent) > PATIENCE and recent[0] - value < self.tol)
-            yield Step(problem, Mahalanobis.from_map(L), stop=Stop.SETTLED if settled else None)
+            stop = Stop.SETTLED if settled else None
+            yield Step(problem, Mahalanobis.from_map(z / units), stop=stop)
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         if previous is None:

@@ -1,1 +1,1 @@
-"""The problems that methods solve: constraints and exact objectives, with no solver."""
+"""Problems: constraints and exact objectives, apart from how they are solved."""

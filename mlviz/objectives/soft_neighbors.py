@@ -38,10 +38,8 @@ class SoftNeighbors(Problem):
         log_P[own - rows.start, own] = 0
         return log_P - np.log(totals), P / totals, same
 
-    def score(self, A: Floats, B: Floats, forces: Floats | None = None) -> float:
-        """The mean score. `forces` is increased so that Aᵀ·forces, made symmetric, is its
-        gradient in M.
-        """
+    def score(self, A: Floats, B: Floats) -> float:
+        """The queries' mean."""
         raise NotImplementedError
 
     def measure(self, metric: Mahalanobis) -> Measure:
@@ -64,8 +62,8 @@ class SoftAccuracy(SoftNeighbors):
 
     maximise, term = True, "soft accuracy"
 
-    def score(self, A: Floats, B: Floats, forces: Floats | None = None) -> float:
-        return soft_accuracy(A, B, self.y, self.n_train, self.first_query, forces, A)
+    def score(self, A: Floats, B: Floats) -> float:
+        return soft_accuracy(A, B, self.y, self.n_train, self.first_query)
 
 
 class Collapse(SoftNeighbors):
@@ -74,6 +72,7 @@ class Collapse(SoftNeighbors):
     term = "divergence"
 
     def score(self, A: Floats, B: Floats, forces: Floats | None = None) -> float:
+        """`forces` is increased so that Aᵀ·forces is the gradient in M."""
         count, total = len(A) - self.first_query, 0.0
         for block in blocks(count, self.n_train):
             rows = slice(self.first_query + block.start, self.first_query + block.stop)

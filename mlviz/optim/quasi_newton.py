@@ -9,7 +9,7 @@ import numpy as np
 from mlviz.arrays import Floats
 
 MEMORY = 10  # recent steps, from which the curvature is estimated
-MOST_HALVINGS = 12
+MOST_HALVINGS = 20
 
 
 class Reached(NamedTuple):

@@ -30,6 +30,11 @@ class Whitening(NamedTuple):
         return self.inverse @ self.inverse.T
 
 
+def _matter(V: Floats, directions: Floats) -> bool:
+    """Whether a typical row of V has more than rounding errors along them."""
+    return bool(np.mean(((V @ directions) ** 2).sum(axis=1) > 1e-6 * (V * V).sum(axis=1)) > 0.5)
+
+
 def whiten(X: Floats, pairs: Ints, ridge: float, weights: Floats | None = None) -> Whitening:
     """Whiten by the pairs. A free direction counts as having `ridge` times its variance a pair."""
     varies = np.ptp(X, axis=0) > 0
@@ -43,6 +48,10 @@ def whiten(X: Floats, pairs: Ints, ridge: float, weights: Floats | None = None) 
 
     scatter, axes = np.linalg.eigh(V.T @ V)
     seen = scatter > FLAT * scatter.max()
+    if not seen.all() and _matter(V, axes[:, ~seen]):
+        # A few huge pairs only make the rest look flat. An SVD resolves twice as many digits.
+        _, roots, rows = np.linalg.svd(np.vstack([V, 0 * axes]), full_matrices=False)
+        scatter, axes, seen = roots**2, rows.T, roots > 1e-13 * roots[0]
     rest = centred @ axes[:, ~seen]
     spread, turn = np.linalg.eigh(rest.T @ rest / len(X))
     free = spread > FLAT * max(spread.max(initial=0), 100)

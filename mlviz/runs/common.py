@@ -1,21 +1,42 @@
 """Runs that many visitors open, such as a lesson's, are computed once for all of them."""
 
+import math
 import threading
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.run import Run
 
-COMMON_LOCK = threading.RLock()  # held by whoever advances or reads any of them
+# The course's files bound these: a visitor cannot add an experiment of their own.
+_runs: dict[Experiment, "CommonRun"] = {}
+_locks: dict[Experiment, "threading.RLock"] = {}
 
 
 class CommonRun(Run):
-    """Nobody may change its experiment. It is never one on an upload."""
+    """Nobody may change its experiment, or use it outside `holding`."""
+
+    def adopt(self, experiment: Experiment) -> bool:
+        return experiment == self.experiment
+
+    def advance(self, iteration: float, deadline: float = math.inf) -> None:
+        try:
+            super().advance(iteration, deadline)
+        except Exception:
+            _runs.pop(
+                self.experiment, None
+            )  # its solver has ended, so the next visitor starts anew
+            raise
 
 
-_kept = lru_cache(maxsize=16)(CommonRun)
+@contextmanager
+def holding(experiments: Iterable[Experiment]) -> Iterator[None]:
+    with ExitStack() as held:
+        for experiment in sorted(experiments, key=lambda each: str(each.spelled())):
+            held.enter_context(_locks.setdefault(experiment, threading.RLock()))
+        yield
 
 
 def common_run(experiment: Experiment) -> Run:
-    with COMMON_LOCK:
-        return _kept(experiment)
+    with holding([experiment]):
+        return _runs.get(experiment) or _runs.setdefault(experiment, CommonRun(experiment))

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import eigh
 
-from mlviz.arrays import Floats, Rows, column_variances, dense
+from mlviz.arrays import Floats, Rows, column_variances, dense, top_eigen, turn_to
 from mlviz.metrics import Mahalanobis, Metric
 
 LANDMARKS = 400  # training rows that decide the picture's axes and size
@@ -42,8 +41,7 @@ def flatten(metric: Metric, train: Rows, earlier_pose: Floats | None) -> Flat:
     else:
         axes = _top_axes(Z, centre)
         if earlier_pose is not None:
-            left, _, right = np.linalg.svd(_offsets(Z[:POSE], centre, axes).T @ earlier_pose)
-            axes = axes @ left @ right
+            axes = axes @ turn_to(_offsets(Z[:POSE], centre, axes), earlier_pose)
     points, total = _offsets(Z, centre, axes), Z.shape[0] * float(column_variances(Z).sum())
     radii = np.sort(np.hypot(*points.T))
     zoom = 1 / float(radii[int(0.99 * len(radii))] or radii[-1] or 1)
@@ -64,8 +62,4 @@ def _top_axes(Z: Rows, centre: Floats) -> Floats:
 
 
 def _top_vectors(gram: Floats) -> Floats:
-    size = len(gram)
-    vectors = eigh(gram, subset_by_index=(max(size - 2, 0), size - 1), check_finite=False)[1]
-    if vectors.shape[1] < min(size, 2):  # LAPACK's subset search can fail among equal eigenvalues
-        vectors = np.linalg.eigh(gram)[1][:, -2:]
-    return vectors[:, ::-1]
+    return top_eigen(gram, 2)[1][:, ::-1]

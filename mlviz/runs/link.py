@@ -1,6 +1,6 @@
 """A link spells an Experiment, a View and a place on the timeline, and perhaps a pinned run."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
@@ -93,6 +93,10 @@ def read_link(query: Mapping[str, str], upload: Upload | None = None) -> Link:
         notices += [f"The pinned run was left out. {fault}" for fault in faults[:1]]
     step, phase = values.pop("step", None), values.pop("phase", None)
     return Link(experiment, View(**values), step, phase, notices[:8], None if faults else pinned)
+
+
+def not_followed(notices: Sequence[str]) -> list[str]:
+    return [f"The link was not followed in full: {notice}" for notice in notices[:8]]
 
 
 def write_runs(experiment: Experiment, pinned: Experiment | None) -> dict[str, str]:

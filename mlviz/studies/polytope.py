@@ -30,7 +30,6 @@ SIZE = Knob("Scale λ", 0.05, 0.4, step=0.05, help="The size of each atom, and s
 
 class Iterate(NamedTuple):
     margins: Floats
-    loss: float
     gap: float
     atom: Atom  # that of the move which led here
     share: float
@@ -57,7 +56,5 @@ class Polytope(Study):
         for step in learner.steps(COUNTS, triplets=TRIPLETS):
             assert isinstance(step.focus, Atom) and step.gap is not None
             margins = step.problem.margins(step.metric)  # type: ignore[attr-defined]
-            found.append(
-                Iterate(margins, step.objective, step.gap, step.focus, step.facts["share"])
-            )
+            found.append(Iterate(margins, step.gap, step.focus, step.facts["share"]))
         return found

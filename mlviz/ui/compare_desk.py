@@ -14,7 +14,7 @@ from mlviz.compare.sweep import Sweep
 from mlviz.datasets.drawing import Drawing
 from mlviz.errors import InputError
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.link import read_experiment
+from mlviz.runs.link import not_followed, read_experiment
 from mlviz.studies.base import Row
 from mlviz.ui.arrival import opened_a_link
 from mlviz.ui.jobs import Job
@@ -65,16 +65,16 @@ class CompareDesk:
             settings["data"] = FALLBACK.data
         experiment = read_experiment(settings, notices, self.session.upload)
         self.change(Plan.read(experiment, query, notices))
-        self.notices += [f"The link was not followed in full: {notice}" for notice in notices[:8]]
+        self.notices += not_followed(notices)
         self.edited = False
 
     def follow_upload(self) -> None:
         """Let go of every trace of an upload that was replaced or removed."""
         if (upload := self.session.upload) is self._upload:
             return
-        self._upload, self._known, self.leaving_for = upload, {}, None
         for part in list(self._jobs):
             self.forget(part)
+        self._upload, self._known, self.leaving_for = upload, {}, None
         self.change(Plan(FALLBACK))
         self.edited = self.begun = False
 
@@ -105,7 +105,9 @@ class CompareDesk:
 
     def forget(self, part: str) -> None:
         if part in self._jobs:
-            self._jobs.pop(part)[1].stop()
+            contest, job = self._jobs.pop(part)
+            job.stop()
+            self._known |= contest.measured(job.rows)
 
     def open(self, part: str) -> None:
         self.change(self.plan.opened(part))

@@ -9,7 +9,7 @@ import streamlit as st
 
 from mlviz.errors import InputError
 from mlviz.knobs import Knob, Value, knobs_of, spell
-from mlviz.runs.link import TIMELINE
+from mlviz.runs.link import TIMELINE, not_followed
 from mlviz.studies.base import Study
 from mlviz.ui.arrival import opened_a_link
 from mlviz.ui.jobs import Job
@@ -81,7 +81,7 @@ class Desk:
                     )
             except InputError as error:
                 notices.append(str(error))
-        self.notices = [f"The link was not followed in full: {notice}" for notice in notices[:8]]
+        self.notices = not_followed(notices)
 
     def rest(self) -> None:
         """Let every job wait, until it is watched again."""

@@ -3,14 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from scipy import sparse
-
+from mlviz.compare.leaderboard import suited_methods
 from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
 from mlviz.export.saved import SavedRun, is_saved_run, read_run
 from mlviz.reading import NO_LABEL, Choices, File, Reading, SheetError, Table, parse, understand
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.limits import MOST_FEATURES
 from mlviz.ui.session import Session
 
 
@@ -89,8 +87,5 @@ class Inbox:
 
 def first_experiment(upload: Upload) -> Experiment:
     """With a method that suits the kind of data."""
-    X, marks = upload.dataset.X, upload.dataset.marks
-    if marks is not None and not len(marks.triplets):
-        return Experiment.on(upload, "itml")
-    wide = sparse.issparse(X) and X.shape[1] > MOST_FEATURES
-    return Experiment.on(upload, "hdsl" if wide else "lmnn")
+    first = Experiment.on(upload, "lmnn")
+    return first.with_method(suited_methods(first)[0])

@@ -8,10 +8,11 @@ from contextlib import suppress
 
 from mlviz.errors import InputError
 from mlviz.studies.base import Row, Update
-from mlviz.ui.line import Line
+from mlviz.ui.line import Busy, Line
 from mlviz.words import counted
 
 PATIENCE_SECONDS = 5  # without a look from its page, after which a job waits
+GRACE_SECONDS = 0.5  # in which a page that is run again keeps its job's place in the line
 JOBS = Line(places=8, room=100)
 
 _log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ class Job:
 
     def leave(self) -> None:
         """Wait until watched again."""
-        self._watched_until = 0
+        self._watched_until = min(self._watched_until, time.monotonic() + GRACE_SECONDS)
 
     def stop(self) -> None:
         self.stopped = True
@@ -70,6 +71,10 @@ class Job:
             try:
                 with suppress(_Unwanted), JOBS.turn(wait=self._wait):
                     self._advance()
+                continue
+            except Busy:  # the next look tries again
+                self.latest = Update(self.latest.share, "Waiting: the server is full")
+                self._watched_until = 0
                 continue
             except StopIteration:
                 pass

@@ -18,7 +18,7 @@ from mlviz.ui.playback import show_player
 from mlviz.ui.session import visitor_session
 from mlviz.ui.shell import as_text, component, show_notices
 from mlviz.ui.study_page import mount_sheet
-from mlviz.ui.turns import prepare
+from mlviz.ui.turns import prepare, show_refusal
 from mlviz.ui.widgets import bind, widget
 
 
@@ -116,7 +116,7 @@ def _revealed(desk: LessonDesk, session: LessonSession) -> None:
     try:
         prepare(session)
     except InputError as error:
-        st.info(as_text(str(error)))
+        show_refusal(error)
     else:
         show_player(session, "lesson-player", partial(_live_formula, session))
     _explain(lesson, desk.guesses.get(lesson.id))

@@ -8,8 +8,8 @@ from mlviz.errors import InputError
 from mlviz.ui import feed
 from mlviz.ui.line import Busy
 from mlviz.ui.session import Session
-from mlviz.ui.shell import as_text, component
-from mlviz.ui.turns import turn
+from mlviz.ui.shell import component
+from mlviz.ui.turns import show_refusal, turn
 from mlviz.ui.widgets import catch_up
 
 
@@ -25,13 +25,10 @@ def show_player(session: Session, key: str, below: Callable[[], None] = lambda: 
                 st.rerun()
         with turn(session, urgent=request.scene != session.link) as pace, session.held():
             reply = feed.answer(session, request, pace)
-    except Busy as error:
-        st.warning(str(error))
-        st.button("Try again")
-        return
     except InputError as error:
-        session.discard_run()
-        st.info(as_text(str(error)))
+        if not isinstance(error, Busy):
+            session.discard_run()
+        show_refusal(error)
         return
     if session.notices != notices or session.view.task != task:
         st.rerun()  # the page around the player shows both

@@ -9,17 +9,14 @@ from mlviz.manual import method_text
 from mlviz.methods import METHODS
 from mlviz.runs.experiment import ENTRIES
 from mlviz.runs.limits import alternatives
-from mlviz.ui.line import Busy
 from mlviz.ui.session import Session
-from mlviz.ui.shell import as_text
+from mlviz.ui.turns import show_refusal
 
 
 def show_obstacle(session: Session, error: InputError) -> None:
     """Say why this cannot be played, and offer what can."""
-    st.info(as_text(str(error)))
+    show_refusal(error)
     with st.container(horizontal=True):
-        if isinstance(error, Busy):
-            st.button("Try again")
         for label, experiment in alternatives(session.experiment).items():
             st.button(label, on_click=session.edit, args=(experiment,))
 

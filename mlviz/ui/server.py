@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import subprocess
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -13,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from mlviz.paths import PACKAGE, PLAYER, plotly_script
+from mlviz.paths import PLAYER, plotly_script
 from mlviz.ui.departure import keep_forgetting
 
 FIRST_PICTURE_SECONDS = 3  # left to the browser before anything else takes a core
@@ -96,17 +95,16 @@ def _get_ready(closing: threading.Event) -> None:
     """Compile the front page's method here, and then the others in a process of their own."""
     load_numerics()
     from mlviz.methods import METHODS
-    from mlviz.warmup import warm, warm_studies
+    from mlviz.warmup import start_module, warm, warm_high_p
 
     warm(list(METHODS)[:1])
     if not closing.wait(FIRST_PICTURE_SECONDS):
         from mlviz.ui.worker import WORKER
 
         WORKER.launch()
-        command = [sys.executable, "-m", "mlviz.warmup"]
-        subprocess.run(command, cwd=PACKAGE.parent, stdin=subprocess.DEVNULL, check=False)
+        start_module("mlviz.warmup").wait()
     if not closing.is_set():
         from mlviz.classroom.hosting import work_ahead
 
-        warm_studies()  # by now this only loads what is cached, and prepares the default data
+        warm_high_p()  # by now this only loads what is cached, and prepares the default data
         work_ahead(closing)

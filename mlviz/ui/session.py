@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
@@ -18,10 +18,10 @@ from mlviz.figures.canvas import BlankScene
 from mlviz.figures.playable import Playable
 from mlviz.figures.scene import Scene, possible_view
 from mlviz.figures.twin import TwinScene
-from mlviz.runs.common import COMMON_LOCK, CommonRun, common_run
+from mlviz.runs.common import common_run, holding
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_playable
-from mlviz.runs.link import Link, experiment_part, read_link, write_link, write_runs
+from mlviz.runs.link import Link, experiment_part, not_followed, read_link, write_link, write_runs
 from mlviz.runs.recording import Recording
 from mlviz.runs.run import Run
 from mlviz.runs.view import View
@@ -52,7 +52,7 @@ class Session:
 
     def follow(self, link: Link) -> None:
         self.experiment, self.view, self.step, self.phase, notices, self.pinned = link
-        self.notices = [f"The link was not followed in full: {notice}" for notice in notices]
+        self.notices = not_followed(notices)
         self._scene = self.saved = None
         self._keep_own_data()
 
@@ -115,7 +115,7 @@ class Session:
     def ensure_run(self) -> Recording[Any]:
         """The run of the current experiment. Raises InputError if there can be none."""
         with self.lock:
-            if self._run is None or not _become(self._run, self.experiment):
+            if self._run is None or not self._run.adopt(self.experiment):
                 self.discard_run()
                 self._run = self._new_run()
             return self._run
@@ -134,10 +134,10 @@ class Session:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keeps other threads from this session, and other visitors from its common runs."""
-        with self.lock, ExitStack() as locks:
-            if any(self._is_common(run) for run in (self.experiment, self.pinned) if run):
-                locks.enter_context(COMMON_LOCK)
-            yield
+        with self.lock:
+            runs = (run for run in (self.experiment, self.pinned) if run and self._is_common(run))
+            with holding(runs):
+                yield
 
     @property
     def has_scene(self) -> bool:
@@ -186,11 +186,6 @@ class Session:
 
     def _twin(self, pinned: Run, scene: Scene) -> Playable:
         return TwinScene(pinned, scene)
-
-
-def _become(run: Recording[Any], experiment: Experiment) -> bool:
-    """A common run must stay what it is."""
-    return run.experiment == experiment or (type(run) is not CommonRun and run.adopt(experiment))
 
 
 def visitor_session() -> Session:

@@ -123,10 +123,8 @@ def offer_csv(rows: Sequence[Row], study: Study) -> None:
     st.download_button("Save as CSV", table, name, "text/csv", on_click="ignore")
 
 
-def show_sheet(
-    sheet: Sheet, study: Study, key: str = "sheet", on_pick: Callable[[str], None] | None = None
-) -> None:
-    mount_sheet(sheet, f"{key}-{study.id}", repr(study), on_pick)
+def show_sheet(sheet: Sheet, study: Study, on_pick: Callable[[str], None] | None = None) -> None:
+    mount_sheet(sheet, f"sheet-{study.id}", repr(study), on_pick)
 
 
 def mount_sheet(

@@ -10,8 +10,9 @@ import streamlit as st
 from mlviz.errors import InputError
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
-from mlviz.ui.line import HEAVY, LIGHT
+from mlviz.ui.line import HEAVY, LIGHT, Busy
 from mlviz.ui.session import Session
+from mlviz.ui.shell import as_text
 from mlviz.ui.widgets import catch_up
 from mlviz.words import counted
 
@@ -56,8 +57,15 @@ def turn(session: Session, *, urgent: bool) -> Iterator[Pace]:
     with HEAVY.turn(0, wait) if heavy else LIGHT.turn(not urgent, wait):
         started = time.thread_time()
         yield CROWDED if time.monotonic() - LIGHT.last_wait < CROWDED_SECONDS else ALONE
-        if time.thread_time() - started > HEAVY_TURN_SECONDS:
-            session.weighed = key, True
+        slow = time.thread_time() - started > HEAVY_TURN_SECONDS
+        if slow or heavy:  # one slow turn, as for compiling, does not count for ever
+            session.weighed = key, slow or any(map(_looks_heavy, runs))
+
+
+def show_refusal(error: InputError) -> None:
+    st.info(as_text(str(error)))
+    if isinstance(error, Busy):
+        st.button("Try again")
 
 
 def prepare(session: Session) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mlviz.knobs import AUTO, Knob, Value, spell
+from mlviz.knobs import AUTO, Knob, Value, in_effect, spell
 
 UNSEEN_CHANGE = "unseen change"  # set by a widget, and cleared when the whole page runs
 LONGEST_SLIDER = 1000  # a wider linear range is typed in
@@ -48,9 +48,7 @@ def group(
     page: str = "",
 ) -> None:
     """The knobs that have an effect, with the advanced ones folded under `more`."""
-    active = [knob for knob in knobs if knob.applies(value_of)]
-    idle = {knob.name for knob in knobs} - {knob.name for knob in active}
-    active = [knob for knob in active if not (knob.only_if and knob.only_if[0] in idle)]
+    active = in_effect(knobs, value_of)
     for knob in active:
         if not knob.advanced:
             widget(knob, value_of(knob.name), change, page)

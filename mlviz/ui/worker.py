@@ -18,9 +18,9 @@ from itertools import count
 from typing import IO, Any
 
 from mlviz.errors import InputError
-from mlviz.paths import PACKAGE
 from mlviz.studies.base import Update
 from mlviz.ui.line import Line
+from mlviz.warmup import start_module, warm_worker
 
 SLICE_SECONDS = 0.05
 Start = Callable[[], Iterator[Update]]  # it is pickled
@@ -41,10 +41,7 @@ class Worker:
         """Unless it is running."""
         with self._starting:
             if self._process is None or self._process.poll() is not None:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-m", __name__], cwd=PACKAGE.parent,
-                    stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                )  # fmt: skip
+                self._process = start_module(__name__, subprocess.PIPE)
             return self._process
 
     def updates(self, start: Start) -> Iterator[Update]:
@@ -59,10 +56,9 @@ class Worker:
                     used, order = used + time.monotonic() - began, None
                 if isinstance(outcome, Exception):
                     raise outcome
-                update, finished = outcome
-                yield update
-                if finished:
+                if outcome is None:
                     return
+                yield outcome
         finally:
             # This may run inside any thread's garbage collection, where it must take no lock.
             with suppress(RuntimeError):  # as Python ends
@@ -88,14 +84,19 @@ class Worker:
 WORKER = Worker()
 
 
-def _slice(updates: Iterator[Update]) -> tuple[Update, bool]:
-    """A moment's updates as one, and whether they were the last."""
-    deadline, rows = time.monotonic() + SLICE_SECONDS, list[Any]()
-    for update in updates:
-        rows += update.rows
-        if time.monotonic() > deadline:
-            return update._replace(rows=rows), False
-    return Update(1, "Finishing", rows), True
+def _slices(updates: Iterator[Update]) -> Iterator[Update]:
+    """Each moment's updates as one."""
+    deadline, latest, rows = time.monotonic() + SLICE_SECONDS, Update(0, "Starting"), list[Any]()
+    try:
+        for latest in updates:
+            rows += latest.rows
+            if time.monotonic() > deadline:
+                yield latest._replace(rows=rows)
+                deadline, rows = time.monotonic() + SLICE_SECONDS, []
+    except Exception:
+        yield latest._replace(rows=rows)  # they are kept, and the failure comes next
+        raise
+    yield latest._replace(rows=rows)
 
 
 def _answer(studies: dict[int, Iterator[Update]], number: int, order: Any) -> Any:
@@ -104,8 +105,8 @@ def _answer(studies: dict[int, Iterator[Update]], number: int, order: Any) -> An
         return gc.collect()  # it may hold a visitor's file
     try:
         if order is not None:
-            studies[number] = order()
-        return _slice(studies[number]) if number in studies else InputError(LOST)
+            studies[number] = _slices(order())
+        return next(studies[number], None) if number in studies else InputError(LOST)
     except InputError as error:
         return InputError(str(error))
     except MemoryError:
@@ -118,10 +119,9 @@ def _serve(orders: IO[bytes], answers: IO[bytes]) -> None:
     from threadpoolctl import threadpool_limits
 
     import mlviz.compare.plan  # noqa: F401
-    from mlviz.warmup import warm
 
-    warm(["lmnn"])
     threadpool_limits(1)
+    warm_worker()
     gc.freeze()
     studies: dict[int, Iterator[Update]] = {}
     with suppress(EOFError, BrokenPipeError):  # the server has ended

@@ -73,6 +73,13 @@ def test_quasi_newton_finds_the_end_of_rosenbrocks_valley():
     assert steps[-1].z == pytest.approx(np.ones(3), abs=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_nca_finds_a_feature_in_a_tiny_unit(seed):
+    X, y = np.random.default_rng(seed).normal(size=(400, 3)), np.arange(400) % 2
+    X[:, 0] = (X[:, 0] + 4 * y) / 1000
+    assert mlviz.NCA().fit(X, y).objective_ > 0.9
+
+
 def test_nca_scores_as_well_as_scikit_learn(wine):
     X, y = wine[0][:, :5], wine[1]
     ours, L = mlviz.NCA().fit(X, y), NeighborhoodComponentsAnalysis().fit(X, y).components_

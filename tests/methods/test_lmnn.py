@@ -111,6 +111,13 @@ def test_labels_that_are_noise_and_a_feature_that_is_nearly_constant():
         assert last.gap < 0.11 * last.objective
 
 
+def test_one_huge_row_does_not_hide_the_other_directions(wine):
+    X, y = wine[0].copy(), wine[1]
+    X[5] = 1e6
+    *_, last = LMNN().steps(X, y)
+    assert last.objective < 1000 and (last.bound or 0) <= last.objective
+
+
 def test_a_tiny_first_step_is_not_taken_for_the_end(wine):
     timid, usual = (LMNN(step_size=size).fit(*wine).objective_ for size in (1e-9, 0.03))
     assert timid == pytest.approx(usual, rel=1e-3)

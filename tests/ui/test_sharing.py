@@ -65,15 +65,18 @@ def test_a_job_says_that_it_waits_and_starts_when_another_stops(monkeypatch):
     first.watch(120)
     second.watch()
     until(lambda: second.latest.doing == "Waiting for 1 job to end")
-    third.watch(120)
-    assert "too much work" in third.error and not second.rows
+    third.watch()
+    until(lambda: "server is full" in third.latest.doing)
+    assert not (second.rows or third.rows)
     first.stop()
     until(lambda: second.rows)
     second.stop()
+    until(lambda: third.watch() or third.rows)
+    third.stop()
 
 
 def test_a_class_shares_a_lessons_run_until_someone_changes_it(monkeypatch):
-    common._kept.cache_clear()
+    monkeypatch.setattr(common, "_runs", {})
     starts, start = [], Recording.start
     monkeypatch.setattr(Recording, "start", lambda run: starts.append(run) or start(run))
 

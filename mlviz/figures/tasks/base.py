@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints
+from mlviz.arrays import Floats, Ints, evenly
 from mlviz.datasets.split import Part
 from mlviz.figures import charts, style
 from mlviz.figures.cloud import Neighbourhood
@@ -82,7 +82,7 @@ class Task(ABC):
         places = np.flatnonzero((cloud.groups == self.spaces.group) & (cloud.y >= 0))
         if self.run.split.dataset.unseen_classes:
             places = places[places >= cloud.n_seen]
-        return places[np.linspace(0, len(places) - 1, min(len(places), most)).astype(int)]
+        return places[evenly(len(places), most)]
 
 
 class CountTable:

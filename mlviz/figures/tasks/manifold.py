@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlviz.arrays import Floats
+from mlviz.arrays import Floats, turn_to
 from mlviz.figures import overlays, style
 from mlviz.figures.overlays import Key
 from mlviz.figures.spaces import Spaces
@@ -47,8 +47,7 @@ class Manifold(Task):
         ]
 
     def _embedding(self, found: Isomap, under: str) -> Json:
-        left, _, right = np.linalg.svd(found.points.T @ (self.P - self.P.mean(axis=0)))
-        P = found.points @ left @ right  # turned to face like the original space
+        P = found.points @ turn_to(found.points, self.P - self.P.mean(axis=0))
         crossing = (self.y[found.edges[:, 0]] != self.y[found.edges[:, 1]]).mean()
         caption = f"Under {under}, {crossing:.0%} of the edges join two classes."
         if len(found.bridges):

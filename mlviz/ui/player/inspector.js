@@ -1,7 +1,7 @@
 // The strip of labelled groups of markers and thumbnails.
 
 import { make, swatch } from "./dom.js";
-import { paintMarker } from "./paint.js";
+import { markerIcon } from "./paint.js";
 import { adapt } from "./wire.js";
 
 /** @import { Group, Item } from "./types.js" */
@@ -41,9 +41,7 @@ function group({ label, items, remark, hint, colour, dash }) {
 
 /** @param {Item} item */
 function item({ label, colour, symbol, title, image }) {
-  const marker = make("canvas", { class: "mv-marker", width: "32", height: "32" });
-  const pen = marker.getContext("2d");
-  if (pen) paintMarker(pen, { symbol, colour, size: 21, width: 3 }, 16, 16);
+  const marker = markerIcon(symbol, colour, 3);
   const element = make("span", { class: "mv-item", title: title ?? label }, marker, label);
   if (image) element.prepend(thumbnail(image, title ?? label));
   return element;

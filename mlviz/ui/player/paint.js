@@ -163,3 +163,16 @@ function colourRamp(stops) {
   ramps.set(String(stops), ramp);
   return ramp;
 }
+
+/**
+ * A marker by itself, for a legend or a button.
+ * @param {string} symbol
+ * @param {string} colour
+ * @param {number} width Of its outline.
+ */
+export function markerIcon(symbol, colour, width) {
+  const icon = Object.assign(document.createElement("canvas"), { className: "mv-marker", width: 32, height: 32 });
+  const pen = icon.getContext("2d");
+  if (pen) paintMarker(pen, { symbol, colour, size: 21, width }, 16, 16);
+  return icon;
+}

@@ -2,7 +2,7 @@
 // until it has answered, the panel's canvas shows a sketch of each.
 
 import { make, setText } from "./dom.js";
-import { paintMarker } from "./paint.js";
+import { markerIcon, paintMarker } from "./paint.js";
 import { adapt } from "./wire.js";
 
 /** @import { Axis } from "./plotly.js" */
@@ -81,12 +81,7 @@ export class Pen {
   /** @param {Tool} tool */
   toolButton(tool) {
     const button = make("button", { type: "button", title: tool.help, "data-tool": tool.id }, tool.label);
-    if (tool.colour && tool.symbol) {
-      const marker = make("canvas", { class: "mv-marker", width: "32", height: "32" });
-      const ink = marker.getContext("2d");
-      if (ink) paintMarker(ink, { symbol: tool.symbol, colour: tool.colour, size: 21, width: 0 }, 16, 16);
-      button.prepend(marker);
-    }
+    if (tool.colour && tool.symbol) button.prepend(markerIcon(tool.symbol, tool.colour, 0));
     button.onclick = () => this.choose(tool);
     return button;
   }
