@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mlviz.arrays import Floats
+
 
 def peak_megabytes() -> float:
     """Of this process, so far."""
@@ -14,7 +16,7 @@ def peak_megabytes() -> float:
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def summary(times: Sequence[float]) -> str:
+def summary(times: Sequence[float] | Floats) -> str:
     median, high, worst = np.percentile(times, [50, 95, 100])
     return (
         f"median {median:.2f} s, 95th percentile {high:.2f} s, worst of {len(times)} {worst:.2f} s"

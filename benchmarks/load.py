@@ -3,6 +3,7 @@
 Name scenarios to run only those, as in `python -m benchmarks.load playing lesson`.
 """
 
+import json
 import random
 import sys
 import tempfile
@@ -27,6 +28,8 @@ from benchmarks.wire_player import SPEED, WirePlayer
 from mlviz.classroom.lessons import course
 from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.pen import copied
+from mlviz.figures.canvas import pen
+from mlviz.figures.wire import encode
 
 USERS, TURN_SECONDS, PLAY_SECONDS, CHURN_MINUTES = 30, 10, 60, 20
 KNOB = "Push weight μ"
@@ -166,10 +169,10 @@ def heavy(server: Server) -> None:
 
 
 def _own_drawing(user: int) -> Drawing:
-    """Nobody else has these points, or this many."""
+    """Nobody else has these points."""
     n = 20 + user % 200
     X = np.random.default_rng(user).normal(size=(n, 2))
-    return copied(X, np.arange(n) % 2, np.arange(n) % 5 == 0)
+    return Drawing.from_key(copied(X, np.arange(n) % 2, np.arange(n) % 5 == 0).key)
 
 
 def _drop_in(server: Server, user: int) -> None:
@@ -191,8 +194,8 @@ def _drop_in(server: Server, user: int) -> None:
             player.turn(KNOB, mu := round(rng.uniform(0.1, 0.9), 6))
             assert {f"seed={user}", f"mu={mu}"} <= set(player.has["run"].split("&"))
             if user % 4 == 2:
-                points = player.reply["stage"]["pen"]["points"]
-                assert len(points) == len(drawing.points), "These are somebody else's points."
+                shown, own_points = player.stage["pen"], json.loads(encode(pen(drawing)))
+                assert shown == own_points, "These are somebody else's points."
         assert not player.connection.faults, player.connection.faults
 
 

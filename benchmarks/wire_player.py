@@ -76,7 +76,7 @@ class WirePlayer:
         self.element = self.connection.component("mlviz_player")
         self.reply = reply = json.loads(self.element.bytes)
         if reply["scene"] != self.has["scene"]:
-            self.frames, self.step = {}, 0
+            self.frames, self.step, self.stage = {}, 0, reply["stage"]
         curves = reply.get("curves", {}).get("key", self.has["curves"])
         self.has = {"run": reply["run"], "scene": reply["scene"], "curves": curves}
         self.frames |= {frame["step"]: frame["sentence"] for frame in reply["frames"]}

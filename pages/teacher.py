@@ -7,7 +7,7 @@ teacher.show(
 
 This server holds no class, so everyone works on the exercises alone. To hold one:
 
-```sh
+```text
 mlviz class serve --host 0.0.0.0
 ```
 

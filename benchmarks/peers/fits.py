@@ -55,12 +55,12 @@ def scikit_learn(X: Any, y: Any) -> Any:
 
 
 def stopwatch(work: Callable[[], Any]) -> tuple[float, Any]:
-    """Seconds and result. A first call that is quick only warms up."""
+    """Processor seconds, and the result. A first call that is quick only warms up."""
     times: list[float] = []
     while sum(times) < SECONDS:
-        started = time.perf_counter()
+        started = time.process_time()
         result = work()
-        times.append(time.perf_counter() - started)
+        times.append(time.process_time() - started)
     return statistics.median(times[1:] or times), result
 
 

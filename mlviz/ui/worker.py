@@ -132,7 +132,7 @@ def _serve(orders: IO[bytes], answers: IO[bytes]) -> None:
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(5)
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing that prints can garble an answer
     with suppress(KeyboardInterrupt):
