@@ -3,7 +3,6 @@
 Name scenarios to run only those, as in `python -m benchmarks.load playing lesson`.
 """
 
-import json
 import random
 import sys
 import tempfile
@@ -23,16 +22,12 @@ import psutil
 
 from benchmarks.app_driver import serve
 from benchmarks.figures import summary
+from benchmarks.guests import KNOB, drop_in
 from benchmarks.wire_client import Connection
 from benchmarks.wire_player import SPEED, WirePlayer
 from mlviz.classroom.lessons import course
-from mlviz.datasets.drawing import Drawing
-from mlviz.datasets.pen import copied
-from mlviz.figures.canvas import pen
-from mlviz.figures.wire import encode
 
 USERS, TURN_SECONDS, PLAY_SECONDS, CHURN_MINUTES = 30, 10, 60, 20
-KNOB = "Push weight μ"
 # The largest that the widgets and the limits allow: of a study, a contest and the Playground.
 HEAVY_PAGES = {
     "a study": ("large-n", "part=sgd&runs=100&steps=5000&pca_components=100"),
@@ -168,43 +163,12 @@ def heavy(server: Server) -> None:
         print(f"  {beside / alone:.2f} times as long; idle {idle:.1f} s after its user left")
 
 
-def _own_drawing(user: int) -> Drawing:
-    """Nobody else has these points."""
-    n = 20 + user % 200
-    X = np.random.default_rng(user).normal(size=(n, 2))
-    return Drawing.from_key(copied(X, np.arange(n) % 2, np.arange(n) % 5 == 0).key)
-
-
-def _drop_in(server: Server, user: int) -> None:
-    rng = random.Random(user)
-    if user % 4 == 3:
-        page, query = rng.choice([("large-n", "part=sgd"), ("compare", ""), ("exercises", "")])
-        with closing(Connection(server.address, page, query).run()) as connection:
-            for _ in range(rng.randrange(20)):
-                time.sleep(0.6)
-                connection.run(fragment=connection.refreshing)
-            assert not connection.faults, connection.faults
-        return
-    drawing = _own_drawing(user)
-    own = [{"data": "wine"}, {"data": "digits"}, {"data": Drawing.id, Drawing.id: drawing.key}]
-    query = urlencode({**own[user % 4], "method": "lmnn", "seed": user})
-    with closing(WirePlayer(server.address, query)) as player:
-        for _ in range(rng.randint(1, 3)):
-            player.play(time.monotonic() + rng.uniform(5, 15))
-            player.turn(KNOB, mu := round(rng.uniform(0.1, 0.9), 6))
-            assert {f"seed={user}", f"mu={mu}"} <= set(player.has["run"].split("&"))
-            if user % 4 == 2:
-                shown, own_points = player.stage["pen"], json.loads(encode(pen(drawing)))
-                assert shown == own_points, "These are somebody else's points."
-        assert not player.connection.faults, player.connection.faults
-
-
 def churn(server: Server) -> None:
-    """A new user every 2 s, each with settings or a drawing of their own."""
+    """A new user every 2 s, each with settings, a drawing or a file of their own."""
     visits = []
     with ThreadPoolExecutor(2 * USERS) as pool:
         for user in range(1, 30 * CHURN_MINUTES + 1):
-            visits.append(pool.submit(_drop_in, server, user))
+            visits.append(pool.submit(drop_in, server.address, user))
             time.sleep(2)
             if user % 30 == 0:
                 print(f"minute {user // 30}: {server.megabytes():.0f} MB", flush=True)

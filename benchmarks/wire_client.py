@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
+import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
@@ -23,7 +24,7 @@ class Connection:
                 url, proxy=None, open_timeout=PATIENCE_SECONDS, max_size=None, ping_interval=None
             )
         )
-        self.page, self.query = page, query
+        self.address, self.page, self.query, self.session = address, page, query, ""
         self.elements: list[tuple[str, Any]] = []
         self.fragments: dict[str, str] = {}  # by the id of a component in them
         self.refreshing = ""  # the fragment that asks to be run again and again
@@ -47,11 +48,10 @@ class Connection:
         passed_over += [] if fragment else [ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY]
         started = False  # a second start is the whole page's, which a fragment has asked for
         while True:
-            patience = min(until - time.monotonic(), PATIENCE_SECONDS)
-            message = ForwardMsg.FromString(bytes(self.socket.recv(patience, decode=False)))
+            message = self._receive(until)
             kind = message.WhichOneof("type")
             if kind == "new_session":
-                self.elements = []
+                self.elements, self.session = [], message.new_session.initialize.session_id
                 whole, started = not fragment or started, True
                 self.refreshing = "" if whole else self.refreshing
             elif kind == "auto_rerun":
@@ -63,6 +63,10 @@ class Connection:
             elif kind == "script_finished" and message.script_finished not in passed_over:
                 return self
 
+    def _receive(self, until: float = math.inf) -> ForwardMsg:
+        patience = min(until - time.monotonic(), PATIENCE_SECONDS)
+        return ForwardMsg.FromString(bytes(self.socket.recv(patience, decode=False)))
+
     def _add(self, kind: str, element: Any, fragment: str) -> None:
         self.elements.append((kind, element))
         if kind == "bidi_component":
@@ -72,6 +76,24 @@ class Connection:
 
     def component(self, name: str) -> Any:
         return next(e for _, e in self.elements if getattr(e, "component_name", "") == name)
+
+    def upload(self, label: str, name: str, data: bytes) -> "Connection":
+        """Put a file into an uploader, as a browser does."""
+        request = BackMsg()
+        request.file_urls_request.session_id = self.session
+        request.file_urls_request.file_names.append(name)
+        self.socket.send(request.SerializeToString())
+        while not (message := self._receive()).HasField("file_urls_response"):
+            pass
+        (urls,) = message.file_urls_response.file_urls
+        with requests.Session() as web:
+            web.trust_env = False  # no proxy
+            token = web.get(f"{self.address}/_stcore/health").cookies["_streamlit_xsrf"]
+            sent = {"files": {"file": (name, data)}, "headers": {"X-Xsrftoken": token}}
+            web.put(self.address + urls.upload_url, **sent).raise_for_status()  # type: ignore[arg-type]
+        file = {"name": name, "size": len(data), "file_id": urls.file_id, "file_urls": urls}
+        state = {"uploaded_file_info": [file]}
+        return self.run((self.widget(label), "file_uploader_state_value", state))
 
     def widget(self, label: str) -> Any:
         return next(e for _, e in self.elements if getattr(e, "label", "").startswith(label))

@@ -154,6 +154,16 @@ class Scene(BaseScene):
             )
         elif spaces.p > 2 and self.task.in_plane:
             controls += [self._axis_menu(0), self._axis_menu(1)]
+        if len(rows := self.cloud.rows[self.cloud.choosable].tolist()):
+            after = rows.index(view.point) + 1 if view.point in rows else 0
+            walk = {
+                "label": "Another" if after else "Pick one",
+                "help": "Choose the next point (N)",
+                "shortcut": "n",
+            }
+            controls.append(
+                {"place": "inspector", "change": {"point": rows[after % len(rows)]}, **walk}
+            )
         if self.cloud.chosen is not None:
             clear = {"label": "Clear", "help": "Choose no point (Esc)", "shortcut": "Escape"}
             controls.append({"place": "inspector", "change": {"point": None}, **clear})

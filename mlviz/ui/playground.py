@@ -53,7 +53,8 @@ def show_method(session: Session) -> None:
             "row never votes for itself. Multiplying M by a number changes no neighbour, so the "
             "pictures divide out its size. Loss is not error: watch both.\n\n"
             "**Keys:** space plays and pauses, ← and → step, Home and End jump, + and − change "
-            "the speed. Drag in a plot to zoom, and double-click to zoom out."
+            "the speed, and N chooses a point. Drag in a plot to zoom, and double-click to zoom "
+            "out."
         )
 
 

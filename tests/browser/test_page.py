@@ -50,6 +50,8 @@ def test_click_a_point_and_share_the_view(visit):
 
     visitor.button("Clear").click()
     expect(strip).to_contain_text("Click a point")
+    visitor.page.keyboard.press("n")
+    expect(strip).to_contain_text(re.compile(r"Row \d+ .*Before.*Now"))
 
 
 def test_the_test_error_is_hidden_until_asked_for(visit):

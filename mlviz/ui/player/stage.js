@@ -87,7 +87,7 @@ export class StageView {
 
   /** @param {Control} control */
   build({ label, help, change, stepAs, pressed, shortcut, options, chosen }) {
-    const attributes = { title: help ?? label, "data-control": label };
+    const attributes = { title: help ?? label, "data-control": shortcut ?? label };
     if (options) {
       const menu = make("select", { ...attributes, "aria-label": label });
       menu.append(...options.map((option) => make("option", {}, option.label)));
