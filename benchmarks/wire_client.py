@@ -89,8 +89,8 @@ class Connection:
         with requests.Session() as web:
             web.trust_env = False  # no proxy
             token = web.get(f"{self.address}/_stcore/health").cookies["_streamlit_xsrf"]
-            sent = {"files": {"file": (name, data)}, "headers": {"X-Xsrftoken": token}}
-            web.put(self.address + urls.upload_url, **sent).raise_for_status()  # type: ignore[arg-type]
+            files, headers = {"file": (name, data)}, {"X-Xsrftoken": token}
+            web.put(self.address + urls.upload_url, files=files, headers=headers).raise_for_status()
         file = {"name": name, "size": len(data), "file_id": urls.file_id, "file_urls": urls}
         state = {"uploaded_file_info": [file]}
         return self.run((self.widget(label), "file_uploader_state_value", state))

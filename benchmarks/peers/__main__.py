@@ -45,7 +45,9 @@ def duel(data: Split, ours: Result, theirs: Result, **scores: Callable[[Floats],
 
 def lmnn(data: Split) -> Figures:
     ours = run("ours", data.labelled, method="LMNN")
-    return duel(data, ours, peer_lmnn("metric-learn", data), objective=data.lmnn_objective)
+    figures = duel(data, ours, peer_lmnn("metric-learn", data), objective=data.lmnn_objective)
+    rough = run("ours", data.labelled, method="LMNN", tol=1e-3)
+    return figures | {"at tol=0.001, s": rough.seconds, "objective": data.lmnn_objective(rough.M)}
 
 
 def race(peer: str, data: Split) -> Figures:
