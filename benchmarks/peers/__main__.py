@@ -104,7 +104,8 @@ def compare(name: str) -> None:
         runs = [COMPARISONS[name](split(dataset, seed)) for seed in range(count)]
         means = {key: mean(figures[key] for figures in runs) for key in runs[0]}
         words = ", ".join(f"{key} {value:.6g}" for key, value in means.items())
-        print(f"{name}, {dataset}: {means['their s'] / means['our s']:.1f}x; {words}", flush=True)
+        *each, ratio = (figures["their s"] / figures["our s"] for figures in (*runs, means))
+        print(f"{name}, {dataset}: {ratio:.1f}x, at least {min(each):.1f}x; {words}", flush=True)
 
 
 def accuracy() -> None:

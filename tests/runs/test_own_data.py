@@ -121,11 +121,13 @@ def test_every_method_takes_marks_or_says_that_it_needs_labels(method):
 
 def test_too_many_rows_get_an_estimate_and_ways_out():
     experiment = on(table(100_000, 5), "nca")
-    with pytest.raises(InputError, match=r"100,000 rows, each frame of NCA .* roughly \d+ minutes"):
+    with pytest.raises(InputError, match=r"100,000 rows, each frame of NCA .* roughly \d+ seconds"):
         check_playable(experiment)
     offers = alternatives(experiment)
     assert "Use a sample of 10,000 rows" in offers and all(map(is_playable, offers.values()))
-    with pytest.raises(InputError, match=r"hours\. Try: --set max_rows=\d+; method lmnn.*--force"):
+    with pytest.raises(
+        InputError, match=r"minutes\. Try: --set max_rows=\d+; method lmnn.*--force"
+    ):
         check_affordable(experiment)
     half = experiment.with_settings({"max_rows": 50_000})
     assert estimate(half).step_seconds == pytest.approx(estimate(experiment).step_seconds / 4, 0.01)
