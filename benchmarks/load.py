@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
@@ -27,7 +27,7 @@ from benchmarks.wire_client import Connection
 from benchmarks.wire_player import SPEED, WirePlayer
 from mlviz.classroom.lessons import course
 
-USERS, TURN_SECONDS, PLAY_SECONDS, CHURN_MINUTES = 30, 10, 60, 20
+USERS, TURN_SECONDS, PLAY_SECONDS, CHURN_MINUTES = 30, 10, 40, 20
 # The largest that the widgets and the limits allow: of a study, a contest and the Playground.
 HEAVY_PAGES = {
     "a study": ("large-n", "part=sgd&runs=100&steps=5000&pca_components=100"),
@@ -59,10 +59,11 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def warm_server() -> Iterator[Server]:
+def warm_server(*, for_class: bool = False) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "runs.log"
-        command = sys.executable, "-m", "benchmarks.counting_server"
+        command = [sys.executable, "-m", "benchmarks.counting_server"]
+        command += ["class", "serve", "--database", f"{folder}/class.sqlite"] * for_class
         with serve(environment={"MLVIZ_RUN_LOG": str(log)}, command=command) as address:
             server = Server(address, psutil.Process().children()[-1], log)
             WirePlayer(address, "").close()
@@ -103,7 +104,7 @@ def playing(server: Server) -> None:
     class_plays(server, f"{USERS} users playing")
 
 
-def lesson(server: Server) -> None:
+def lesson(server: Server, ids: Sequence[str] = ()) -> None:
     """A link to a revealed lesson, which nobody has opened before."""
 
     def visit(query: str, user: int) -> float:
@@ -115,7 +116,7 @@ def lesson(server: Server) -> None:
             assert not player.connection.faults, player.connection.faults
         return seconds
 
-    for each in course().values():
+    for each in map(course().__getitem__, ids or course()):
         server.runs.write_text("")
         query = urlencode({"lesson": each.id, "run": next(iter(each.shown))})
         with ThreadPoolExecutor(100) as pool:
@@ -176,9 +177,15 @@ def churn(server: Server) -> None:
     print(f"{len(visits)} users came and went; {len(failures)} failures {set(failures) or ''}")
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (playing, lesson, heavy, churn)}
+SCENARIOS: dict[str, Callable[[Server], None]] = {
+    "playing": playing,
+    "lesson": lesson,
+    "class": partial(lesson, ids=("overfitting", "generalisation", "propagation")),  # the slowest
+    "heavy": heavy,
+    "churn": churn,
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SCENARIOS:
-        with warm_server() as started:
+        with warm_server(for_class=name == "class") as started:
             SCENARIOS[name](started)

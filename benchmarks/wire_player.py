@@ -18,7 +18,7 @@ class WirePlayer:
         self.has = {"run": "", "scene": "", "curves": ""}
         self.frames: dict[int, str] = {}  # each step's sentence
         self.serial, self.step, self.told_at = 0, 0, 0.0
-        self.shown = 0  # steps, in all
+        self.shown, self.due = 0, math.inf  # steps in all, and when the next one is
         self.controls: dict[str, Any] = {}
         self._page_run()
 
@@ -37,18 +37,26 @@ class WirePlayer:
 
     def play(self, until: float) -> None:
         """Up to that time of `time.monotonic`, even if a request is then under way."""
+        self.due = time.monotonic()
         with suppress(TimeoutError):
             self._play(until)
+        self._show()
+        self.due = math.inf
+
+    def _show(self) -> None:
+        """Catch up with the frames that were in hand, as a browser plays on during a request."""
+        status, now = self.reply["status"], time.monotonic()
+        while self.due <= now:
+            following = 0 if status["stop"] and self.step == status["latest"] else self.step + 1
+            if following in self.frames:
+                self.step, self.shown = following, self.shown + 1
+            self.due += 1 / SPEED
 
     def _play(self, until: float) -> None:
-        """At the run's end it starts over."""
-        due = time.monotonic()
         while (now := time.monotonic()) < until:
+            self._show()
             status = self.reply["status"]
             last = status["latest"] if status["stop"] else self.step + AHEAD
-            if now >= due and (following := (self.step + 1) * (self.step < last)) in self.frames:
-                self.step, due = following, max(due + 1 / SPEED, now)
-                self.shown += 1
             wanted = [*range(self.step, min(self.step + AHEAD, last) + 1)]
             wanted += range(last + 1) if status["latest"] <= SMALL_RUN else []
             first = next((step for step in wanted if step not in self.frames), None)
@@ -57,7 +65,7 @@ class WirePlayer:
             elif now - self.told_at > self.reply["telling"] / 1000:
                 self._ask(until, count=0)
             else:
-                time.sleep(max(min(due, until) - now, 0.001))
+                time.sleep(max(min(self.due, until) - now, 0.001))
 
     def solve(self, until: float = math.inf) -> None:
         """Ask for the last step, as the End key does, which keeps the solver busy."""
@@ -70,6 +78,7 @@ class WirePlayer:
         change = self.element, "json_value", json.dumps({"request": request})
         fragment = self.connection.fragments[self.element.id]
         self.connection.run(change, fragment=fragment, until=until)
+        self._show()
         self._receive()
 
     def _receive(self) -> None:

@@ -32,6 +32,10 @@ class Line:
         self._since: dict[int, float] = {}  # of those at work
         self._rushing: dict[int, float] = {}  # by thread, until when
 
+    @property
+    def n_rushing(self) -> int:
+        return len(self._rushing)
+
     @contextmanager
     def rush(self, seconds: float) -> Iterator[None]:
         """Meanwhile, but no longer than this, other threads start only turns of rank 0."""

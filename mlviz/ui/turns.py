@@ -19,6 +19,7 @@ from mlviz.words import counted
 HEAVY_FRAME_SECONDS = 0.05  # as estimated
 HEAVY_TURN_SECONDS = 0.5  # as measured
 CROWDED_SECONDS = 5  # since anyone had to wait
+JAMMED_PAGES = 3  # under way at once: a first picture then comes before any solving
 FIRST_NOTICE_SECONDS, NOTICE_SECONDS = 1.5, 4
 
 
@@ -28,7 +29,13 @@ class Pace(NamedTuple):
     telling: int  # milliseconds between a playing player's reports of its step
 
 
-ALONE, CROWDED = Pace(0.16, 0.08, 400), Pace(0.05, 0.04, 3000)
+ALONE, CROWDED, JAMMED = Pace(0.16, 0.08, 400), Pace(0.05, 0.04, 3000), Pace(0.005, 0.02, 3000)
+
+
+def _pace() -> Pace:
+    if LIGHT.n_rushing > JAMMED_PAGES:
+        return JAMMED
+    return CROWDED if time.monotonic() - LIGHT.last_wait < CROWDED_SECONDS else ALONE
 
 
 def _looks_heavy(experiment: Experiment) -> bool:
@@ -56,7 +63,7 @@ def turn(session: Session, *, urgent: bool) -> Iterator[Pace]:
 
     with HEAVY.turn(0, wait) if heavy else LIGHT.turn(not urgent, wait):
         started = time.thread_time()
-        yield CROWDED if time.monotonic() - LIGHT.last_wait < CROWDED_SECONDS else ALONE
+        yield _pace()
         slow = time.thread_time() - started > HEAVY_TURN_SECONDS
         if slow or heavy:  # one slow turn, as for compiling, does not count for ever
             session.weighed = key, slow or any(map(_looks_heavy, runs))
