@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from mlviz.arrays import Floats, Ints, Mask
 from mlviz.reading import limits
+from mlviz.reading.native_readers import STORED
 from mlviz.reading.numerals import find_gaps, read_numbers
-from mlviz.reading.worker import STORED
 
 BATCH = 20_000  # cells that are coded at a time, so that they stay in the processor's cache
 BLANK = 0  # the code of an empty cell

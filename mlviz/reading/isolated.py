@@ -1,16 +1,20 @@
-"""Workbooks and MATLAB files, which `worker.py` opens in another process."""
+"""Workbooks and MATLAB files, which are opened in another process.
 
-import io
-import json
-import os
+Their readers are native code. A damaged file, or one cell far from the others, can make them
+crash or ask for gigabytes, and that must not end the server.
+"""
+
 import struct
-import subprocess
-import sys
 import zlib
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import Any
 
 from mlviz.errors import InputError
-from mlviz.reading import limits, worker
+from mlviz.reading import limited_process, limits, native_readers
 from mlviz.reading.cells import gather
 from mlviz.reading.choices import Layout, find
 from mlviz.reading.file import File, among
@@ -23,40 +27,46 @@ COMPRESSED = 15  # among the types of a MATLAB file's elements
 FAR_CELL = "If a stray cell lies far from the table, delete it (Ctrl+End goes there)."
 
 
-def _run(kind: str, file: File, sheet: str | None = None) -> tuple[bytes, str | None]:
-    """What the worker wrote, and why it failed, if it did."""
-    arguments = json.dumps([kind, limits.MOST_MEMORY, limits.MOST_CELLS, sheet])
+def _read(
+    file: File, kind: str, reader: Callable[[], Iterator[Any]], advice: str
+) -> Generator[Any, None, None]:
+    """What `reader` yields in its process. `advice` says how to need less memory."""
     try:
-        done = subprocess.run(
-            [sys.executable, "-P", worker.__file__, arguments],
-            input=file.data,
-            capture_output=True,
-            timeout=limits.MOST_SECONDS,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # each thread would reserve memory
-        )
-    except subprocess.TimeoutExpired:
-        return b"", f"{file.name} takes over {limits.MOST_SECONDS} s to open. Save fewer rows."
-    if done.returncode == worker.REFUSED:
-        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:120].rstrip(".")
+        yield from limited_process.iterate(reader, limits.MOST_MEMORY, limits.MOST_SECONDS)
+    except TimeoutError:
+        raise InputError(
+            f"{file.name} takes over {limits.MOST_SECONDS} s to open. Save fewer rows."
+        ) from None
+    except MemoryError:
+        raise InputError(
+            f"mlviz ran out of memory while opening {file.name}; it uses at most "
+            f"{size(limits.MOST_MEMORY)} for that. {advice}"
+        ) from None
+    except limited_process.ProcessError as error:
+        reason = str(error).strip().rpartition("\n")[2][:120].rstrip(".")
         if "limit exceeded" in reason:
-            return done.stdout, f"{file.name} has a sheet beyond the limit on cells. {FAR_CELL}"
-        return done.stdout, f"{file.name} is damaged, or is not a {kind}: {reason}. Save it again."
-    if done.returncode:
-        problem = f"{file.name} is damaged, or needs over {size(limits.MOST_MEMORY)} to open."
-        return done.stdout, f"{problem} {FAR_CELL if kind == 'workbook' else 'Save it again.'}"
-    return done.stdout, None
+            problem = f"has a sheet beyond the limit on cells. {FAR_CELL}"
+        elif reason == native_readers.ENCRYPTED:
+            problem = "is protected by a password. Save a copy without one."
+        else:
+            problem = f"is damaged, or is not a {kind}: {reason}. Save it again."
+        raise InputError(f"{file.name} {problem}") from None
 
 
 def read_workbook(file: File, layout: Layout) -> Table:
-    output, failure = _run("workbook", file, layout.sheet)
-    records = map(json.loads, io.BytesIO(output))
-    sheets: list[str] = next(records, [])
+    reader = partial(native_readers.workbook, file.data, layout.sheet, limits.MOST_CELLS)
+    with closing(_read(file, "workbook", reader, f"Save fewer rows. {FAR_CELL}")) as parts:
+        return _tabulate_sheet(file, layout, parts)
+
+
+def _tabulate_sheet(file: File, layout: Layout, parts: Iterator[Any]) -> Table:
+    with among((), layout.sheet):
+        if not (sheets := next(parts)):
+            raise InputError(f"{file.name} has no sheet of cells.")
     with among(sheets, layout.sheet):
-        if failure or not sheets:
-            raise InputError(failure or f"{file.name} has no sheet of cells.")
         if layout.sheet is not None:
             find(layout.sheet, sheets, "sheet")
-    sheet, height, width = next(records)
+        sheet, height, width = next(parts)
     name, notes = file.name if len(sheets) == 1 else f"{file.name} (sheet {sheet!r})", []
     if others := [other for other in sheets if other != sheet and layout.sheet is None]:
         notes.append(f"The sheet {sheet!r} was read. Set sheet for another: {listed(others)}.")
@@ -66,7 +76,7 @@ def read_workbook(file: File, layout: Layout) -> Table:
                 f"{name} reaches row {height:,} and column {width:,}, which is more than the "
                 f"limit of {limits.MOST_CELLS:,} cells. {FAR_CELL}"
             )
-        cells = gather(name, records, notes, from_sheet=True)
+        cells = gather(name, chain.from_iterable(parts), notes, from_sheet=True)
         table = tabulate(name, "Workbook", cells, layout, notes, None)
     return replace(table, sheets=tuple(sheets), sheet=sheet)
 
@@ -76,9 +86,8 @@ def read_matlab(file: File, layout: Layout) -> Table:
         raise InputError(f"{file.name} is in MATLAB's 7.3 format. Save it with the option '-v7'.")
     if file.data[126:128] == b"IM":
         _check_unpacked(file)
-    output, failure = _run("MATLAB file", file)
-    if failure:
-        raise InputError(failure)
+    reader = partial(native_readers.matlab, file.data, limits.MOST_CELLS)
+    (output,) = _read(file, "MATLAB file", reader, "Save fewer rows or variables.")
     limits.check_unpacked(file.name, len(output))
     return read_arrays(File(file.name, output), layout, "MATLAB")
 

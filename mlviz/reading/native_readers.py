@@ -1,20 +1,21 @@
-"""Opens a workbook or a MATLAB file in a process of its own, which may use only so much memory.
+"""The calls to python-calamine and to SciPy's MATLAB reader, which `isolated.py` runs elsewhere.
 
-Their readers are native code. A damaged file, or one cell far from the others, can make them
-crash or ask for gigabytes, and that must not end the server. This file is also the script that
-runs there, so it imports nothing from mlviz. The file comes in, and its contents go out, by pipe.
+Every such process imports this file, so it imports little.
 """
 
-import contextlib
 import io
-import json
-import sys
+import re
 import unicodedata
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 
 STORED = "\0"  # starts the text of a cell that a sheet stores as a number, in any locale
-REFUSED = 3  # the exit status when the error stream holds a reason
+BATCH_CELLS = 50_000
+ENCRYPTED = "it is encrypted"
+ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")  # the name of a stream
+# The record that opens a workbook, perhaps WriteProtect, and then FilePass.
+ENCRYPTED_XLS = re.compile(rb"\x09\x08\x10\0\0\x06\x05\0.{12}(\x86\0\0\0)?\x2f\0", re.DOTALL)
 
 
 def _text(cell: Any) -> str:
@@ -27,13 +28,26 @@ def _text(cell: Any) -> str:
     return str(cell)
 
 
-def workbook(data: bytes, wanted: str | None, most_cells: int) -> None:
-    """Writes lines of JSON: the sheets' names, the chosen one's name and extent, and its rows."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+def _is_encrypted(data: bytes) -> bool:
+    """python-calamine tells this only of a file on disk, and an upload is never written there."""
+    if not data.startswith(b"PK"):
+        return ENCRYPTED_XLSX in data or bool(ENCRYPTED_XLS.search(data))
+    archive, manifest = zipfile.ZipFile(io.BytesIO(data)), "META-INF/manifest.xml"  # of an .ods
+    return manifest in archive.namelist() and b":encryption-data" in archive.read(manifest)
 
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+
+def workbook(data: bytes, wanted: str | None, most_cells: int) -> Iterator[Any]:
+    """The sheets' names, the chosen one's name and extent, and then lists of its numbered rows."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except CalamineError:
+        if _is_encrypted(data):
+            raise ValueError(ENCRYPTED) from None
+        raise
     listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    print(json.dumps([sheet.name for sheet in listed]), flush=True)
+    yield [sheet.name for sheet in listed]
     if wanted is None:
         listed.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
     else:
@@ -42,7 +56,7 @@ def workbook(data: bytes, wanted: str | None, most_cells: int) -> None:
         listed.sort(key=lambda sheet: sheet.name != wanted)
     sheet = None
     for entry in listed:  # the first that could hold a table, or else the longest
-        other = book.get_sheet_by_name(entry.name)
+        other = book.get_sheet_by_name(entry.name, load_merged_cells=False)
         if other.height > 3 and other.width > 1:
             sheet = other
             break
@@ -51,17 +65,22 @@ def workbook(data: bytes, wanted: str | None, most_cells: int) -> None:
     if sheet is None:
         return
     height, width = (place + 1 for place in sheet.end or (-1, -1))
-    print(json.dumps([sheet.name, height, width]))
+    yield sheet.name, height, width
     if 0 < height * width <= most_cells:
+        batch = []
         for number, row in enumerate(sheet.iter_rows(), 1):
             if row.count("") < len(row):
                 while row[-1] == "":
                     row.pop()
-                print(json.dumps([number, [_text(cell) for cell in row]]))
+                batch.append((number, [_text(cell) for cell in row]))
+            if len(batch) * width >= BATCH_CELLS:
+                yield batch
+                batch = []
+        yield batch
 
 
-def matlab(data: bytes, most_cells: int) -> None:
-    """Writes an .npz archive, in which a sparse array is `name/data`, `name/shape` and so on."""
+def matlab(data: bytes, most_cells: int) -> Iterator[bytes]:
+    """One .npz archive, in which a sparse array is `name/data`, `name/shape` and so on."""
     import numpy as np
     from scipy import io as matlab_io
     from scipy import sparse
@@ -89,26 +108,4 @@ def matlab(data: bytes, most_cells: int) -> None:
         for key, array in arrays.items():
             with members.open(f"{key}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
-    sys.stdout.buffer.write(archive.getbuffer())
-
-
-def main(kind: str, most_memory: int, most_cells: int, sheet: str | None) -> None:
-    with contextlib.suppress(ImportError, ValueError, OSError):  # not every system has limits
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a crash must leave no copy on disk
-        resource.setrlimit(resource.RLIMIT_AS, (most_memory, most_memory))
-    try:
-        if kind == "workbook":
-            workbook(sys.stdin.buffer.read(), sheet, most_cells)
-        else:
-            matlab(sys.stdin.buffer.read(), most_cells)
-    except MemoryError:
-        raise
-    except Exception as error:
-        print(f"\n{error}".rstrip(), file=sys.stderr)
-        sys.exit(REFUSED)
-
-
-if __name__ == "__main__":
-    main(*json.loads(sys.argv[1]))
+    yield archive.getvalue()
