@@ -49,7 +49,7 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
-    from streamlit.web.cli import main as streamlit
+    from mlviz.ui.streamlit_internals import run_command
 
     _pass_on_course(arguments)
     headless = arguments.no_browser or quiet
@@ -62,7 +62,7 @@ def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
     if arguments.host in EVERYWHERE:
         # Given no name to print, Streamlit would ask an outside service for this machine's address.
         options.append(f"--browser.serverAddress={socket.gethostname()}")
-    streamlit(["run", str(SITE / "app.py"), *options], prog_name="mlviz")
+    run_command(["run", str(SITE / "app.py"), *options])
 
 
 def _pass_on_course(arguments: argparse.Namespace) -> None:

@@ -4,16 +4,15 @@ Every request carries the browser's URL, which lags behind ours while knobs are 
 """
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from mlviz.ui.streamlit_internals import is_history_navigation
 
 PAGE, OPENED = "open page", "opened a link"
 
 
 def note(page: str) -> None:
     """Call before any page runs. What it finds is kept, as this run may be interrupted."""
-    # Streamlit has no public sign of the Back button. Should this one go, every URL is followed.
-    travelled = getattr(get_script_run_ctx(), "is_history_navigation", True)
-    if travelled or st.session_state.get(PAGE) != page:
+    if is_history_navigation() or st.session_state.get(PAGE) != page:
         st.session_state[OPENED] = True
     st.session_state[PAGE] = page
 
