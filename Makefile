@@ -47,12 +47,13 @@ bench: .venv/installed-dev  ## Measure the figures of docs/performance.md and do
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "mlviz needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
+	@$(PYTHON) -c 'import platform, sys; sys.exit("On an Intel Mac, mlviz needs Python 3.11 to 3.13. Name one, as in: make run PYTHON=python3.13" if (sys.platform, platform.machine()) == ("darwin", "x86_64") and sys.version_info >= (3, 14) else 0)'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --prefer-binary --editable .
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --prefer-binary --editable '.[dev]'
 	touch $@ .venv/installed

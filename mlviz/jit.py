@@ -5,10 +5,15 @@ compute at once. A kernel calls only kernels of its own file, because numba's di
 notice edits elsewhere.
 """
 
+import inspect
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+
+from mlviz.paths import probe_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,7 +22,35 @@ def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code on disk where possible."""
     # Reordering sums lets dot products use vector instructions; NaN and infinity stay exact.
     options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+    chosen = numba.config.CACHE_DIR
+    folder = _cache_folder(Path(inspect.getfile(function)).parent, chosen)
+    numba.config.CACHE_DIR = folder or ""
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no writable cache folder: compile in each process instead
-        return cast(Function, numba.njit(**options)(function))
+        return cast(Function, numba.njit(cache=folder is not None, **options)(function))
+    finally:
+        numba.config.CACHE_DIR = chosen
+
+
+@cache
+def _cache_folder(source_folder: Path, chosen: str) -> str | None:
+    """A value for numba's CACHE_DIR, where "" means beside the source; None if none is writable.
+
+    numba tries such places itself, but on Windows its probe hangs on a protected folder.
+    """
+    if chosen and _is_writable(Path(chosen)):
+        return chosen
+    if _is_writable(source_folder / "__pycache__"):
+        return ""
+    import pooch
+
+    own = Path(pooch.os_cache("mlviz"), "numba")
+    return str(own) if _is_writable(own) else None
+
+
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        probe_folder(folder)
+    except OSError:
+        return False
+    return True

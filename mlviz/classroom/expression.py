@@ -9,13 +9,13 @@ import math
 import operator
 import re
 import threading
-import time
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from mlviz.clock import thread_seconds
 from mlviz.errors import InputError
 
 MOST_CHARACTERS = 200
@@ -142,7 +142,7 @@ def _depth(node: ast.AST) -> int:
 
 def evaluate(text: str, names: Mapping[str, Any], seconds: float = MOST_SECONDS) -> Any:
     """A float array, perhaps with no axes. `a.b` looks up b if the name a holds a mapping."""
-    walker = _Walker(names, time.thread_time() + seconds)
+    walker = _Walker(names, thread_seconds() + seconds)
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             return np.asarray(walker.number(parse(text)), dtype=float)
@@ -168,7 +168,7 @@ class _Walker:
         return None if node is None or absent else self.number(node)
 
     def value(self, node: ast.expr) -> Any:
-        if time.thread_time() > self.deadline:
+        if thread_seconds() > self.deadline:
             raise InputError("This takes too long to work out.")
         match node:
             case ast.Constant(int(number) | float(number)):

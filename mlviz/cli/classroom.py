@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import socket
 import sys
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from mlviz.cli.shared import Commands, say
 from mlviz.errors import InputError
 
 LOCAL = ("127.0.0.1", "localhost", "::1")
-VIRTUAL = ("docker", "br-", "bridge", "virbr", "veth", "vmnet", "vbox", "tun", "utun")
 
 
 def declare(commands: Commands) -> None:
@@ -46,6 +44,7 @@ def declare(commands: Commands) -> None:
 def _serve(arguments: argparse.Namespace) -> None:
     from mlviz.classroom import hosting
     from mlviz.classroom.assignment import read_assignment
+    from mlviz.classroom.network import own_addresses
     from mlviz.classroom.store import Store
 
     arguments.assignment = arguments.file or arguments.assignment
@@ -57,7 +56,8 @@ def _serve(arguments: argparse.Namespace) -> None:
     store.close()
     everywhere = host in serve.EVERYWHERE
     place = f":{arguments.port}{arguments.base_path or ''}"
-    public = arguments.url or _url(_own_address() if everywhere else host, place)
+    found = [_url(address, place) for address in (own_addresses() if everywhere else [host])]
+    public, *others = [arguments.url] if arguments.url else found
     own = _url("127.0.0.1" if host == "0.0.0.0" else "::1" if everywhere else host, place)
     own = public.rstrip("/") if arguments.url and arguments.base_path else own  # behind a proxy
     reach = "It listens beyond this machine: anyone on its network can join, without encryption."
@@ -65,6 +65,11 @@ def _serve(arguments: argparse.Namespace) -> None:
         reach = "It listens on this machine only, so a proxy has to bring the students to it."
     elif host in LOCAL:
         reach = "It listens on this machine only. For a classroom, add --host 0.0.0.0."
+    if others:
+        reach += (
+            "\nIf students cannot connect, start again with --url and one of these:"
+        )
+        reach += "".join(f"\n  {other}" for other in others)
     say(
         f"{assignment.title}: {f'resumed, with {joined} joined' if joined else 'a new class'}.\n\n"
         f"  Students:          {public.rstrip('/')}/exercises\n"
@@ -77,20 +82,6 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 def _url(host: str, place: str) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}{place}"
-
-
-def _own_address() -> str:
-    """This machine's on its network, found without sending anything."""
-    import psutil
-
-    up = [name for name, state in psutil.net_if_stats().items() if state.isup]
-    for name in sorted(up, key=lambda name: name.lower().startswith(VIRTUAL)):
-        for found in psutil.net_if_addrs().get(name, []):
-            if found.family == socket.AF_INET and not found.address.startswith(
-                ("127.", "169.254.")
-            ):
-                return str(found.address)
-    return socket.gethostname()
 
 
 def _check(arguments: argparse.Namespace) -> None:

@@ -2,12 +2,12 @@
 
 import os
 import secrets
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from mlviz.errors import InputError
+from mlviz.paths import probe_folder
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def check_writable(name: str, inputs: Iterable[str]) -> None:
             if any(map(path.samefile, inputs)):
                 raise InputError(f"Writing {name!r} would overwrite the data. Give another name.")
             path.open("ab").close()
-        tempfile.TemporaryFile(dir=path.parent).close()
+        probe_folder(path.parent)
 
 
 def write_whole(name: str, data: bytes) -> None:

@@ -1,6 +1,5 @@
 """A Study is a dataclass of knobs that produces a table of results, a little at a time."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from scipy.special import stdtrit
 
+from mlviz.clock import thread_seconds
 from mlviz.datasets import DATASETS
 from mlviz.datasets.base import Source
 from mlviz.knobs import Knob
@@ -53,7 +53,7 @@ def data_knob(*ids: str) -> Knob:
 
 
 def timed(
-    start: Callable[[], Iterator[Item]], clock: Callable[[], float] = time.thread_time
+    start: Callable[[], Iterator[Item]], clock: Callable[[], float] = thread_seconds
 ) -> Iterator[tuple[Item, float]]:
     """Each item of `start()`, with the processor seconds spent so far on starting and on items.
 

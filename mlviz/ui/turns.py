@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from mlviz.clock import thread_seconds
 from mlviz.errors import InputError
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
@@ -62,9 +63,9 @@ def turn(session: Session, *, urgent: bool) -> Iterator[Pace]:
             st.toast(f"Waiting for the server, behind {counted(ahead, 'other run')}.")
 
     with HEAVY.turn(0, wait) if heavy else LIGHT.turn(not urgent, wait):
-        started = time.thread_time()
+        started = thread_seconds()
         yield _pace()
-        slow = time.thread_time() - started > HEAVY_TURN_SECONDS
+        slow = thread_seconds() - started > HEAVY_TURN_SECONDS
         if slow or heavy:  # one slow turn, as for compiling, does not count for ever
             session.weighed = key, slow or any(map(_looks_heavy, runs))
 
