@@ -9,7 +9,7 @@ from mlviz.datasets.topics import Topics
 
 
 @contextmanager
-def publisher():
+def publisher(tls=None):
     """Serves `files` by name. It breaks off those in `cut`, and stalls until `go` is set."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -17,7 +17,7 @@ def publisher():
             name = self.path.lstrip("/")
             server.asked.append(name)
             if name not in server.files:
-                return self.send_error(404)
+                return self.send_error(server.refusal)
             body = server.files[name]
             self.send_response(200)
             self.send_header("Content-Length", str(len(body)))
@@ -26,12 +26,18 @@ def publisher():
             server.go.wait(60)
             return None if name in server.cut else self.wfile.write(body[len(body) // 2 :])
 
+        def do_CONNECT(self):
+            self.send_error(server.refusal)
+
         def log_message(self, *arguments):
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.files, server.cut, server.asked, server.go = {}, set(), [], threading.Event()
-    server.address = f"http://127.0.0.1:{server.server_port}"
+    server.refusal = 404  # the status for anything else
+    server.address = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.handle_error = lambda *arguments: None  # a client that cancels breaks the pipe
     server.go.set()
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -1,7 +1,9 @@
 """The cache folder, and fetching a dataset's files into it: all of them, whole, or none."""
 
 import hashlib
+import logging
 import os
+import re
 import shutil
 import tempfile
 import zipfile
@@ -12,6 +14,7 @@ from pathlib import Path, PurePosixPath
 
 from mlviz.datasets.formats import contents
 from mlviz.errors import InputError
+from mlviz.paths import probe_folder
 
 Progress = Callable[[int, int], object]  # bytes so far, and expected; it may raise to cancel
 
@@ -73,7 +76,8 @@ class Files:
         try:
             if not self.addresses:
                 raise InputError("There is no address from which to download these files.")
-            _check_writable(home)
+            home.mkdir(parents=True, exist_ok=True)
+            probe_folder(home)
             # Staged elsewhere, so that even a killed process leaves nothing in the cache.
             with tempfile.TemporaryDirectory(prefix="mlviz-") as folder:
                 staged = self._stage(Path(folder), progress)
@@ -91,16 +95,18 @@ class Files:
             ) from None
 
     def _stage(self, folder: Path, progress: Progress) -> list[Path]:
-        staged = [folder / PurePosixPath(name).name for name in self.checksums]
         meter = _Meter(progress, int(self.megabytes * 1e6), alone=len(self.addresses) == 1)
+        found: dict[str, Path] = {}
         for name, address in self.addresses.items():
             if mirror := os.environ.get("MLVIZ_DATA_MIRROR"):
                 address = f"{mirror.rstrip('/')}/{name}"
-            _get(address, folder / name, meter, self.packed_checksums.get(name))
+            paths = _retrieve(address, folder / name, meter, self.packed_checksums.get(name))
+            found |= {path.name.lower(): path for path in paths}
             meter.earlier += (folder / name).stat().st_size
-            if name.endswith(".zip"):
-                _unzip(folder / name, staged)
-        return staged
+        wanted = [PurePosixPath(name).name for name in self.checksums]
+        if missing := [name for name in wanted if name.lower() not in found]:
+            raise InputError(f"The download has no {missing[0]}.")
+        return [found[name.lower()] for name in wanted]
 
 
 class _Meter:
@@ -121,40 +127,59 @@ class _Meter:
     close = reset
 
 
-def _check_writable(home: Path) -> None:
-    home.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=home).close()
-
-
-def _get(address: str, path: Path, meter: _Meter, checksum: str | None) -> None:
+def _retrieve(address: str, path: Path, meter: _Meter, checksum: str | None) -> list[Path]:
+    """The file, or the members of a zip archive."""
     import pooch
-    from requests import exceptions
 
-    download = pooch.HTTPDownloader(progressbar=meter, chunk_size=CHUNK, timeout=TIMEOUT_SECONDS)
+    def download(url: str, target: str, _: object) -> None:
+        get = pooch.HTTPDownloader(progressbar=meter, chunk_size=CHUNK, timeout=TIMEOUT_SECONDS)
+        try:
+            get(url, target, None)
+        except OSError as error:  # as all of requests' errors are
+            if error.errno is not None:  # the disk's
+                raise
+            raise InputError(_explain(address, error)) from None
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    unzip = pooch.Unzip() if path.suffix == ".zip" else None
     try:
-        download(address, str(path), None)
-    except exceptions.HTTPError as error:
-        status = "an error" if error.response is None else error.response.status_code
-        raise InputError(f"{address} answered with {status}.") from None
-    except (exceptions.ChunkedEncodingError, exceptions.ContentDecodingError):
-        raise InputError(f"The download from {address} was interrupted.") from None
-    except exceptions.RequestException:
-        raise InputError(f"{address} does not answer. Is this machine offline?") from None
-    if checksum and pooch.file_hash(str(path)) != checksum:
-        raise InputError(f"The download is corrupt: {path.name} fails its checksum.")
-
-
-def _unzip(path: Path, targets: list[Path]) -> None:
-    """Members are found by their base name, so no name in the archive decides where to write."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {PurePosixPath(name).name.lower(): name for name in archive.namelist()}
-            for target in targets:
-                if target.name not in members:
-                    raise InputError(f"The downloaded {path.name} has no {target.name}.")
-                target.write_bytes(archive.read(members[target.name]))
+        got = pooch.retrieve(address, checksum, path.name, path.parent, unzip, download)
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError(f"The download is corrupt: {path.name} fails its checksum.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
         raise InputError(f"The download is corrupt: {path.name} is not a whole archive.") from None
+    return [Path(name) for name in (got if unzip else [got])]
+
+
+def _explain(address: str, error: OSError) -> str:
+    """Never names the proxy, whose address may hold a password."""
+    from requests import exceptions
+
+    response = getattr(error, "response", None)
+    status = None if response is None else response.status_code
+    check_proxy = "Check HTTPS_PROXY and HTTP_PROXY, or the system's proxy settings."
+    if status == 407 or "Tunnel connection failed: 407" in str(error):
+        return f"The proxy wants a user name and password for {address}. {check_proxy}"
+    if isinstance(error, exceptions.ProxyError | exceptions.InvalidProxyURL):
+        return f"The proxy does not answer, or refuses to connect to {address}. {check_proxy}"
+    if "SOCKS" in str(error):
+        return "A SOCKS proxy is set, which needs the package PySocks."
+    if refusal := re.search(r"certificate verify failed: (.+?)\.? \(_ssl", str(error)):
+        return (
+            f"The certificate of {address} is not trusted: {refusal[1]}. Check this machine's "
+            "clock. If your network inspects HTTPS, set REQUESTS_CA_BUNDLE to its certificate file."
+        )
+    if isinstance(error, exceptions.SSLError):
+        return f"No secure (TLS) connection to {address} could be set up."
+    if status is not None:
+        return f"{address} answered with {status}."
+    if isinstance(error, exceptions.ChunkedEncodingError | exceptions.ContentDecodingError):
+        return f"The download from {address} was interrupted."
+    if isinstance(error, exceptions.ConnectionError | exceptions.Timeout):
+        return f"{address} does not answer. Is this machine offline?"
+    return f"Cannot fetch {address}: {str(error).rstrip('.')}."
 
 
 def _install(staged: list[Path], targets: list[Path]) -> None:

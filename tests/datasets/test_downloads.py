@@ -1,6 +1,10 @@
 import gzip
 import hashlib
 import io
+import re
+import shutil
+import ssl
+import subprocess
 import tarfile
 import zipfile
 from dataclasses import replace
@@ -152,6 +156,47 @@ def test_offline_cancelled_and_unwritable(server, home, monkeypatch, capsys):
     (home / "file").touch()
     monkeypatch.setenv("MLVIZ_DATA_HOME", str(home / "file" / "below"))
     assert main(["download", "rcv1-2"]) == 2 and "Cannot write" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(shutil.which("openssl") is None, reason="openssl is not installed")
+def test_an_untrusted_certificate_is_named_and_the_advice_works(home, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext"
+    files = ["-keyout", key, "-out", certificate]
+    subprocess.run([*command.split(), "subjectAltName=IP:127.0.0.1", *files], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with publisher(tls) as server:
+        server.files["rcv1_train.binary.bz2"] = svmlight_archive()
+        monkeypatch.setenv("MLVIZ_DATA_MIRROR", server.address)
+        assert re.search("not trusted: self.signed.*REQUESTS_CA_BUNDLE", failure())
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "absent.pem"))
+        assert re.search("certificate bundle.*absent.pem", failure())
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+        assert main(["download", "rcv1-2"]) == 0
+
+
+def failure():
+    with pytest.raises(InputError) as caught:
+        Rcv1Binary().download(lambda done, total: None)
+    assert "offline" not in str(caught.value)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxy_is_named_as_the_cause_without_its_password(server, monkeypatch, scheme):
+    monkeypatch.setenv("MLVIZ_DATA_MIRROR", f"{scheme}://127.0.0.1:{free_port()}")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    server.refusal = 407
+    for port, cause in (server.server_port, "wants a user name"), (free_port(), "does not answer"):
+        monkeypatch.setenv(f"{scheme}_proxy", f"http://ana:hunter2@127.0.0.1:{port}")
+        assert f"The proxy {cause}" in (message := failure()) and "hunter2" not in message
+
+
+def test_a_server_that_speaks_no_tls_is_not_called_offline(server, monkeypatch):
+    monkeypatch.setenv("MLVIZ_DATA_MIRROR", server.address.replace("http", "https"))
+    assert "No secure (TLS) connection" in failure()
 
 
 def test_files_put_by_hand_may_be_unpacked_and_a_changed_one_is_named(server, home):
