@@ -72,7 +72,8 @@ def fit_scaler(scaling: str, train: Rows, n_components: int) -> Scaler:
         return principal_axes(train, n_components).transform
     if scaling == "maximum":
         peaks = dense(abs(train).max(axis=0)).ravel()
-        factors = sparse.diags_array(1 / np.where(peaks > 0, peaks, 1))
+        # A feature unseen in training gets 0: its raw counts would drown the scaled ones.
+        factors = sparse.diags_array(1 / np.where(peaks > 0, peaks, np.inf))
         return lambda X: X @ factors
     if scaling == "binary":
         return lambda X: (X > 0).astype(np.float64)

@@ -13,6 +13,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TRIPLETS_PER_POINT, Learner
 from mlviz.methods.driver import MOST_DENSE_FEATURES
+from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.telling import triplet_rankings
 from mlviz.metrics import Bilinear, DotProduct
 from mlviz.objectives.ranking import HingeRanking, choose_triplets
@@ -20,6 +21,8 @@ from mlviz.reduction import Reduction
 from mlviz.step import Step
 from mlviz.training import Training
 from mlviz.words import change, counted, latex, number
+
+BLOCK = 100  # triplets
 
 REDUCTION = Knob(
     "First reduce by",
@@ -43,22 +46,33 @@ UPDATES = Knob(
 
 
 @kernel
+def _step_lengths(margins: Floats, effects: Floats, C: float) -> Floats:
+    """For each triplet in turn, the least τ that ranks it with margin 1, as far as C allows.
+
+    A step τ for triplet s adds τ·effects[s, t] to the margin of triplet t.
+    """
+    taus = np.zeros(len(margins))
+    for s in range(len(margins)):
+        if margins[s] < 1 and effects[s, s] > 0:
+            taus[s] = min(C, (1 - margins[s]) / effects[s, s])
+            for t in range(s + 1, len(margins)):
+                margins[t] += taus[s] * effects[s, t]
+    return taus
+
+
 def _update(M: Floats, X: Floats, triplets: Ints, C: float) -> int:
-    """For each triplet, the least change to M that ranks it with margin 1, as far as C allows."""
+    """Apply the triplets one after another, and count those that moved M.
+
+    A block's updates are added in one matrix product, which is far quicker for a large M.
+    """
     changes = 0
-    for i, j, k in triplets:
+    for start in range(0, len(triplets), BLOCK):
+        i, j, k = triplets[start : start + BLOCK].T
         x, u = X[i], X[j] - X[k]
-        margin = 0.0
-        for a in range(len(x)):
-            for b in range(len(u)):
-                margin += x[a] * M[a, b] * u[b]
-        size = (x * x).sum() * (u * u).sum()
-        if margin < 1 and size > 0:
-            tau = min(C, (1 - margin) / size)
-            for a in range(len(x)):
-                for b in range(len(u)):
-                    M[a, b] += tau * x[a] * u[b]
-            changes += 1
+        taus = _step_lengths(((x @ M) * u).sum(axis=1), (x @ x.T) * (u @ u.T), C)
+        if len(moved := np.flatnonzero(taus)):
+            M += (taus[moved, None] * x[moved]).T @ u[moved]
+        changes += len(moved)
     return changes
 
 
@@ -78,6 +92,7 @@ class OASIS(Learner):
     random_state: Any = None
 
     baseline = DotProduct()
+    effort = NO_DECOMPOSITION
     about = About(
         id="oasis",
         name="OASIS",

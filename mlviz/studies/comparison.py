@@ -137,6 +137,7 @@ class Comparison(Study):
             assert isinstance(metric, Bilinear | Diagonal | SparseBilinear)
             row["nonzeros"] = metric.M.size  # of a sparse array, its stored entries
             row["lambda"] = getattr(learner, "scale", getattr(learner, "strength", None))
+            row["dimensions"] = len(metric.M) if isinstance(metric, Bilinear) else None
         assert metric is not None
         row["cross_validated_error"] = choice.error
         row["test_error"] = selection.mistakes(metric, train, test) / len(test.y)

@@ -21,6 +21,7 @@ WEIGHTINGS = ("maximum", "binary", "sqrt")
 MOST_ROWS_TO_FOLD = 2000  # more rows than this validate once, on at most as many
 TRIPLETS_PER_POINT, MOST_TRIPLETS = 40, 60_000
 STOPS = (1 / 24, 1 / 12, 1 / 6, 1 / 3, 2 / 3, 1)  # where a run may stop, as shares of its limit
+DIRECTIONS = (100, 300, 1000)  # of a random projection
 
 
 class Labelled(NamedTuple):
@@ -53,10 +54,13 @@ def contenders(hdsl_steps: int, n_classes: int) -> list[Contender]:
         scales = (10, 30, 100) if n_classes <= 4 else (30, 100, 300)  # more atoms share it
         return [HDSL(scale=_round(c / unit), max_iter=hdsl_steps) for c in scales]
 
+    def projected(unit: float) -> list[Learner]:
+        return [OASIS("random", count, max_iter=600) for count in DIRECTIONS]
+
     return [
         Contender("Identity", DotProduct()),
         Contender("Cosine", Cosine()),
-        Contender("RP+OASIS", learners=lambda _: [OASIS("random", max_iter=600)], stops_early=True),
+        Contender("RP+OASIS", learners=projected, stops_early=True),
         Contender("PCA+OASIS", learners=lambda _: [OASIS("pca", max_iter=600)], stops_early=True),
         Contender("Diag-L2", learners=diagonal("l2", (1e-1, 1e-2, 1e-3, 1e-4))),
         Contender("Diag-L1", learners=diagonal("l1", (1e-2, 3e-3, 1e-3, 1e-4))),
@@ -132,6 +136,7 @@ def choose(
                 loss = np.nan_to_num(held_out.measure(step.metric).risk)
                 totals[place, due] += mistakes(step.metric, train, left_out), loss
             yield (done + step.iteration / learner.max_iter) / len(cases)
+        del step, held_out  # a projection of wide data is too large to hold beside the next one
 
     place, stop = min(np.ndindex(totals.shape[:2]), key=lambda at: tuple(totals[at]))
     weighting, learner = candidates[place]

@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 from mlviz import HDSL, OASIS, Diag
 from mlviz.arrays import dense
 from mlviz.datasets.topics import Topics
+from mlviz.methods.oasis import _update
 
 DATA = Topics(n=60, vocabulary=200).load(0)
 
@@ -21,6 +22,17 @@ def test_an_oasis_update_is_passive_or_just_aggressive_enough(C):
     tau = min(C, (1 - x @ u) / (u @ u))
     np.testing.assert_allclose(Ms[1], np.eye(5) + tau * np.outer(x, u))
     assert x @ Ms[-1] @ u == pytest.approx(1) and np.allclose(Ms[-1], Ms[-2], atol=1e-15)
+
+
+def test_oasis_blocks_give_the_updates_of_single_triplets():
+    rng = np.random.default_rng(0)
+    X, triplets = normalize(rng.normal(size=(12, 5))), rng.integers(12, size=(250, 3))
+    M, expected = np.eye(5), np.eye(5)
+    _update(M, X, triplets, 0.5)
+    for x, near, far in X[triplets]:
+        if (u := near - far).any():
+            expected += np.clip((1 - x @ expected @ u) / (u @ u), 0, 0.5) * np.outer(x, u)
+    np.testing.assert_allclose(M, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize(

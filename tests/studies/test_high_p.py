@@ -126,6 +126,7 @@ def small_topics(monkeypatch):
     data = Topics(n=90, vocabulary=300).load(0)
     monkeypatch.setattr(Topics, "load", lambda self, seed: data)
     monkeypatch.setattr(selection, "TRIPLETS_PER_POINT", 5)
+    monkeypatch.setattr(selection, "DIRECTIONS", (2, 100))
 
 
 def test_the_table_hides_test_errors_until_asked(small_topics):
@@ -138,6 +139,7 @@ def test_the_table_hides_test_errors_until_asked(small_topics):
     ]  # fmt: skip
     assert {row[2] for row in cells} == {"hidden"} and "No figures" in sheet.charts[0].caption
     assert rows[0]["test_error"] == pytest.approx(2 / 3)
+    assert cells[3][-1].startswith("100 dimensions"), "two random directions keep too little"
     revealed = errors.comparison(replace(study, data="dexter", reveal=True), rows)
     assert revealed.tables[0].rows[-1][2:4] == [f"{100 * rows[-1]['test_error']:.1f}", "6.5"]
     assert "another split" in revealed.charts[0].caption

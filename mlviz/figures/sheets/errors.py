@@ -37,7 +37,8 @@ def _bars(methods: dict[str, list[Row]], column: str, name: str) -> Json:
 def _choice(rows: Sequence[Row], weighting_varies: bool) -> str:
     """The commonest of each setting over the repeats."""
     parts = []
-    for column, shape in (("weighting", "{}"), ("lambda", "λ = {:g}"), ("steps", "{:,} steps")):
+    shapes = {"weighting": "{}", "lambda": "λ = {:g}", "dimensions": "{:,} dimensions"}
+    for column, shape in (shapes | {"steps": "{:,} steps"}).items():
         values = [row[column] for row in rows if row.get(column) is not None]
         if values and (column != "weighting" or weighting_varies):
             parts.append(shape.format(Counter(values).most_common(1)[0][0]))
