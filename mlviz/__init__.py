@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from mlviz.errors import DataNote, InputError
     from mlviz.export.data import load_data
     from mlviz.export.saved import load_run
+    from mlviz.knn import KNNClassifier
     from mlviz.methods import (
         DAML,
         GBLMNN,
@@ -70,6 +71,7 @@ __all__ = [
     "HandSet",
     "Hinge",
     "InputError",
+    "KNNClassifier",
     "Kernelized",
     "Laplacian",
     "PenaltyPath",
@@ -88,7 +90,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Importing numba and scikit-learn takes seconds, which `mlviz --help` should not pay.
     if name in __all__:
-        for home in ("errors", "step", "methods", "export.data", "export.saved"):
+        for home in ("errors", "step", "methods", "knn", "export.data", "export.saved"):
             module = import_module(f"mlviz.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

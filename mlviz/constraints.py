@@ -7,7 +7,7 @@ rows.
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints, Rows, pack
+from mlviz.arrays import Floats, Ints, Mask, Rows, blocks, pack
 from mlviz.metrics import Metric
 
 
@@ -122,3 +122,11 @@ def one_against_rest(y: Ints, n_classes: int) -> Floats:
     """Signs, one row for each linear classifier: one for two classes, or one for each of more."""
     positive = np.arange(n_classes) if n_classes > 2 else np.array([1])
     return np.where(y == positive[:, None], 1.0, -1.0)
+
+
+def apart(X: Rows, pairs: Ints) -> Mask:
+    """Which pairs join two points that differ."""
+    differ = np.empty(len(pairs), dtype=bool)
+    for b in blocks(len(pairs), X.size // X.shape[0]):  # sparse size: the nonzeros
+        differ[b] = abs(X[pairs[b, 0]] - X[pairs[b, 1]]).sum(axis=1) > 0
+    return differ

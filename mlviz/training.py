@@ -13,12 +13,11 @@ from mlviz.arrays import (
     Ints,
     Mask,
     Rows,
-    blocks,
     column_variances,
     dense,
     unpack,
 )
-from mlviz.constraints import join_pairs, pair_keys, random_pairs
+from mlviz.constraints import apart, join_pairs, pair_keys, random_pairs
 from mlviz.errors import InputError
 from mlviz.words import counted, listed
 
@@ -145,7 +144,7 @@ class Training:
         if sizes.max() < 2:
             raise InputError(
                 "Every row has a label of its own. At least one class needs two rows: "
-                "are these measurements or IDs rather than classes?"
+                "are these continuous measurements or IDs rather than classes?"
             )
         if (sizes == 1).any():
             self.notes.append(
@@ -222,7 +221,7 @@ class Training:
         else:
             S = np.vstack([self.similar, self.triplets[:, [0, 1]]])
             D = np.vstack([self.dissimilar, self.triplets[:, [0, 2]]])
-        keep_S, keep_D = self.apart(S), self.apart(D)
+        keep_S, keep_D = apart(self.X, S), apart(self.X, D)
         self.note_dropped(int((~keep_S).sum() + (~keep_D).sum()))
         return S[keep_S], D[keep_D]
 
@@ -257,13 +256,6 @@ class Training:
                 f"n_components is {n_components}, but the data have only "
                 f"{counted(self.X.shape[1], 'feature')}. Lower the rank limit."
             )
-
-    def apart(self, pairs: Ints) -> Mask:
-        """Which pairs join two points that differ."""
-        apart = np.empty(len(pairs), dtype=bool)
-        for b in blocks(len(pairs), self.X.size // self.X.shape[0]):  # sparse size: the nonzeros
-            apart[b] = abs(self.X[pairs[b, 0]] - self.X[pairs[b, 1]]).sum(axis=1) > 0
-        return apart
 
     def note_dropped(self, count: int) -> None:
         if count:

@@ -12,6 +12,7 @@ from mlviz.exhibits import Cells, Exhibit, by_class
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Learner
+from mlviz.methods.effort import Effort
 from mlviz.methods.telling import summed
 from mlviz.metrics import CrossDomain
 from mlviz.optim.minimise import Check, Objective, minimise
@@ -111,7 +112,7 @@ class ARCt(Learner):
 
     uses_unlabeled = two_spaces = True
     needs_labels = True
-    pair_cost = 4.0
+    effort = Effort(pair=4.0)
     about = About(
         id="arc-t",
         name="ARC-t",

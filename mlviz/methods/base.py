@@ -2,11 +2,17 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -16,7 +22,10 @@ from mlviz.exhibits import Exhibit
 from mlviz.knobs import Knob, knobs_of
 from mlviz.methods.about import About
 from mlviz.methods.driver import closing_notes, drive, prepare
-from mlviz.metrics import NEGLIGIBLE, Euclidean, Metric, unwarp
+from mlviz.methods.effort import Effort
+from mlviz.methods.pairs import check_distance, distance, pair_distances
+from mlviz.metrics import NEGLIGIBLE, Euclidean, Local, Metric, Warped, classify, unwarp
+from mlviz.metrics.columns import Columns, names_of
 from mlviz.step import Phase, Step, Stop
 from mlviz.training import Training
 from mlviz.words import counted
@@ -69,7 +78,7 @@ class Learner(BaseEstimator, ABC):
     needs_labels = False  # whether pairs or triplets cannot stand in for them
     uses_unlabeled = False  # whether rows without a label reach `pose`
     two_spaces = False  # whether source and target may have different features
-    pair_cost = 0.0  # nanoseconds that a step spends on each pair of rows, if it meets them all
+    effort = Effort()
     max_iter: int
     random_state: Any
 
@@ -150,14 +159,19 @@ class Learner(BaseEstimator, ABC):
     def steps(self, X: Any, y: Any = None, **given: Any) -> Iterator[Step]:
         """Yield the start and every iterate of `fit`, leaving the estimator at the latest one."""
         training = prepare(self, X, y, **given)
-        return self._follow(drive(self, training, self.max_iter), training)
+        columns = Columns(names_of(X), names_of(X))
+        if self.two_spaces and isinstance(target := given.get("target"), tuple):
+            columns = columns._replace(queries=names_of(target[0]))
+        return self._follow(drive(self, training, self.max_iter), training, columns)
 
-    def _follow(self, steps: Iterator[Step], training: Training) -> Iterator[Step]:
+    def _follow(
+        self, steps: Iterator[Step], training: Training, columns: Columns
+    ) -> Iterator[Step]:
         notes, self._classes = training.notes, training.classes
         for step in steps:
             if step.iteration == 0:
                 start = step
-            self.metric_: Any = step.metric
+            self.metric_: Any = step.metric.named(columns)
             self.n_iter_, self.stop_reason_, self.notes_ = step.iteration, step.stop, notes
             if step.stop:
                 self.objective_ = step.objective
@@ -174,6 +188,26 @@ class Learner(BaseEstimator, ABC):
         if not hasattr(self.metric_, "M"):
             raise InputError(f"No matrix describes this {self.about.name} metric. Use metric_.")
         return self.metric_.M.copy()
+
+    def pair_distance(self, pairs: Any) -> Floats:
+        """The distance, not squared, within each pair of an array of shape (pairs, 2, features).
+
+        Under a local metric, a pair's first point is the query.
+        """
+        check_is_fitted(self, "metric_")
+        check_distance(self.metric_, self.about.name)
+        return pair_distances(self.metric_, pairs)
+
+    def get_metric(self) -> Callable[..., float]:
+        """The distance as a function `(u, v, squared=False)`, which a later fit does not change."""
+        check_is_fitted(self, "metric_")
+        check_distance(self.metric_, self.about.name)
+        if isinstance(self.metric_, Local):  # scikit-learn's trees would miss neighbours, silently
+            raise InputError(
+                f"{self.about.name}'s distance is not symmetric, as a metric function must be. "
+                "Use KNNClassifier or pair_distance."
+            )
+        return partial(distance, self.metric_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -205,13 +239,26 @@ class MapLearner(Embedder):
         return self.metric_.L
 
 
-class Classifier(Learner):
+class Classifier(ClassifierMixin, Learner):
     """A method that learns a linear classifier along with its metric."""
+
+    @property
+    def classes_(self) -> Any:
+        check_is_fitted(self, "metric_")
+        return self._classes
+
+    def decision_function(self, X: Any) -> Floats:
+        """One score for each class; with two classes, only that of the second."""
+        X, metric = self._new_rows(X), self.metric_
+        separator = unwarp(metric).separator
+        assert separator is not None
+        scores = separator.scores(metric.warp(X) if isinstance(metric, Warped) else X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> Any:
         """The labels that the method's own classifier gives, with no neighbours."""
         X = self._new_rows(X)
-        return self._classes[self.metric_.separator.predict(X)]
+        return self._classes[classify(self.metric_, X)]
 
 
 def explain_projection(phase: Phase) -> str:

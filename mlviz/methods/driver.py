@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from mlviz.arrays import Mask, Rows, dense, stack
 from mlviz.errors import InputError
+from mlviz.methods.tuples import refuse_tuples
 from mlviz.step import Step, Stop
 from mlviz.training import Training, check_rows
 
@@ -37,19 +39,20 @@ def prepare(
 ) -> Training:
     """Check the settings and the data. `names` are the features', for notes."""
     learner.check_settings()
+    refuse_tuples(X, y)
     explicit = not (similar is None and dissimilar is None and triplets is None)
     explicit |= y is None and not learner.needs_supervision
     if y is None and not explicit:
         raise InputError(
             f"{learner.about.name} requires y to be passed, but the target y is None. "
-            "Give class labels, or similar and dissimilar pairs, or triplets."
+            "Give class labels, or row indices as similar= and dissimilar=, or as triplets=."
         )
     X = validate_data(learner, X, **AS_ROWS)
     if learner.full_matrix:
         check_width(learner.about.name, X.shape[1], MOST_DENSE_FEATURES)
     X = sparse.csr_array(X) if sparse.issparse(X) and not learner.full_matrix else dense(X)
-    known = _mask("labeled", labeled, X.shape[0])
-    labels = None if explicit else _labels(y, known)
+    known = row_mask("labeled", labeled, X.shape[0])
+    labels = None if explicit else known_labels(y, known)
     widths = None
     if isinstance(target, tuple):
         if labels is None or tasks is not None:
@@ -64,7 +67,7 @@ def prepare(
     if tasks is not None:
         training.set_tasks(tasks)
     if target is not None:
-        training.target = _mask("target", target, X.shape[0])
+        training.target = row_mask("target", target, X.shape[0])
     if edges is not None:
         training.set_graph(edges, edge_weights)
     if explicit:
@@ -75,10 +78,12 @@ def prepare(
             raise InputError(f"At least 3 rows need a label, but labeled marks {known.sum()}.")
         check_rows(X[known])
     training.set_labels(labels, known)
+    if is_classifier(learner):
+        check_classes(labels)
     return training if learner.uses_unlabeled else training.only(known)
 
 
-def _mask(name: str, given: Any, n_rows: int) -> Mask:
+def row_mask(name: str, given: Any, n_rows: int) -> Mask:
     problem = f"{name} must hold True or False for each of the {n_rows} rows."
     try:
         mask = np.ones(n_rows, dtype=bool) if given is None else np.asarray(given)
@@ -89,7 +94,7 @@ def _mask(name: str, given: Any, n_rows: int) -> Mask:
     return mask
 
 
-def _labels(y: Any, known: Mask) -> Any:
+def known_labels(y: Any, known: Mask) -> Any:
     """The labels of the known rows. The others may be anything, gaps included."""
     gaps = np.asarray(y.isna()).ravel() if hasattr(y, "isna") else None
     y = column_or_1d(y, warn=True) if gaps is None and known.all() else np.asarray(y).ravel()
@@ -99,6 +104,14 @@ def _labels(y: Any, known: Mask) -> Any:
     if (gaps is not None and gaps[known].any()) or (y.dtype.kind == "f" and np.isnan(y).any()):
         raise InputError("The labels have gaps (NaN). Leave those rows out, or give labeled=.")
     return y
+
+
+def check_classes(labels: Any) -> None:
+    """A classifier takes no fractions as labels, as everywhere in scikit-learn."""
+    if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == labels.round())).all():
+        raise InputError(
+            "Unknown label type: continuous. A classifier needs classes, as text or whole numbers."
+        )
 
 
 def _with_target(
@@ -122,7 +135,7 @@ def _with_target(
         raise InputError("The target's columns must have the source's names, in the same order.")
     theirs = np.full(len(Z), target[1] is not None)
     if target[1] is not None:
-        more = _labels(target[1], theirs)
+        more = known_labels(target[1], theirs)
         if len(more) and set(more.tolist()).isdisjoint(labels.tolist()):
             raise InputError(
                 f"No label of the target, such as {more.tolist()[0]!r}, occurs in the source."

@@ -14,6 +14,7 @@ from mlviz.jit import kernel
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier, MapLearner
+from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.telling import summed
 from mlviz.metrics import Separating, Separator
 from mlviz.step import Measure, Problem, Step, Stop
@@ -109,6 +110,7 @@ class EpsilonSVM(Classifier, MapLearner):
     random_state: Any = None
 
     needs_labels = True
+    effort = NO_DECOMPOSITION
     about = About(
         id="eps-svm",
         name="ε-SVM",
@@ -127,8 +129,8 @@ $$a_i \mathrel{+}= s, \qquad a_j \mathrel{-}= s, \qquad w \mathrel{+}= \tfrac{s}
 
 The metric is $M = ww^\top$, so $d^2 = (w \cdot (x - x'))^2$: its ellipses are bands along the
 separator.""",
-        departures="The objective comes from a summary, and could not be checked against the "
-        "paper. With more than two classes we learn one plane for "
+        departures="The objective agrees with lecture slides on the method; the paper's full text "
+        "was not at hand. With more than two classes we learn one plane for "
         "each against the rest, and add their matrices: that is our own. The certificate rises at "
         "every step, but the objective need not fall.",
         showcase="blobs",

@@ -12,13 +12,14 @@ from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MapLearner
-from mlviz.metrics import Mahalanobis
+from mlviz.metrics import Identity, Mahalanobis, Metric
 from mlviz.objectives.pairwise import PairRatio
 from mlviz.step import Step, Stop
 from mlviz.training import Training
 from mlviz.words import change, counted, latex, number
 
 N_PAIRS = 2000  # of each kind, for the ratio that describes the metric
+MOST_DENSE_IDENTITY = 200  # features; the pictures draw no larger matrix
 RISK = "Mean d² of similar pairs ÷ that of dissimilar pairs"
 
 
@@ -31,16 +32,20 @@ class Fixed(MapLearner):
     @abstractmethod
     def matrix(self, training: Training) -> Floats: ...
 
-    def pose(self, training: Training) -> tuple[PairRatio, Floats]:
+    def start_and_result(self, training: Training) -> tuple[Metric, Metric]:
+        M = self.matrix(training)
+        return Mahalanobis(np.eye(len(M))), Mahalanobis(M)
+
+    def pose(self, training: Training) -> tuple[PairRatio, Metric, Metric]:
         known = replace(training.only(training.labeled), notes=[])
-        return PairRatio(known.X, known.y, *known.pairs(N_PAIRS)), self.matrix(training)
+        return PairRatio(known.X, known.y, *known.pairs(N_PAIRS)), *self.start_and_result(training)
 
     def iterate(
-        self, problem: tuple[PairRatio, Floats], rng: np.random.Generator
+        self, problem: tuple[PairRatio, Metric, Metric], rng: np.random.Generator
     ) -> Iterator[Step]:
-        ratio, M = problem
-        yield Step(ratio, Mahalanobis(np.eye(len(M))))
-        yield Step(ratio, Mahalanobis(M), stop=Stop.FIXED)
+        ratio, start, result = problem
+        yield Step(ratio, start)
+        yield Step(ratio, result, stop=Stop.FIXED)
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         ratio = "the ratio of similar to dissimilar pairs' mean d²"
@@ -58,10 +63,11 @@ class Fixed(MapLearner):
 
 @dataclass(eq=False, repr=False)
 class Euclidean(Fixed):
-    """M = I."""
+    """M = I, which is sparse for wide data."""
 
     random_state: Any = None
 
+    full_matrix = False
     about = About(
         id="euclidean",
         name="Euclidean",
@@ -84,6 +90,11 @@ A feature with large values decides the distance. Standardising is already a dia
 
     def matrix(self, training: Training) -> Floats:
         return np.eye(training.X.shape[1])
+
+    def start_and_result(self, training: Training) -> tuple[Metric, Metric]:
+        if (p := training.X.shape[1]) > MOST_DENSE_IDENTITY:
+            return Identity(p), Identity(p)
+        return super().start_and_result(training)
 
 
 @dataclass(eq=False, repr=False)

@@ -12,6 +12,7 @@ from mlviz.jit import kernel
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, Embedder
+from mlviz.methods.effort import Effort
 from mlviz.methods.lmnn import LMNN, MU
 from mlviz.methods.telling import pair_histograms, rankings, summed
 from mlviz.metrics import Mahalanobis, Warped
@@ -102,7 +103,7 @@ class GBLMNN(Embedder):
     max_iter: Annotated[int, replace(MAX_ITER, high=1000, help="The most trees.")] = 100
     random_state: Any = None
 
-    pair_cost = 10.0
+    effort = Effort(cube=3.0, pair=10.0)
     about = About(
         id="gb-lmnn",
         name="GB-LMNN",
@@ -120,8 +121,9 @@ $$\varphi(x) \leftarrow \varphi(x) + \eta\, h(x)$$
 
 $\eta$ is halved until the objective falls. With no trees this is LMNN. Many trees can overfit:
 choose the step by validation error.""",
-        departures="The objective and the trees are the paper's. The rule for the step size is "
-        "ours. Step 0 is the end of a whole LMNN run, which is not shown.",
+        departures="The objective and the trees are the paper's, and were checked against the "
+        "authors' code. The rule for the step size is ours. "
+        "Step 0 is the end of a whole LMNN run, which is not shown.",
         showcase="crossed-stripes",
         showcase_settings={"n": 100, "length": 16.0},
     )

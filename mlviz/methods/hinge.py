@@ -10,6 +10,7 @@ from mlviz.arrays import Floats, covariance
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
+from mlviz.methods.effort import Effort
 from mlviz.methods.telling import PAIR_HINGE, TRIPLET_HINGE, summed, violations
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs, triplet_risk
@@ -149,6 +150,7 @@ class Hinge(OwnHinge):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
+    effort = Effort(cube=1.0)
     about = About(
         id="hinge",
         name="Hinge + penalty",

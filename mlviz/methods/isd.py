@@ -14,6 +14,7 @@ from mlviz.graphs import Graph, nearest_edges
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import GRAPH_NEIGHBORS, MAX_ITER, TOL, Learner
+from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.telling import SHARED_SOLVER, summed, violations
 from mlviz.metrics import LocalWeights
 from mlviz.neighbors import nearest
@@ -40,7 +41,8 @@ STRENGTH = Knob(
 )  # fmt: skip
 N_PARTNERS = Knob(
     "Labelled partners", 1, 200, valid=(1, np.inf), log=True, advanced=True,
-    help="How many nearest labelled points each one is compared with. Auto is all of them.",
+    help="How many nearest labelled points each one is compared with. Auto takes all, as the paper "
+    "does, which works only if each class is a single blob.",
 )  # fmt: skip
 
 
@@ -59,12 +61,13 @@ class ISD(Learner):
     loss: Annotated[str, LOSS] = "l1"
     strength: Annotated[float, STRENGTH] = 1.0
     graph_neighbors: Annotated[int, GRAPH_NEIGHBORS] = 5
-    n_partners: Annotated[int | None, N_PARTNERS] = None
+    n_partners: Annotated[int | None, N_PARTNERS] = 7
     tol: Annotated[float, TOL] = 1e-3
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
     uses_unlabeled = True
+    effort = NO_DECOMPOSITION
     about = About(
         id="isd",
         name="ISD",
@@ -85,12 +88,13 @@ $$W \leftarrow \big[W - \eta\,\nabla F(W)\big]_+$$
 
 So weights travel one edge a step, as labels do in label propagation. A distance uses the
 **query's** weights, and its ellipses cannot turn.""",
-        departures="Only the paper's abstract was at hand: the idea is the paper's, but the exact "
-        "objective is our reading and was not checked. With all partners it fails on classes that "
-        "are not single blobs. The limit on partners, and giving a new "
-        f"point the mean weights of its nearest training rows, are our own. {SHARED_SOLVER}",
+        departures="The objective and both losses agree with lecture slides on the method; the "
+        "paper's full text was not at hand. There a point is compared with all labelled points. "
+        "Classmates in a far part of the class then pull its weights to 0, just where they are "
+        "needed nearby, so we take only the nearest. That limit, and giving a new point the mean "
+        f"weights of its nearest training rows, are our own. {SHARED_SOLVER}",
         showcase="crossed-stripes",
-        showcase_settings={"n": 160, "length": 14.0, "labeled_fraction": 0.25, "n_partners": 5},
+        showcase_settings={"n": 160, "length": 14.0, "labeled_fraction": 0.25},
     )
 
     def pose(self, training: Training) -> OnGraph:

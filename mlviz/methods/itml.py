@@ -13,6 +13,7 @@ from mlviz.exhibits import Exhibit, Gaussians
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, MapLearner
+from mlviz.methods.effort import Effort
 from mlviz.methods.telling import pair_histograms, summed
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pairwise import BoundedPairs
@@ -94,6 +95,10 @@ the matrix draws both.""",
         showcase="stripes",
         showcase_settings={"length": 22.0, "rotation": 135.0},
     )
+
+    @property
+    def effort(self) -> Effort:  # type: ignore[override]
+        return Effort(steps=12) if self.step_by == "sweep" else Effort(self.max_iter, cube=0.06)
 
     def pose(self, training: Training) -> BoundedPairs:
         X, (S, D) = training.X, training.pairs(self.n_pairs)

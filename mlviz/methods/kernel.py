@@ -6,7 +6,9 @@ from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
+from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from mlviz.arrays import Floats, Ints, Rows, blocks, top_eigen
 from mlviz.errors import InputError
@@ -14,7 +16,8 @@ from mlviz.exhibits import IN_SPACE, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import Classifier, Embedder, Learner
-from mlviz.metrics import Warped, classify, unwarp
+from mlviz.methods.effort import Effort
+from mlviz.metrics import Warped, unwarp
 from mlviz.neighbors import squared_table
 from mlviz.step import Margin, Measure, Phase, Problem, Step
 from mlviz.training import Training
@@ -207,8 +210,8 @@ class Kernelized(Embedder):
         return self.estimator.needs_labels
 
     @property
-    def pair_cost(self) -> float:  # type: ignore[override]
-        return self.estimator.pair_cost
+    def effort(self) -> Effort:  # type: ignore[override]
+        return self.estimator.effort
 
     def check_settings(self) -> None:
         if isinstance(self.estimator, Kernelized) or not (
@@ -218,11 +221,27 @@ class Kernelized(Embedder):
         self.estimator.check_settings()
         super().check_settings()
 
-    @available_if(lambda self: isinstance(self.estimator, Classifier))
-    def predict(self, X: Any) -> Any:
-        """The labels that the estimator's own classifier gives."""
-        X = self._new_rows(X)
-        return self._classes[classify(self.metric_, X)]
+    def _classifies(self) -> bool:
+        return isinstance(self.estimator, Classifier)
+
+    # It is a classifier exactly if its estimator is one.
+    predict = available_if(_classifies)(Classifier.predict)
+    decision_function = available_if(_classifies)(Classifier.decision_function)
+    score = available_if(_classifies)(Classifier.score)
+
+    @property
+    def classes_(self) -> Any:
+        if not self._classifies():
+            raise AttributeError(f"{self.about.name} is not a classifier, and has no classes_.")
+        check_is_fitted(self, "metric_")
+        return self._classes
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if self._classifies():
+            own = get_tags(self.estimator)
+            tags.estimator_type, tags.classifier_tags = own.estimator_type, own.classifier_tags
+        return tags
 
     def pose(self, training: Training) -> tuple[Any, KernelMap]:
         warp = KernelMap.fit(training, self.kernel_width, self.kernel_components)

@@ -18,6 +18,7 @@ from mlviz.methods.base import (
     MapLearner,
     negative_eigenvalues,
 )
+from mlviz.methods.effort import Effort
 from mlviz.methods.telling import summed
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.large_margin import LargeMargin, Rule
@@ -76,7 +77,7 @@ class LMNN(MapLearner):
     random_state: Any = None
     init: Annotated[str, INIT] = "euclidean"
 
-    pair_cost = 4.0
+    effort = Effort(pair=4.0, scan_share=0.1)
     about = About(
         id="lmnn",
         name="LMNN",

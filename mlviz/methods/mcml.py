@@ -10,6 +10,7 @@ from mlviz.arrays import Floats, covariance
 from mlviz.exhibits import Exhibit
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
+from mlviz.methods.effort import Effort
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.penalised import even_start
 from mlviz.objectives.soft_neighbors import Collapse
@@ -49,7 +50,7 @@ class MCML(MapLearner):
     random_state: Any = None
 
     needs_labels = True
-    pair_cost = 60.0
+    effort = Effort(pair=60.0)
     about = About(
         id="mcml",
         name="MCML",

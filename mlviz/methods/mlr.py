@@ -12,6 +12,7 @@ from mlviz.exhibits import Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
+from mlviz.methods.effort import Effort
 from mlviz.methods.telling import rankings, summed
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, triplet_terms
@@ -56,6 +57,7 @@ class MLR(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
+    effort = Effort(cube=1.0)
     about = About(
         id="mlr",
         name="MLR",
@@ -75,7 +77,8 @@ $$M \leftarrow \Pi\big(M - \eta\,(I + C\,\nabla \text{loss}(M))\big)$$
 The trace makes small eigenvalues vanish, so the rank falls.""",
         departures="The paper poses a constraint for every possible ranking, and solves by cutting "
         "planes. For the AUC that equals a sum over triplets, which we solve instead. Its other "
-        "losses, such as mean average precision, do not reduce so and are not here.",
+        "losses, such as mean average precision, do not reduce so and are not here. The objective "
+        "was checked against the authors' code.",
         showcase="needle",
         showcase_settings={"n": 150, "noise": 0.6, "noise_scale": 3.0},
     )

@@ -11,6 +11,7 @@ from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
+from mlviz.methods.effort import SEVERAL_MATRICES
 from mlviz.methods.lmnn import MU
 from mlviz.methods.telling import SHARED_SOLVER, summed, violations
 from mlviz.objectives.margins import Margins
@@ -46,6 +47,7 @@ class MMLMNN(Learner):
     clusters: Any = None
     random_state: Any = None
 
+    effort = SEVERAL_MATRICES
     about = About(
         id="mm-lmnn",
         name="MM-LMNN",

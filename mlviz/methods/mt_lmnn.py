@@ -11,6 +11,7 @@ from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
+from mlviz.methods.effort import SEVERAL_MATRICES
 from mlviz.methods.telling import SHARED_SOLVER, summed, violations
 from mlviz.metrics import MultiTask
 from mlviz.objectives.margins import Margins
@@ -68,6 +69,7 @@ class MTLMNN(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
+    effort = SEVERAL_MATRICES
     about = About(
         id="mt-lmnn",
         name="mt-LMNN",

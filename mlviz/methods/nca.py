@@ -13,6 +13,7 @@ from mlviz.exhibits import Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_COMPONENTS, STEP_SIZE, TOL, MapLearner
+from mlviz.methods.effort import Effort
 from mlviz.metrics import Mahalanobis
 from mlviz.neighbors import nearest
 from mlviz.objectives.soft_neighbors import SoftAccuracy
@@ -64,7 +65,7 @@ class NCA(MapLearner):
     random_state: Any = None
 
     needs_labels = True
-    pair_cost = 10.0
+    effort = Effort(pair=10.0)
     about = About(
         id="nca",
         name="NCA",

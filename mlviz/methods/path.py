@@ -10,6 +10,7 @@ from mlviz.exhibits import Counts, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL
+from mlviz.methods.effort import Effort
 from mlviz.methods.hinge import LOSS, PENALTY, OwnHinge, Priced, rank_and_features
 from mlviz.objectives.penalised import Penalised
 from mlviz.step import Step, Stop, final
@@ -40,7 +41,7 @@ class PenaltyPath(OwnHinge):
     max_iter: Annotated[int, MAX_ITER] = 100
     random_state: Any = None
 
-    pair_cost = 20.0
+    effort = Effort(steps=20, cube=30.0, pair=20.0)
     about = About(
         id="path",
         name="Regularisation path",

@@ -13,6 +13,7 @@ from mlviz.graphs import Graph, nearest_edges
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
+from mlviz.methods.effort import SEVERAL_MATRICES
 from mlviz.methods.telling import SHARED_SOLVER, summed, violations
 from mlviz.neighbors import squared_table
 from mlviz.objectives.margins import Margins
@@ -92,6 +93,7 @@ class PLML(Learner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
+    effort = SEVERAL_MATRICES
     about = About(
         id="plml",
         name="PLML",

@@ -10,6 +10,7 @@ from mlviz.exhibits import Bars, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
+from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.telling import summed, violations
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import triplet_risk
@@ -40,6 +41,7 @@ class SchultzJoachims(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 2000
     random_state: Any = None
 
+    effort = NO_DECOMPOSITION
     about = About(
         id="schultz-joachims",
         name="Schultz-Joachims",

@@ -13,6 +13,7 @@ from mlviz.exhibits import Bars, Directions, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
+from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.telling import SHARED_SOLVER, TRIPLET_HINGE, summed, violations
 from mlviz.metrics import Composed
 from mlviz.neighbors import nearest
@@ -54,6 +55,7 @@ class SCML(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
+    effort = NO_DECOMPOSITION
     about = About(
         id="scml",
         name="SCML",

@@ -12,6 +12,7 @@ from mlviz.exhibits import Exhibit, Histograms
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, Embedder
+from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.metrics import Warped
 from mlviz.objectives.pairwise import PairProblem
 from mlviz.optim.pairs import springs
@@ -121,6 +122,7 @@ class Siamese(Embedder):
     max_iter: Annotated[int, MAX_ITER] = 500
     random_state: Any = None
 
+    effort = NO_DECOMPOSITION
     about = About(
         id="siamese",
         name="Siamese network",

@@ -13,6 +13,7 @@ from mlviz.exhibits import Exhibit, Histograms, Marked
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier
+from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.telling import summed
 from mlviz.metrics import Bilinear, DotProduct, Separator
 from mlviz.optim.dual_ascent import ANY_SIGN, sweep
@@ -87,6 +88,7 @@ class SLLC(Classifier):
 
     baseline = DotProduct()
     needs_labels = True
+    effort = NO_DECOMPOSITION
     about = About(
         id="sllc",
         name="SLLC",
@@ -104,8 +106,8 @@ turn so that its point has a margin of 1, as far as $0 \le \alpha_i \le 1/n$ all
 The **second stage** predicts the sign of $\sum_k w_k\, x^\top M x_k$ over landmarks $k$, with a
 hinge loss and $\lambda\|w\|_1$. With rank one, a single landmark does it all. We solve it anew for
 every picture. For a curved boundary, turn on the kernel.""",
-        departures="The first stage agrees with the survey of Bellet, Habrard and Sebban; the "
-        "second is from memory, and could not be checked. There is no intercept, so the data "
+        departures="The method was checked against a third party's code, and its first stage also "
+        "against the survey of Bellet, Habrard and Sebban. There is no intercept, so the data "
         "should be centred. With more than two classes each gets a matrix against the rest, and "
         "kNN uses their sum: that sum and the solver are our own. kNN is not what this similarity "
         "is for: see the classifier's error.",

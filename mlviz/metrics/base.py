@@ -1,13 +1,14 @@
 """What every kind of metric can do: rank reference points for a query."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import Floats, Ints, Rows, blocks, dense
 from mlviz.errors import InputError
+from mlviz.metrics.columns import Columns, in_order, names_of
 from mlviz.neighbors import smallest, squared_table
 
 
@@ -30,6 +31,25 @@ class Metric(ABC):
 
     n_features: int  # 0 if any number will do
     separator: Separator | None = None  # if the method learned a classifier along with it
+    columns = Columns()  # if it was learned from a data frame
+
+    def named(self, columns: Columns) -> Self:
+        """Record the training columns on a metric that was just made."""
+        vars(self)["columns"] = columns  # past a frozen dataclass
+        return self
+
+    def _rows(self, X: Rows) -> Rows:
+        """Every public method takes its rows through this or `_both`."""
+        return in_order(X, self.columns.queries)
+
+    def _both(self, queries: Rows, references: Rows) -> tuple[Rows, Rows]:
+        given = names_of(queries), names_of(references)
+        if self.n_features and not any(self.columns) and all(given) and given[0] != given[1]:
+            raise InputError(
+                "The metric was learned without column names, so the queries and the references "
+                "must have the same columns in the same order."
+            )
+        return self._rows(queries), in_order(references, self.columns.references)
 
     @abstractmethod
     def embed(self, X: Rows) -> Rows:
@@ -50,7 +70,14 @@ class Metric(ABC):
 
     def table(self, queries: Rows, references: Rows) -> Floats:
         """What neighbours are ranked by, smallest first: d², or minus a similarity."""
+        queries, references = self._both(queries, references)
         return squared_table(self.embed(queries), self.embed(references))
+
+    def squared_pairs(self, queries: Rows, references: Rows) -> Floats:
+        """The squared distance from each query to the reference in the same place."""
+        queries, references = self._both(queries, references)
+        differences = self.embed(queries) - self.embed(references)
+        return dense((differences**2).sum(axis=1))
 
     def between(self, X: Rows) -> Floats:
         """Symmetric squared distances among the rows, as clustering and embedding need them."""
@@ -64,7 +91,7 @@ class Metric(ABC):
 
         Ties go to the lowest index. Query q may not choose row `skip[q]`.
         """
-        queries, references = _as_rows(queries), _as_rows(references)
+        queries, references = map(_as_rows, self._both(queries, references))
         available = references.shape[0] - (skip is not None and bool((skip >= 0).any()))
         if not 1 <= k <= available:
             raise InputError(f"k must be from 1 to {available}, the number of references: got {k}.")

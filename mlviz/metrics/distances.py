@@ -57,11 +57,17 @@ class Mahalanobis(Metric):
         return 2 * self.M.nbytes
 
     def embed(self, X: Rows) -> Floats:
-        return dense(X @ self.L.T)
+        return dense(self._rows(X) @ self.L.T)
 
     def squared_lengths(self, V: Floats) -> Floats:
         """vᵀMv for each row v."""
+        V = self._rows(V)
         return np.einsum("ta,ta->t", V @ self.M, V)
+
+    def squared_pairs(self, queries: Rows, references: Rows) -> Floats:
+        queries, references = self._both(queries, references)
+        L, signs = self.factors
+        return dense((queries - references) @ L.T) ** 2 @ signs
 
     @property
     def parameters(self) -> Floats:
@@ -69,6 +75,7 @@ class Mahalanobis(Metric):
         return self.M
 
     def table(self, queries: Rows, references: Rows) -> Floats:
+        queries, references = self._both(queries, references)
         L, signs = self.factors
         return squared_table(queries @ L.T, references @ L.T, signs)
 
@@ -138,7 +145,7 @@ class MultiTask(Mahalanobis):
     def within(self, task: int) -> Mahalanobis:
         if task not in range(len(self.matrices) - 1):
             raise InputError(f"The tasks are numbered 0 to {len(self.matrices) - 2}, not {task!r}.")
-        return Mahalanobis(self.M + self.matrices[1 + task])
+        return Mahalanobis(self.M + self.matrices[1 + task]).named(self.columns)
 
 
 class Euclidean(Metric):
@@ -147,7 +154,7 @@ class Euclidean(Metric):
     nbytes = n_features = 0
 
     def embed(self, X: Rows) -> Rows:
-        return X
+        return self._rows(X)
 
     def _search(self, queries: Rows, references: Rows, k: int, skip: Ints | None) -> Ints:
         if not sparse.issparse(references):
@@ -156,3 +163,16 @@ class Euclidean(Metric):
         lengths = references.multiply(references).sum(axis=1)[:, None]
         left = sparse.hstack([2 * sparse.csr_array(queries), -np.ones((queries.shape[0], 1))])
         return most_similar(left.tocsr(), sparse.hstack([references, lengths]).tocsr(), k, skip)
+
+
+class Identity(Euclidean):
+    """The Euclidean distance on a known number of features, with M and L as sparse arrays."""
+
+    def __init__(self, n_features: int) -> None:
+        self.n_features = n_features
+
+    @property
+    def M(self) -> Rows:
+        return sparse.eye_array(self.n_features, format="csr")
+
+    L = M

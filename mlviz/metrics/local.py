@@ -36,16 +36,24 @@ class Local(Metric):
 
     def at(self, x: Rows) -> Mahalanobis:
         """The metric that belongs to one point."""
-        return Mahalanobis(self.mixed(self.shares_at(np.atleast_2d(dense(x)))[0]))
+        shares = self.shares_at(np.atleast_2d(dense(self._rows(x))))[0]
+        return Mahalanobis(self.mixed(shares)).named(self.columns)
 
     def embed(self, X: Rows) -> Floats:
         """By the sites' mean matrix, which is only a summary."""
-        return Mahalanobis(self.mixed(self.shares_at(self.sites).mean(axis=0))).embed(X)
+        mean = self.mixed(self.shares_at(self.sites).mean(axis=0))
+        return Mahalanobis(mean).embed(self._rows(X))
 
     def table(self, queries: Rows, references: Rows) -> Floats:
-        queries, references = dense(queries), dense(references)
+        queries, references = map(dense, self._both(queries, references))
         shares = self.shares_at(queries if self.by_query else references)
         return self._table(queries, references, shares)
+
+    def squared_pairs(self, queries: Rows, references: Rows) -> Floats:
+        queries, references = map(dense, self._both(queries, references))
+        shares = self.shares_at(queries if self.by_query else references)
+        pairs = zip(queries - references, shares, strict=True)
+        return np.maximum([v @ self.mixed(own) @ v for v, own in pairs], 0)
 
     def _table(self, queries: Floats, references: Floats, shares: Floats) -> Floats:
         centre = self.sites.mean(axis=0)
@@ -84,7 +92,7 @@ class LocalMatrices(Local):
         return self.M
 
     def shares_at(self, X: Floats) -> Floats:
-        if np.array_equal(X, self.sites):
+        if np.array_equal(X := self._rows(X), self.sites):
             return self.shares
         return self.shares[nearest(X, self.sites, 1)[:, 0]]
 
@@ -121,6 +129,7 @@ class LocalWeights(Local):
 
     def borrowing(self, X: Floats) -> Rows:
         """How much of each site's weights each row takes. A site keeps its own."""
+        X = self._rows(X)
         near = nearest(X, self.sites, min(self.n_near, len(self.sites)))
         squared = np.column_stack([((X - self.sites[c]) ** 2).sum(axis=1) for c in near.T])
         shares = np.exp((squared[:, :1] - squared) / self.reach)
@@ -130,6 +139,7 @@ class LocalWeights(Local):
         return sparse.csr_array(layout, shape=(len(X), len(self.sites)))
 
     def shares_at(self, X: Floats) -> Floats:
+        X = self._rows(X)
         if np.array_equal(X, self.sites[: len(X)]):
             return self.weights[: len(X)]
         return self.borrowing(X) @ self.weights

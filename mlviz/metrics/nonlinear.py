@@ -37,16 +37,19 @@ class Warped(Metric):
         return self.warp.nbytes + self.inner.nbytes
 
     def embed(self, X: Rows) -> Rows:
-        return self.inner.embed(self.warp(X))
+        return self.inner.embed(self.warp(self._rows(X)))
 
     def embed_references(self, X: Rows) -> Rows:
-        return self.inner.embed_references(self.warp(X))
+        return self.inner.embed_references(self.warp(self._rows(X)))
 
     def within(self, task: int) -> "Warped":
-        return Warped(self.warp, self.inner.within(task))
+        return Warped(self.warp, self.inner.within(task)).named(self.columns)
 
     def table(self, queries: Rows, references: Rows) -> Floats:
-        return self.inner.table(self.warp(queries), self.warp(references))
+        return self.inner.table(*map(self.warp, self._both(queries, references)))
+
+    def squared_pairs(self, queries: Rows, references: Rows) -> Floats:
+        return self.inner.squared_pairs(*map(self.warp, self._both(queries, references)))
 
     def _search(self, queries: Rows, references: Rows, k: int, skip: Ints | None) -> Ints:
         images = self.warp(references)

@@ -11,6 +11,7 @@ from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.atoms import Atom, MoveLog
 from mlviz.errors import InputError
 from mlviz.metrics.base import Metric, Separator
+from mlviz.metrics.columns import in_order
 from mlviz.neighbors import most_similar
 from mlviz.reduction import Reduction
 
@@ -20,6 +21,7 @@ class Similarity(Metric):
 
     def sides(self, queries: Rows, references: Rows) -> tuple[Rows, Rows]:
         """Two tables whose rows' dot products are the similarities."""
+        queries, references = self._both(queries, references)
         left = self.embed(queries)
         return left, left if references is queries else self.embed(references)
 
@@ -37,14 +39,14 @@ class DotProduct(Similarity):
     nbytes = n_features = 0
 
     def embed(self, X: Rows) -> Rows:
-        return X
+        return self._rows(X)
 
 
 class Cosine(DotProduct):
     """The dot product of rows scaled to length 1."""
 
     def embed(self, X: Rows) -> Rows:
-        return normalize(X)
+        return normalize(self._rows(X))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +107,7 @@ class SparseBilinear(Similarity):
         return n - len(np.unique(np.minimum(groups[:n], groups[n:])[groups[:n] != groups[n:]]))
 
     def embed(self, X: Rows) -> Floats:
-        return dense(X @ self.L.T)
+        return dense(self._rows(X) @ self.L.T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,9 +133,10 @@ class Bilinear(Similarity):
         return self.reduction(X) if self.reduction else dense(X)
 
     def embed(self, X: Rows) -> Floats:
-        return self._reduce(X) @ self.M
+        return self._reduce(self._rows(X)) @ self.M
 
     def sides(self, queries: Rows, references: Rows) -> tuple[Floats, Floats]:
+        queries, references = self._both(queries, references)
         right = self._reduce(references)
         return right @ self.M if references is queries else self.embed(queries), right
 
@@ -162,9 +165,10 @@ class Diagonal(Similarity):
         return sparse.csr_array(entries, shape=(self.n_features, self.n_features))
 
     def embed(self, X: Rows) -> Rows:
-        return X @ self.M
+        return self._rows(X) @ self.M
 
     def sides(self, queries: Rows, references: Rows) -> tuple[Rows, Rows]:
+        queries, references = self._both(queries, references)
         if sparse.issparse(references):
             return self.embed(queries), references
         return dense(self.embed(queries)), references
@@ -188,10 +192,10 @@ class CrossDomain(Similarity):
         return self.M.nbytes
 
     def embed(self, X: Rows) -> Floats:
-        return (dense(X) - self.target_centre) @ self.M.T
+        return (dense(self._rows(X)) - self.target_centre) @ self.M.T
 
     def embed_references(self, X: Rows) -> Floats:
-        return dense(X) - self.source_centre
+        return dense(in_order(X, self.columns.references)) - self.source_centre
 
     def sides(self, queries: Rows, references: Rows) -> tuple[Floats, Floats]:
         return self.embed(queries), self.embed_references(references)

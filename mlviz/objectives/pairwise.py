@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints, Rows, stack
-from mlviz.constraints import random_pairs
-from mlviz.metrics import Mahalanobis
-from mlviz.optim.pairs import quadratic_forms, squared_distances
+from mlviz.arrays import Floats, Ints, Rows, blocks, stack
+from mlviz.constraints import apart, random_pairs
+from mlviz.metrics import Mahalanobis, Metric
+from mlviz.optim.pairs import squared_distances
 from mlviz.step import Measure, Problem
 
 
@@ -24,7 +24,7 @@ class PairProblem(Problem):
         rows, rng = stack(self.X, X), np.random.default_rng(0)
         count = max(len(self.S), len(self.D))
         S, D = (random_pairs(self.y, count, rng, similar=s, held_out=y) for s in (True, False))
-        S, D = (P[(rows[P[:, 0]] != rows[P[:, 1]]).any(axis=1)] for P in (S, D))
+        S, D = (P[apart(rows, P)] for P in (S, D))
         return replace(self, X=rows, S=S, D=D)
 
     def squared(self, metric: Mahalanobis) -> tuple[Floats, Floats]:
@@ -42,9 +42,12 @@ class PairRatio(PairProblem):
 
     optimised = False
 
-    def measure(self, metric: Mahalanobis) -> Measure:
-        X = self.X - self.X[0]
-        ratio = _ratio(*(quadratic_forms(X, metric.M, pairs) for pairs in (self.S, self.D)))
+    def measure(self, metric: Metric) -> Measure:
+        X, pairs = self.X, np.vstack([self.S, self.D])
+        squared = np.empty(len(pairs))
+        for b in blocks(len(pairs), X.size // X.shape[0]):
+            squared[b] = metric.squared_pairs(X[pairs[b, 0]], X[pairs[b, 1]])
+        ratio = _ratio(squared[: len(self.S)], squared[len(self.S) :])
         return Measure({"ratio": 1.0 if np.isnan(ratio) else ratio}, ratio)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, Rows, stack
-from mlviz.constraints import class_neighbors, neighbor_triplets, random_triplets
+from mlviz.constraints import apart, class_neighbors, neighbor_triplets, random_triplets
 from mlviz.errors import InputError
 from mlviz.metrics import Diagonal, DotProduct, Similarity
 from mlviz.optim import triplets as triplet_sums
@@ -52,11 +52,11 @@ def choose_triplets(
     else:
         rule = TripletRule(training.y, per_point, n_targets, n_impostors)
         triplets = rule.apply(training.X, training.rng)
-    apart = training.apart(triplets[:, 1:])  # if xⱼ = xₖ, the margin is 0 whatever M is
-    training.note_dropped(int((~apart).sum()))
-    if not apart.any():
+    usable = apart(training.X, triplets[:, 1:])  # if xⱼ = xₖ, the margin is 0 whatever M is
+    training.note_dropped(int((~usable).sum()))
+    if not usable.any():
         raise InputError("In every triplet the last two rows are identical: nothing to rank.")
-    return np.ascontiguousarray(triplets[apart]), rule
+    return np.ascontiguousarray(triplets[usable]), rule
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,12 +13,10 @@ from mlviz.datasets.scaling import CENTRING
 from mlviz.runs.experiment import Experiment
 
 TRAINING_SHARE = 0.6
-TYPICAL_STEPS = 100
 NANOSECOND = 1e-9
 # For each pair of rows, in a search for neighbours: by itself, for each feature, and if sparse.
 SEARCH, SEARCH_FEATURE, SEARCH_SPARSE = 1.5, 0.065, 25.0
 STEP_VALUE = 100.0  # for each training value, in a step
-STEP_CUBE = 3.0  # times p³, in a step on a full matrix
 
 
 class Cost(NamedTuple):
@@ -47,9 +45,11 @@ def estimate(experiment: Experiment) -> Cost:
     width = experiment["kernel_components"] if experiment.kernelized else p
     pairs = (TRAINING_SHARE * n) ** 2
     score = pairs * (SEARCH_SPARSE if thin else SEARCH + SEARCH_FEATURE * p)
-    step = STEP_VALUE * TRAINING_SHARE * values + STEP_CUBE * p**3 * learner.full_matrix
+    effort, scan = learner.effort, 0.0
+    step = STEP_VALUE * TRAINING_SHARE * values + effort.cube * p**3 * learner.full_matrix
     if dataset.marks is None or learner.needs_labels:
-        step += pairs * learner.pair_cost * (1 + width / 100)
+        scan = pairs * effort.pair * (1 + width / 100)
     # A fit searches about three times: for its constraints, and for the held-out errors.
-    fit = min(experiment.limit, TYPICAL_STEPS) * step + 3 * score
-    return Cost(n, p, values, *(NANOSECOND * time for time in (step, score, fit)))
+    fit = min(experiment.limit, effort.steps) * (step + effort.scan_share * scan) + 3 * score
+    # Every frame shows the exact objective, and so pays for a scan.
+    return Cost(n, p, values, *(NANOSECOND * time for time in (step + scan, score, fit)))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from mlviz.datasets.scaling import check_scaling
 from mlviz.errors import InputError
 from mlviz.knobs import Value
-from mlviz.methods import METHODS
+from mlviz.methods import METHODS, Euclidean
 from mlviz.methods.driver import MOST_DENSE_FEATURES, check_width
 from mlviz.runs.cost import Cost, estimate
 from mlviz.runs.experiment import Experiment
@@ -34,6 +34,13 @@ def _checked_cost(experiment: Experiment, most_features: int) -> Cost:
 def check_playable(experiment: Experiment) -> None:
     """Raise InputError if the run would not fit a Run's memory or pace, without starting it."""
     cost, learner = _checked_cost(experiment, MOST_FEATURES), experiment.estimator()
+    if experiment.method == Euclidean.about.id:  # it needs no matrix, but the pictures draw one
+        drawn = experiment["kernel_components"] if experiment.kernelized else cost.features
+        if drawn > MOST_FEATURES:
+            raise InputError(
+                f"The pictures of the Euclidean distance take at most {MOST_FEATURES} features, "
+                f"not {drawn:,}. Reduce them with PCA, or use HDSL."
+            )
     if cost.features < 2:
         raise InputError("The pictures need two features. With one, all metrics rank alike.")
     axes = 8 * experiment.dataset().X.shape[1] * cost.features
