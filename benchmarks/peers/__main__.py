@@ -72,7 +72,17 @@ def itml(data: Split) -> Figures:
 
 
 def mmc(data: Split) -> Figures:
-    return duel(data, *(run(who, data.paired, method="MMC") for who in RIVALS))
+    """A fit whose objective is the Euclidean one has not moved from its start."""
+    both = (run(who, data.paired, method="MMC") for who in RIVALS)
+    figures, identity = duel(data, *both, objective=data.mmc_objective), np.eye(data.X.shape[1])
+    ours, theirs = figures["our objective"], figures["their objective"]
+    start = data.mmc_objective(identity)
+    return figures | {
+        "Euclidean objective": start,
+        "Euclidean error": data.error(identity),
+        "share of splits where ours is higher": float(ours > theirs),
+        "where theirs never moved": float(math.isclose(theirs, start, rel_tol=1e-6)),
+    }
 
 
 def scml(data: Split) -> Figures:

@@ -79,6 +79,12 @@ class Split:
         t = np.r_[np.maximum(near / upper, 1), np.minimum(far / lower, 1)]
         return float(np.trace(M) - np.linalg.slogdet(M)[1] - len(M) + (t - np.log(t) - 1).sum())
 
+    def mmc_objective(self, M: Floats) -> float:
+        """Σ_D d once M is scaled to Σ_S d² = 1. Higher is better."""
+        E, pairs = mapped(self.X, M), self.paired
+        near, far = (((E[P[:, 0]] - E[P[:, 1]]) ** 2).sum(axis=1) for P in (pairs["S"], pairs["D"]))
+        return float(np.sqrt(far / near.sum()).sum())
+
     def nca_objective(self, M: Floats) -> float:
         """The chance that a soft 1-NN picks a classmate. Higher is better."""
         squared = cdist(*[mapped(self.X, M)] * 2, "sqeuclidean")
