@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from mlviz.ui import arrival, server, shell
+from mlviz.ui import arrival, identity, server, shell, sign_in_routes
 from mlviz.ui.line import LIGHT
 
 
 @LIGHT.rush(0.5)  # someone is waiting for a whole page, and players have frames in hand
 def main() -> None:
     shell.dress()
+    identity.follow()
     pages = [
         st.Page("pages/playground.py", title="Playground", default=True),
         st.Page("pages/lessons.py", title="Lessons", url_path="lessons"),
@@ -31,5 +32,8 @@ def main() -> None:
 
 
 app = st.App(
-    main, routes=server.routes(), lifespan=server.lifespan, on_script_error=shell.apologise
+    main,
+    routes=server.routes() + sign_in_routes.routes(),
+    lifespan=server.lifespan,
+    on_script_error=shell.apologise,
 )

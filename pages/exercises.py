@@ -5,5 +5,6 @@ from mlviz.ui import lab
 lab.show(
     """Predict, tune, judge, and write a line of code. Everyone gets numbers of their own, and every
 answer is checked at once. Hints are free. There is no account: your name and answers are kept on
-the machine that runs mlviz, under a personal code."""
+the machine that runs mlviz, under a personal code. Outside a class, they are deleted 90 days after
+your last visit."""
 )

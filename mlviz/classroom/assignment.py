@@ -96,6 +96,12 @@ class Variant:
     def whole(self, answer: Answer) -> Answer:
         return {**answer, **{name: self.exercise.solution[name] for name in self.locked}}
 
+    def check_filled_in(self, answer: Answer) -> None:
+        """Apart from `mark`, which must still take every answer that is stored."""
+        for field in self.fields:
+            if answer.get(field.name) == []:
+                raise InputError(f"“{field.label}” needs an answer.")
+
     def mark(self, answer: Answer) -> Verdict:
         return self.exercise.mark(self.whole(answer))
 

@@ -15,6 +15,7 @@ from mlviz.datasets.downloads import data_home
 from mlviz.errors import InputError
 
 ASSIGNMENT, DATABASE, ADDRESS = "MLVIZ_ASSIGNMENT", "MLVIZ_CLASS_DATABASE", "MLVIZ_CLASS_ADDRESS"
+PROXIED = "MLVIZ_CLASS_PROXIED"  # set if students come through a proxy on this machine
 SEATS_AHEAD = 30
 PAUSE_SECONDS = 0.02  # between chores, for those who are waiting
 
@@ -43,9 +44,10 @@ def _open() -> Hosted:
         return Hosted(Store(Path(database), assignment), os.environ.get(ADDRESS, "/"))
     try:
         data_home().mkdir(parents=True, exist_ok=True)
-        return Hosted(Store(data_home() / f"practice-{assignment.id}.sqlite", assignment), "")
+        path = data_home() / f"practice-{assignment.id}.sqlite"
+        return Hosted(Store(path, assignment, practice=True), "")
     except (OSError, InputError):  # the page then says that work lasts only as long as the server
-        return Hosted(Store(None, assignment), "")
+        return Hosted(Store(None, assignment, practice=True), "")
 
 
 def work_ahead(closing: threading.Event) -> None:

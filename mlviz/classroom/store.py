@@ -1,4 +1,4 @@
-"""A class in one SQLite file. A call that returns has reached the disk."""
+"""A class, or lone students, in one SQLite file. A call that returns has reached the disk."""
 
 import hmac
 import re
@@ -8,62 +8,64 @@ import threading
 import time
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import json
 
+from mlviz.classroom import schema
 from mlviz.classroom.assignment import MOST_SEATS, Assignment
 from mlviz.classroom.exercises.base import Answer
 from mlviz.classroom.progress import Event, Student, Work, follow, marked
 from mlviz.errors import InputError
 
-VERSION, APPLICATION = 1, int.from_bytes(b"mlvz", "big")
-SCHEMA = (
-    "CREATE TABLE class (assignment TEXT NOT NULL, tag TEXT NOT NULL, teacher_key TEXT NOT NULL)",
-    """CREATE TABLE students (id TEXT PRIMARY KEY, name TEXT NOT NULL, seat INTEGER NOT NULL,
-        code TEXT NOT NULL UNIQUE)""",
-    "CREATE TABLE events (student TEXT NOT NULL REFERENCES students, event TEXT NOT NULL)",
-    "CREATE INDEX events_by_student ON events (student)",
-    """CREATE TABLE overrides (student TEXT NOT NULL REFERENCES students, exercise TEXT NOT NULL,
-        points REAL NOT NULL, PRIMARY KEY (student, exercise))""",
-    f"PRAGMA application_id = {APPLICATION}",
-    f"PRAGMA user_version = {VERSION}",
-)
 LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that looks like another
 LONGEST_NAME, MOST_STUDENTS, MOST_EVENTS = 60, 5000, 1000  # the last: of one student
+STUDENT = "id, name, seat, code"
+
+Result = TypeVar("Result")
+
+
+class SignIn(NamedTuple):
+    student: Student | None  # None for the teacher
 
 
 class Store:
-    """Without a path it lives in memory."""
+    """Without a path it lives in memory.
 
-    def __init__(self, path: Path | None, assignment: Assignment) -> None:
-        self.path, self.assignment, self._lock = path, assignment, threading.RLock()
+    For `practice` it takes any number of students, and forgets each a term after their last visit.
+    """
+
+    TERM_SECONDS = 90 * 24 * 3600  # also that of a sign-in, and of its cookie
+
+    def __init__(
+        self, path: Path | None, assignment: Assignment, *, practice: bool = False
+    ) -> None:
+        self.path, self.assignment, self.practice = path, assignment, practice
+        self._lock = threading.RLock()
         try:
             if path is not None:
                 path.touch(0o600)  # it holds the codes
-            self._db = sqlite3.connect(
-                path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False
-            )
+            self._db = _connect(path)
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"Cannot open {path}: {getattr(error, 'strerror', error)}.") from None
-        with self._transaction(write=True) as db:
-            self._adopt(db)
+        self._write(self._adopt)
+        with self._transaction() as db:
             self.tag, self.teacher_key = db.execute("SELECT tag, teacher_key FROM class").fetchone()
 
     def _adopt(self, db: sqlite3.Connection) -> None:
         text = json.encode(self.assignment).decode()
-        if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            for statement in SCHEMA:
-                db.execute(statement)
+        new = not db.execute("SELECT 1 FROM sqlite_master").fetchone()
+        if not new and db.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION:
+            raise InputError(f"{self.path} is not the database of an mlviz class.")
+        if schema.version_of(db) > schema.VERSION:
+            raise InputError(f"{self.path} is from a later mlviz. Upgrade to open it.")
+        schema.migrate(db, time.time())
+        if new:
             keys = secrets.token_hex(4), secrets.token_urlsafe(18)
             db.execute("INSERT INTO class VALUES (?, ?, ?)", (text, *keys))
-        if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION:
-            raise InputError(f"{self.path} is not the database of an mlviz class.")
-        if db.execute("PRAGMA user_version").fetchone()[0] > VERSION:
-            raise InputError(f"{self.path} is from a later mlviz. Upgrade to open it.")
         held = json.decode(db.execute("SELECT assignment FROM class").fetchone()[0])["id"]
         if held != self.assignment.id:
             raise InputError(
@@ -79,7 +81,39 @@ class Store:
                 self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield self._db
         except sqlite3.Error as error:
-            raise InputError(f"The class's database failed ({error}). Nothing was saved.") from None
+            raise InputError(
+                f"The class's database failed ({error}). Nothing was saved."
+            ) from error
+
+    def _write(self, change: Callable[[sqlite3.Connection], Result]) -> Result:
+        """When the disk is full, practice goes on in memory."""
+        with self._lock:
+            try:
+                with self._transaction(write=True) as db:
+                    result = change(db)
+                    self._forget_expired(db)
+                return result
+            except InputError as error:
+                full = getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+                if not (full and self.practice and self.path):
+                    raise
+            self._db.backup(memory := _connect(None))
+            self._db.close()
+            self._db, self.path = memory, None
+            return self._write(change)
+
+    def _expiry(self) -> float:
+        """Whatever was last seen before this time has expired."""
+        return time.time() - self.TERM_SECONDS
+
+    def _forget_expired(self, db: sqlite3.Connection) -> None:
+        expiry = (self._expiry(),)
+        db.execute("DELETE FROM sign_ins WHERE last_seen < ?", expiry)
+        if self.practice:
+            gone = "SELECT id FROM students WHERE last_seen < ?"
+            for table in ("events", "overrides"):
+                db.execute(f"DELETE FROM {table} WHERE student IN ({gone})", expiry)
+            db.execute("DELETE FROM students WHERE last_seen < ?", expiry)
 
     def close(self) -> None:
         self._db.close()
@@ -87,27 +121,67 @@ class Store:
     def is_teacher(self, key: str) -> bool:
         return hmac.compare_digest(key.encode(errors="replace"), self.teacher_key.encode())
 
+    def sign_in(self, student: Student | None) -> str:
+        """A new token for a student, or with None for the teacher."""
+        token, id = secrets.token_urlsafe(18), student.id if student else None
+
+        def add(db: sqlite3.Connection) -> None:
+            db.execute("INSERT INTO sign_ins VALUES (?, ?, ?)", (token, id, time.time()))
+            _note_visit(db, id)
+
+        self._write(add)
+        return token
+
+    def signed_in(self, token: str) -> SignIn | None:
+        with self._transaction() as db:
+            row = db.execute(
+                f"""SELECT student, {STUDENT} FROM sign_ins LEFT JOIN students ON id = student
+                    WHERE token = ? AND sign_ins.last_seen >= ?""",
+                (token, self._expiry()),
+            ).fetchone()
+        return row and SignIn(None if row[0] is None else Student(*row[1:]))
+
+    def renew(self, token: str) -> bool:
+        """Start its term again. False if it has ended."""
+        if (found := self.signed_in(token)) is None:
+            return False
+
+        def update(db: sqlite3.Connection) -> bool:
+            query = "UPDATE sign_ins SET last_seen = ? WHERE token = ?"
+            renewed = db.execute(query, (time.time(), token)).rowcount
+            _note_visit(db, found.student.id if found.student else None)
+            return bool(renewed)
+
+        return self._write(update)
+
+    def sign_out(self, token: str) -> None:
+        self._write(lambda db: db.execute("DELETE FROM sign_ins WHERE token = ?", (token,)))
+
     def join(self, name: str, seat: int | None = None) -> Student:
         """Seats are given out in order, so that `mlviz class check` knows them beforehand."""
-        with self._transaction(write=True) as db:
-            return self._enrol(db, secrets.token_hex(8), name, seat)
+        return self._write(lambda db: self._enrol(db, secrets.token_hex(8), name, seat))
 
     def _enrol(self, db: sqlite3.Connection, id: str, name: str, seat: int | None) -> Student:
-        taken = [row[0] for row in db.execute("SELECT seat FROM students")]
-        if len(taken) >= MOST_STUDENTS:
-            raise InputError(f"This class is full, with {MOST_STUDENTS:,} students.")
-        seat = seat or min(set(range(1, MOST_SEATS + 1)) - set(taken))
+        if self.practice:
+            seat = seat or 1 + secrets.randbelow(MOST_SEATS)
+        else:
+            taken = [row[0] for row in db.execute("SELECT seat FROM students")]
+            if len(taken) >= MOST_STUDENTS:
+                raise InputError(f"This class is full, with {MOST_STUDENTS:,} students.")
+            seat = seat or min(set(range(1, MOST_SEATS + 1)) - set(taken))
         code = "-".join("".join(secrets.choice(LETTERS) for _ in range(4)) for _ in range(2))
         student = Student(id, clean_name(name), seat, code)
-        db.execute("INSERT INTO students VALUES (?, ?, ?, ?)", (id, student.name, seat, code))
+        row = id, student.name, seat, code, time.time()
+        db.execute("INSERT INTO students VALUES (?, ?, ?, ?, ?)", row)
         return student
 
     def find(self, code: str) -> Student | None:
         """By a personal code, however it is typed."""
         letters = re.sub(r"[^A-Z0-9]", "", code.upper())
         with self._transaction() as db:
-            query = "SELECT * FROM students WHERE code = ?"
-            row = db.execute(query, (f"{letters[:4]}-{letters[4:]}",)).fetchone()
+            query = f"SELECT {STUDENT} FROM students WHERE code = ? AND last_seen >= ?"
+            since = self._expiry() if self.practice else 0
+            row = db.execute(query, (f"{letters[:4]}-{letters[4:]}", since)).fetchone()
         return row and Student(*row)
 
     def work(self, student: Student) -> Work:
@@ -120,7 +194,7 @@ class Store:
         events: defaultdict[str, list[Event]] = defaultdict(list)
         with self._transaction() as db:
             students = db.execute(
-                f"SELECT * FROM students {where} ORDER BY rowid", values
+                f"SELECT {STUDENT} FROM students {where} ORDER BY rowid", values
             ).fetchall()
             theirs = f"WHERE student IN (SELECT id FROM students {where})"
             for id, text in db.execute(f"SELECT * FROM events {theirs} ORDER BY rowid", values):
@@ -146,41 +220,64 @@ class Store:
         if kind == "answer" and progress.finished:
             raise InputError("This exercise is finished, so no further answer counts.")
         variant = self.assignment.variant(progress.task, student.seat, progress.draw)
+        if kind == "answer":
+            variant.check_filled_in(answer or {})
         # With the locked controls, so that it still stands if the teacher changes those.
         given = variant.whole(answer or {}) if kind == "answer" else {}
         event = Event(exercise, variant.draw, kind, round(time.time(), 1), dict(given))
         event = marked(self.assignment, student.seat, event)
-        with self._transaction(write=True) as db:
-            _append(db, student, [event])
+        self._write(lambda db: _append(db, student, [event]))
 
     def override(self, student: Student, exercise: str, points: float | None) -> None:
         """None goes back to the computed mark."""
-        with self._transaction(write=True) as db:
+        most = self.assignment.tasks[exercise].points
+        if points is not None and not 0 <= points <= most:
+            raise InputError(f"Give from 0 to {most:g} points. Nothing was saved.")
+
+        def replace(db: sqlite3.Connection) -> None:
             place = student.id, exercise
             db.execute("DELETE FROM overrides WHERE student = ? AND exercise = ?", place)
             if points is not None:
                 db.execute("INSERT INTO overrides VALUES (?, ?, ?)", (*place, points))
+
+        self._write(replace)
 
     def take_in(self, work: Work) -> Student:
         """Add a marked answer file, to the same student's earlier work if there is some.
 
         So a file is as good as its student's code: their id is shown nowhere else.
         """
-        with self._transaction(write=True) as db:
+
+        def add(db: sqlite3.Connection) -> Student:
             id, name, seat = work.student.id, work.student.name, work.student.seat
-            row = db.execute("SELECT * FROM students WHERE id = ?", (id,)).fetchone()
+            row = db.execute(f"SELECT {STUDENT} FROM students WHERE id = ?", (id,)).fetchone()
             student = Student(*row) if row else self._enrol(db, id, name, seat)
             if student.seat != seat:
                 raise InputError("Its seat is not the one that this student has here.")
             rows = db.execute("SELECT event FROM events WHERE student = ?", (id,))
             held = [json.decode(text, type=Event) for (text,) in rows]
             _append(db, student, [event for event in work.events if event not in held])
-        return student
+            return student
+
+        return self._write(add)
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    db = sqlite3.connect(
+        path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False
+    )
+    db.execute("PRAGMA secure_delete = ON")  # a forgotten name must not stay in the file
+    return db
+
+
+def _note_visit(db: sqlite3.Connection, student_id: str | None) -> None:
+    db.execute("UPDATE students SET last_seen = ? WHERE id = ?", (time.time(), student_id))
 
 
 def _append(db: sqlite3.Connection, student: Student, events: Sequence[Event]) -> None:
     rows = [(student.id, json.encode(event).decode()) for event in events]
     db.executemany("INSERT INTO events VALUES (?, ?)", rows)
+    _note_visit(db, student.id)
 
 
 def clean_name(name: str) -> str:

@@ -9,8 +9,6 @@ from mlviz.cli import serve
 from mlviz.cli.shared import Commands, say
 from mlviz.errors import InputError
 
-LOCAL = ("127.0.0.1", "localhost", "::1")
-
 
 def declare(commands: Commands) -> None:
     classes = commands.add_parser("class", help="run a class, or check its assignment")
@@ -44,10 +42,11 @@ def declare(commands: Commands) -> None:
 def _serve(arguments: argparse.Namespace) -> None:
     from mlviz.classroom import hosting
     from mlviz.classroom.assignment import read_assignment
-    from mlviz.classroom.network import own_addresses
+    from mlviz.classroom.network import LOCAL, own_addresses
     from mlviz.classroom.store import Store
 
     arguments.assignment = arguments.file or arguments.assignment
+    serve.pass_on_course(arguments)
     assignment, host = read_assignment(arguments.assignment), arguments.host
     arguments.port = serve.choose_port(host, arguments.port)
     path = Path(arguments.database or f"mlviz-class-{assignment.id}.sqlite").absolute()
@@ -63,12 +62,11 @@ def _serve(arguments: argparse.Namespace) -> None:
     reach = "It listens beyond this machine: anyone on its network can join, without encryption."
     if host in LOCAL and arguments.url:
         reach = "It listens on this machine only, so a proxy has to bring the students to it."
+        os.environ[hosting.PROXIED] = "1"
     elif host in LOCAL:
         reach = "It listens on this machine only. For a classroom, add --host 0.0.0.0."
     if others:
-        reach += (
-            "\nIf students cannot connect, start again with --url and one of these:"
-        )
+        reach += "\nIf students cannot connect, start again with --url and one of these:"
         reach += "".join(f"\n  {other}" for other in others)
     say(
         f"{assignment.title}: {f'resumed, with {joined} joined' if joined else 'a new class'}.\n\n"

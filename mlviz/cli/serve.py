@@ -42,6 +42,7 @@ def _base_path(text: str) -> str:
 
 
 def _serve(arguments: argparse.Namespace) -> None:
+    pass_on_course(arguments)
     _check_address(arguments.host, arguments.port)
     if arguments.host in EVERYWHERE:
         print("mlviz: anyone who can reach this machine can use the app.", file=sys.stderr)
@@ -51,7 +52,6 @@ def _serve(arguments: argparse.Namespace) -> None:
 def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
     from mlviz.ui.streamlit_internals import run_command
 
-    _pass_on_course(arguments)
     headless = arguments.no_browser or quiet
     options = [f"--server.address={arguments.host}", f"--server.headless={headless}"]
     options += ["--logger.hideWelcomeMessage=true"] * quiet
@@ -65,7 +65,7 @@ def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
     run_command(["run", str(SITE / "app.py"), *options])
 
 
-def _pass_on_course(arguments: argparse.Namespace) -> None:
+def pass_on_course(arguments: argparse.Namespace) -> None:
     """A mistake in a teacher's file stops the launch, and not the lecture."""
     if arguments.assignment is not None:
         from mlviz.classroom.assignment import read_assignment

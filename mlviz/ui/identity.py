@@ -1,35 +1,90 @@
-"""Who a visitor is: a student by their code, or the teacher by their key."""
+"""Who is signed in to this tab. The tab holds only a token, and the store says whose it is."""
+
+import secrets
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NoReturn
 
 import streamlit as st
 
-from mlviz.classroom.store import Store
-from mlviz.ui.server import base_path
+from mlviz.errors import InputError
 from mlviz.ui.shell import component
+from mlviz.ui.sign_in_routes import cookie_name, hosted_store, renewal_url
+
+if TYPE_CHECKING:
+    from mlviz.classroom.progress import Student
+    from mlviz.classroom.store import SignIn
+
+TOKEN, SIGN_OUT = "sign-in token", "latest sign-out"
 
 
-def secret(store: Store, role: str) -> str:
-    """What the visitor last proved themselves with. A reload finds it in a cookie."""
-    return str(
-        st.session_state.get(f"{role} secret", st.context.cookies.get(_name(store, role), ""))
-    )
-
-
-def set_secret(role: str, value: str) -> None:
-    st.session_state[f"{role} secret"] = value
-
-
-def keep(store: Store, role: str, value: str, days: int = 0) -> None:
-    """Write the cookie, or with no value remove it."""
+def follow() -> None:
+    """Call before any page runs. Empties a tab whose sign-in has ended elsewhere."""
+    if TOKEN not in st.session_state:
+        st.session_state[TOKEN] = _token_in_cookie()
+    elif st.session_state[TOKEN] and current() is None:
+        _empty_tab()
+    data = {
+        "url": renewal_url(),
+        "token": st.session_state[TOKEN],
+        "signOut": st.session_state.get(SIGN_OUT, ""),
+    }
     with st.container(key="cookie"):
-        write = component("mlviz_cookie", "module.mount(component);", "cookie.js")
-        data = {
-            "name": _name(store, role),
-            "value": value,
-            "days": days,
-            "path": base_path() or "/",
-        }
-        write(key=f"cookie-{role}", data=data)
+        component("mlviz_cookie", "module.mount(component);", "cookie.js")(key="sign-in", data=data)
 
 
-def _name(store: Store, role: str) -> str:
-    return f"mlviz-{store.tag}-{role}"  # servers on one host share their cookies
+def _token_in_cookie() -> str:
+    # Someone who has never signed in should not wait for the store, or cause it to be made.
+    if not any(name.startswith("mlviz-") for name in st.context.cookies):
+        return ""
+    token = st.context.cookies.get(cookie_name(store := hosted_store()), "")
+    return token if store.signed_in(token) else ""
+
+
+def current() -> "SignIn | None":
+    token = st.session_state.get(TOKEN)
+    return hosted_store().signed_in(token) if token else None
+
+
+def student() -> "Student | None":
+    return signed_in.student if (signed_in := current()) else None
+
+
+def is_teacher() -> bool:
+    return (signed_in := current()) is not None and signed_in.student is None
+
+
+def while_signed_in(make: Callable[[], bytes]) -> Callable[[], bytes]:
+    """For a download, which is made on the click and outside any run of the page."""
+    token = st.session_state[TOKEN]
+
+    def checked() -> bytes:
+        if hosted_store().signed_in(token) is None:
+            raise InputError("This sign-in has ended.")
+        return make()
+
+    return checked
+
+
+def sign_in(student: "Student") -> NoReturn:
+    if st.session_state.get(TOKEN):
+        _end_sign_in()
+    st.session_state[TOKEN] = hosted_store().sign_in(student)
+    st.rerun()
+
+
+def sign_out() -> NoReturn:
+    _end_sign_in()
+    st.query_params.clear()
+    st.rerun()
+
+
+def _end_sign_in() -> None:
+    hosted_store().sign_out(st.session_state[TOKEN])
+    _empty_tab()
+    st.session_state[SIGN_OUT] = secrets.token_hex(4)  # a new value reloads the other tabs
+
+
+def _empty_tab() -> None:
+    """The next person must find no upload, result or draft."""
+    st.session_state.clear()
+    st.session_state[TOKEN] = ""

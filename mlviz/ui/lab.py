@@ -1,13 +1,11 @@
 """The page Exercises: joining, the list of exercises, and a student's own files."""
 
-import secrets
 from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
 from mlviz.classroom.answers import read_answers, write_answers
-from mlviz.classroom.assignment import MOST_SEATS
 from mlviz.classroom.datafile import MOST_BYTES
 from mlviz.classroom.hosting import Hosted, hosted
 from mlviz.classroom.lessons import course
@@ -18,14 +16,12 @@ from mlviz.ui import exercise, identity
 from mlviz.ui.arrival import opened_a_link
 from mlviz.ui.shell import as_text
 
-ROLE, OPEN, BENCHES = "student", "open exercise", "benches"
-DAYS_ALONE = 90  # in a class, a shared computer should forget the student when the browser closes
+OPEN, BENCHES = "open exercise", "benches"
 
 
 def show(introduction: str) -> None:
     host = hosted()
-    store, student = host.store, host.store.find(identity.secret(host.store, ROLE))
-    identity.keep(store, ROLE, student.code if student else "", 0 if host.address else DAYS_ALONE)
+    store, student = host.store, identity.student()
     asked = st.query_params.get("exercise")
     if opened_a_link() and asked in store.assignment.tasks:
         st.session_state[OPEN] = asked
@@ -60,20 +56,20 @@ def _enter(find: Callable[[], Student | None]) -> None:
     except InputError as error:
         st.error(as_text(str(error)))
         return
-    identity.set_secret(ROLE, student.code)
-    st.rerun()
+    identity.sign_in(student)
 
 
 def _welcome(host: Hosted, introduction: str) -> None:
     store = host.store
     st.title(as_text(store.assignment.title), anchor=False)
     st.markdown(introduction)
+    if identity.is_teacher():
+        st.info("Joining signs you out as the teacher. To try the exercises, use Class → Preview.")
     new, back = st.columns(2, gap="medium")
     with new, st.form("join"):
         name = st.text_input("Your name", max_chars=LONGEST_NAME, key="name")
         if st.form_submit_button("Join the class" if host.address else "Start", type="primary"):
-            seat = None if host.address else 1 + secrets.randbelow(MOST_SEATS)
-            _enter(partial(store.join, name, seat))
+            _enter(partial(store.join, name))
     with back, st.form("return"):
         code = st.text_input("Been here before? Your personal code", key="code", autocomplete="off")
         if st.form_submit_button("Go on"):
@@ -133,12 +129,6 @@ def _onward(work: Work, chosen: str) -> None:
             )
 
 
-def _leave() -> None:
-    identity.set_secret(ROLE, "")
-    for key in (OPEN, BENCHES):
-        st.session_state.pop(key, None)
-
-
 def _own(host: Hosted, work: Work) -> None:
     store, student = host.store, work.student
     total = sum(task.points for task in store.assignment.exercises)
@@ -149,11 +139,12 @@ def _own(host: Hosted, work: Work) -> None:
     st.caption(kept if store.path else "This server cannot keep work. Save your answer file.")
     with st.container(horizontal=True):
         st.download_button(
-            "Answer file", partial(_answer_file, store, student),
+            "Answer file", identity.while_signed_in(partial(_answer_file, store, student)),
             f"mlviz-{store.assignment.id}-{student.seat}.json", "application/json",
             on_click="ignore", help="To hand in as homework, or to go on elsewhere.",
         )  # fmt: skip
-        st.button("Leave", on_click=_leave, help="Your work stays. Your code brings you back.")
+        if st.button("Leave", help="Signs you out in every tab. Your code brings your work back."):
+            identity.sign_out()
 
 
 def _answer_file(store: Store, student: Student) -> bytes:

@@ -1,4 +1,4 @@
-"""The page Class. Nothing below `show` runs without the teacher's key."""
+"""The page Class. Nothing below `show` runs unless the teacher is signed in."""
 
 import io
 import time
@@ -13,6 +13,8 @@ from mlviz.classroom.assignment import MOST_SEATS
 from mlviz.classroom.datafile import MOST_BYTES
 from mlviz.classroom.exercises.base import spelled
 from mlviz.classroom.hosting import Hosted, hosted
+from mlviz.classroom.network import LOCAL
+from mlviz.classroom.progress import Progress, Student
 from mlviz.classroom.reports import gradebook
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
@@ -25,26 +27,21 @@ from mlviz.ui.study_page import mount_sheet
 from mlviz.ui.widgets import UNSEEN_CHANGE, catch_up
 from mlviz.words import counted
 
-ROLE, VIEW = "teacher", "teacher's view"
+VIEW = "teacher's view"
 REFRESH_SECONDS = 2
 
 
 def show(without_class: str) -> None:
     host = hosted()
-    if (key := st.query_params.get("key")) is not None:
-        if host.store.is_teacher(key):
-            identity.set_secret(ROLE, key)
-        st.query_params.clear()  # this page may well be projected
     if not host.address:
         st.container(key="reading").markdown(without_class)
         return
-    if not host.store.is_teacher(identity.secret(host.store, ROLE)):
+    if not identity.is_teacher():
         st.info("This is the teacher's view. It opens by the secret link that the server printed.")
         st.page_link(
             "pages/exercises.py", label="Students work under Exercises", icon=":material/edit:"
         )
         return
-    identity.keep(host.store, ROLE, host.store.teacher_key)
     views: dict[str, Callable[[Hosted], None]] = {
         "Join": _join,
         "Progress": partial(_live, progress_sheet),
@@ -53,12 +50,22 @@ def show(without_class: str) -> None:
         "Preview": _preview,
     }
     st.session_state[UNSEEN_CHANGE] = False
-    view = st.segmented_control(
-        "View", list(views), default="Join", required=True, label_visibility="collapsed", key=VIEW,
-        on_change=partial(st.session_state.__setitem__, UNSEEN_CHANGE, True),
-    )  # fmt: skip
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        view = st.segmented_control(
+            "View", list(views), default="Join", required=True, label_visibility="collapsed",
+            key=VIEW, on_change=partial(st.session_state.__setitem__, UNSEEN_CHANGE, True),
+        )  # fmt: skip
+        if st.button("Sign out", icon=":material/logout:"):
+            identity.sign_out()
     with st.container(key=f"part-{view}"):
         views[view](host)
+
+
+def _check_fragment() -> None:
+    """A fragment reruns without the page, and so without its check of the sign-in."""
+    catch_up()
+    if not identity.is_teacher():
+        st.rerun()
 
 
 def _join(host: Hosted) -> None:
@@ -67,14 +74,14 @@ def _join(host: Hosted) -> None:
     link, picture = f"{host.address}/exercises", io.BytesIO()
     segno.make(link, micro=False).save(picture, kind="png", scale=14)
     st.title(as_text(host.store.assignment.title), anchor=False)
-    st.header(as_text(link), anchor=False)
+    st.container(key="join-address").text(link)  # exact, so that it can be copied
     st.image(picture.getvalue(), "Scan it, or type the address, and give your name.", width=400)
-    if urlsplit(link).hostname in ("127.0.0.1", "localhost", "::1"):
+    if urlsplit(link).hostname in LOCAL:
         st.warning("Only this machine can open that. Start again with `--host 0.0.0.0`.")
 
     @st.fragment(run_every=REFRESH_SECONDS)
     def count() -> None:
-        catch_up()
+        _check_fragment()
         st.subheader(f"{len(host.store.everyone())} joined", anchor=False)
 
     count()
@@ -82,14 +89,15 @@ def _join(host: Hosted) -> None:
 
 @st.fragment(run_every=REFRESH_SECONDS)
 def _live(draw: Callable[..., Sheet], host: Hosted) -> None:
-    catch_up()
+    _check_fragment()
     mount_sheet(draw(host.store.assignment, host.store.everyone(), time.time()), draw.__name__)
 
 
 def _marks(host: Hosted) -> None:
     store = host.store
+    table = identity.while_signed_in(lambda: csv(gradebook(store.assignment, store.everyone())))
     st.download_button(
-        "Gradebook (CSV)", lambda: csv(gradebook(store.assignment, store.everyone())),
+        "Gradebook (CSV)", table,
         f"mlviz-{store.assignment.id}-gradebook.csv", "text/csv", on_click="ignore", type="primary",
     )  # fmt: skip
     left, right = st.columns([3, 2], gap="large")
@@ -120,18 +128,28 @@ def _one_student(store: Store) -> None:
     st.markdown(
         f"Mark: **{progress.points:g}** of {progress.task.points:g}, {origin}. Took {helped}."
     )
-    override = partial(store.override, work.student, progress.task.id)
-    key = f"points {labels[work.student.id]} {progress.task.id}"
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        most = max(progress.task.points, progress.points)
-        st.number_input("Points", 0.0, most, float(progress.points), 0.5, "%g", key, width=160)
-        st.button("Override", on_click=lambda: override(st.session_state.get(key)))
-        st.button(
-            "Use the computed mark",
-            on_click=override,
-            args=(None,),
-            disabled=progress.override is None,
-        )
+    _override(store, work.student, progress)
+
+
+def _override(store: Store, student: Student, progress: Progress) -> None:
+    form = st.form(f"override {student.id} {progress.task.id}", border=False, clear_on_submit=True)
+    with form.container(horizontal=True, vertical_alignment="bottom"):
+        # Given bounds or a default, the field would hand in an earlier number for a refused one.
+        points = st.number_input(
+            "Points", value=None, step=0.5, format="%g", width=160,
+            placeholder=f"0 to {progress.task.points:g}",
+        )  # fmt: skip
+        given = st.form_submit_button("Override")
+        undone = st.form_submit_button("Use the computed mark", disabled=progress.override is None)
+    if given and points is None:
+        st.warning("Give the points. Nothing was saved.")
+    elif given or undone:
+        try:
+            store.override(student, progress.task.id, points if given else None)
+        except InputError as error:
+            st.warning(as_text(str(error)))
+        else:
+            st.rerun()
 
 
 def _choose_exercise(store: Store, key: str) -> str:

@@ -1,4 +1,4 @@
-"""Offers a dataset's download, and shows it going on. Visitors who want the same one share it."""
+"""Offers the host a dataset's download, and shows it going on to everyone who wants that data."""
 
 import logging
 import threading
@@ -7,6 +7,7 @@ import streamlit as st
 
 from mlviz.datasets.large import Large
 from mlviz.errors import InputError
+from mlviz.ui.host import is_host
 from mlviz.ui.shell import as_text
 from mlviz.ui.widgets import catch_up
 from mlviz.words import size
@@ -66,6 +67,11 @@ def offer(source: Large) -> None:
     if transfer and transfer.going:
         _show_progress(transfer)
         return
+    if not is_host():
+        how = f"They can run `mlviz download {source.id}`."
+        st.markdown(f"Ask whoever runs this server to add it. {how * bool(files.addresses)}")
+        st.button("Look for the files again")
+        return
     if transfer and transfer.cancelled:
         st.warning("The download was cancelled. Nothing was kept.")
     elif transfer and transfer.error:
@@ -87,4 +93,5 @@ def _show_progress(transfer: Transfer) -> None:
         st.rerun()
     words = f"Downloading: {size(transfer.done)} of {size(transfer.total)}"
     st.progress(min(transfer.done / transfer.total, 1.0), words)
-    st.button("Cancel", on_click=transfer.cancel)
+    if is_host():
+        st.button("Cancel", on_click=transfer.cancel)

@@ -147,6 +147,12 @@ def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):
         answer(teacher, exercise := LAB.variant(LAB.exercises[0], 1).exercise, exercise.solution)
         expect(teacher.locator(".st-key-feedback")).to_contain_text("Right.")
         teacher.get_by_role("radio", name="Marks").click()
+        for typed in ("0.25", "2"):
+            teacher.get_by_role("spinbutton", name="Points").fill(typed)
+            teacher.get_by_role("spinbutton", name="Points").blur()
+        press(teacher, "Override")
+        expect(teacher.get_by_text("Give from 0 to 1 points")).to_be_visible()
+        expect(teacher.get_by_text("Mark: 1 of 1, computed")).to_be_visible()
         teacher.get_by_role("spinbutton", name="Points").fill("0.5")
         press(teacher, "Override")
         expect(teacher.get_by_text("set by you")).to_be_visible()

@@ -56,11 +56,13 @@ def test_two_replicas_under_a_base_path_behind_nginx(visit, proxied):
 
     page.get_by_role("link", name="Exercises").click()
     page.get_by_role("textbox", name="Your name").fill("Student 1")
-    visitor.button("Start").click()
+    with page.expect_response(f"{proxied}/sign-in"):
+        visitor.button("Start").click()
     expect(page.get_by_role("button", name="Lock in")).to_be_visible(timeout=60_000)
-    page.wait_for_function("document.cookie.includes('-student=')")
     cookies = {c["name"]: c["path"] for c in visitor.context.cookies() if "mlviz" in c["name"]}
     assert len(cookies) == 2 and set(cookies.values()) == {"/mlviz"}
+    page.goto(f"{proxied}/high-p?data=rcv1-2")
+    expect(page.get_by_text("Ask whoever runs this server")).to_be_visible(timeout=60_000)
     fetched = [url for url in visitor.requests if url.startswith("http")]
     assert [url for url in fetched if not url.startswith(proxied)] == []
     script = page.request.get(f"{proxied}/player/plotly.min.js")

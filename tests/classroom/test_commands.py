@@ -127,6 +127,14 @@ def test_a_mistake_in_an_assignment_names_its_field(run, tmp_path, body, message
     assert status == 2 and "hw.toml, field exercises" in err and message in err
 
 
+def test_a_broken_lesson_gives_its_error_before_any_database_or_link(run, tmp_path, monkeypatch):
+    (tmp_path / "broken.toml").write_text("version = 1\ntitle =")
+    monkeypatch.chdir(tmp_path)
+    status, out, err = run("class", "serve", "--lessons", tmp_path)
+    assert (status, out) == (2, "") and err.startswith("mlviz: broken.toml")
+    assert [path.name for path in tmp_path.iterdir()] == ["broken.toml"]
+
+
 def test_a_killed_server_loses_no_acknowledged_answer(tmp_path):
     path, port = assignment(tmp_path, 'id = "distance"'), free_port()
     address, acknowledged = f"http://127.0.0.1:{port}", {}

@@ -52,6 +52,21 @@ def test_a_prediction_locks_and_tuning_does_not(store):
     assert (progress["nearest"].points, progress["distance"].points) == (0, 1)
 
 
+def test_marking_no_impostor_costs_no_try(store):
+    student = store.join("A")
+    with pytest.raises(InputError, match="needs an answer"):
+        store.record(student, "impostors", "answer", {"points": []})
+    assert store.work(student).events == []
+
+
+@pytest.mark.parametrize("points", [2, -0.5, float("nan")])
+def test_an_override_out_of_range_saves_nothing(store, points):
+    store.override(student := store.join("A"), "ship", 0.5)
+    with pytest.raises(InputError, match="from 0 to 1"):
+        store.override(student, "ship", points)
+    assert store.work(student).points == 0.5
+
+
 def test_hints_are_free_but_the_solution_is_not(store):
     helped, shown = store.join("A"), store.join("B")
     for kind in ("hint", "hint", "hint"):

@@ -1,0 +1,128 @@
+"""Students and a teacher who use one browser in turn, on a class server behind a proxy."""
+
+import re
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.app_driver import LAPTOP, MLVIZ, serve
+from mlviz.classroom.assignment import read_assignment
+from mlviz.classroom.store import Store
+
+PUBLIC = "https://www.school.example"  # only ever shown
+ROWS = "u,v,label\n" + "".join(f"{i % 7},{i % 11},{'ab'[i % 2]}\n" for i in range(60))
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    expect.set_options(timeout=60_000)  # a new server may still be compiling
+    path = tmp_path_factory.mktemp("class") / "class.sqlite"
+    command = [*MLVIZ, "class", "serve", "--database", str(path), "--url", PUBLIC]
+    with closing(Store(path, read_assignment())) as store, serve(command=command) as address:
+        yield SimpleNamespace(store=store, address=address, link=f"class?key={store.teacher_key}")
+
+
+@pytest.fixture
+def first(visit, room):
+    """The first tab of a browser with no cookie."""
+    return visit("exercises?exercise=distance", room.address, wait=False, size=LAPTOP).page
+
+
+def new_tab(page, room, path, *, asleep=False):
+    """A tab that is `asleep` hears nothing from the others, so only the server can stop it."""
+    tab = page.context.new_page()
+    tab.set_default_timeout(60_000)
+    if asleep:
+        tab.add_init_script("window.BroadcastChannel = class { postMessage() {} };")
+    tab.goto(f"{room.address}/{path}")
+    return tab
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name).first
+
+
+def join(page, name):
+    page.get_by_label("Your name").fill(name)
+    with page.expect_response(re.compile("/sign-in$")):
+        page.keyboard.press("Enter")
+    expect(page.locator(".st-key-own")).to_contain_text(name)
+
+
+def upload(page):
+    file = {"name": "private.csv", "mimeType": "text/csv", "buffer": ROWS.encode()}
+    page.locator("input[type=file]").first.set_input_files(file)
+    expect(page.locator(".st-key-summary")).to_contain_text("60 rows")
+
+
+def expect_no_upload(page):
+    expect(page.get_by_text("What happens next")).to_be_visible()
+    expect(page.locator("body")).not_to_contain_text("private.csv")
+
+
+def test_an_old_tab_neither_acts_for_the_one_who_left_nor_brings_them_back(first, room):
+    join(first, "Ana")
+    (cookie,) = [c for c in first.context.cookies() if c["name"].startswith("mlviz-")]
+    old = new_tab(first, room, "exercises?exercise=distance", asleep=True)
+    old.get_by_label("d² =").fill("sum((L @ (x - z))**2)")
+    button(first, "Leave").click()
+    join(first, "Ben")
+    button(old, "Check").click()
+    expect(old.get_by_label("Your name")).to_be_visible()
+    # As if its request for the cookie had been on its way all this time.
+    headers = {"X-Mlviz-Token": cookie["value"]}
+    assert old.request.post(f"{room.address}/sign-in", headers=headers).json() is False
+    first.reload()
+    expect(first.locator(".st-key-own")).to_contain_text("Ben")
+    assert not any(work.progress["distance"].answers for work in room.store.everyone())
+
+
+def test_leave_forgets_the_upload_of_every_tab(first, room):
+    join(first, "Cleo")
+    first.get_by_role("link", name="Your data").click()
+    upload(first)
+    upload(other := new_tab(first, room, "upload"))
+    first.get_by_role("link", name="Exercises").click()
+    button(first, "Leave").click()
+    expect_no_upload(other)
+    join(first, "Dev")
+    first.get_by_role("link", name="Your data").click()
+    expect_no_upload(first)
+
+
+def test_the_teachers_key_is_in_no_history_entry_and_signing_out_locks_every_tab(first, room):
+    teacher = new_tab(first, room, room.link)
+    expect(teacher.locator(".st-key-join-address")).to_be_visible()
+    assert teacher.locator(".st-key-join-address").inner_text().strip() == f"{PUBLIC}/exercises"
+    history = teacher.context.new_cdp_session(teacher).send("Page.getNavigationHistory")
+    assert [entry["url"] for entry in history["entries"]][1:] == [f"{room.address}/class"]
+    old = new_tab(first, room, "class", asleep=True)
+    old.get_by_role("radio", name="Progress").click()
+    expect(old.locator(".mv-sheet")).to_be_visible()
+    button(teacher, "Sign out").click()
+    expect(old.get_by_text("It opens by the secret link")).to_be_visible()
+    teacher.reload()
+    expect(teacher.get_by_text("It opens by the secret link")).to_be_visible()
+
+
+def test_a_student_who_joins_after_the_teacher_is_neither_teacher_nor_host(first, room):
+    expect(first.get_by_label("Your name")).to_be_visible()  # it never learns of the teacher
+    teacher = new_tab(first, room, room.link)
+    expect(button(teacher, "Sign out")).to_be_visible()
+    teacher.goto(f"{room.address}/high-p?data=rcv1-2")
+    expect(button(teacher, "Download about")).to_be_visible()
+    join(first, "Eli")
+    expect(teacher.get_by_text("Ask whoever runs this server")).to_be_visible()
+    expect(button(teacher, "Download about")).to_have_count(0)
+    teacher.get_by_role("link", name="Class", exact=True).click()
+    expect(teacher.get_by_text("It opens by the secret link")).to_be_visible()
+
+
+def test_locking_in_no_impostor_costs_no_try(first, room):
+    join(first, "Fay")
+    button(first, "Find the impostors").click()
+    button(first, "Lock in").click()
+    expect(first.get_by_text("“The impostors” needs an answer.")).to_be_visible()
+    expect(button(first, "Lock in")).to_be_enabled()
