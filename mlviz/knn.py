@@ -24,11 +24,13 @@ VOTERS = Knob("Neighbours", 1, np.inf, help="How many neighbours vote.")
 class KNNClassifier(ClassifierMixin, BaseEstimator):
     """Fits a copy of `estimator`, and lets the neighbours under its `metric_` vote.
 
-    A tied vote goes to the class of the nearer neighbour, as in the app.
+    A tied vote goes to the class of the nearer neighbour, as in the app. `random_state`, if
+    given, replaces the estimator's.
     """
 
     estimator: Learner
     n_neighbors: Annotated[int, VOTERS] = 3
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, **given: Any) -> Self:
         """`given` goes to the estimator's `fit`. The labelled rows of X vote."""
@@ -42,7 +44,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         voting = row_mask("labeled", given.get("labeled"), rows.shape[0])
         labels = known_labels(y, voting)
         check_classes(labels)
-        self.estimator_ = clone(self.estimator).fit(X, y, **given)
+        self.estimator_ = self._seeded_copy().fit(X, y, **given)
 
         target = given.get("target")
         across = target is not None and isinstance(unwarp(self.estimator_.metric_), CrossDomain)
@@ -58,6 +60,13 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         self._voters = rows[voting]
         self.classes_, self._voter_classes = np.unique(labels, return_inverse=True)
         return self
+
+    def _seeded_copy(self) -> Learner:
+        copy: Learner = clone(self.estimator)
+        if self.random_state is not None:
+            seeds = [name for name in copy.get_params() if name.endswith("random_state")]
+            copy.set_params(**dict.fromkeys(seeds, self.random_state))
+        return copy
 
     def _neighbor_classes(self, X: Any) -> Ints:
         check_is_fitted(self, "classes_")

@@ -96,7 +96,7 @@ def test_exactly_those_that_predict_are_classifiers(learner):
 
 @parametrize_with_checks([
     *(Kernelized(quick(method)) for method in (EpsilonSVM, SLLC)),
-    *(KNNClassifier(quick(method)) for method in (ITML, HDSL, mlviz.ISD)),
+    *map(KNNClassifier, (ITML(), HDSL(max_iter=40), mlviz.ISD(max_iter=40))),
 ])  # fmt: skip
 def test_scikit_learn_checks_of_wrappers(estimator, check):
     check(estimator)
