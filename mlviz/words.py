@@ -1,17 +1,22 @@
 """Numbers and names as they appear in sentences and formulas."""
 
 from collections.abc import Sequence
+from typing import SupportsFloat
+
+
+def shortened(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def listed(names: Sequence[object], most: int = 5) -> str:
     """Quote the first few names and count the rest."""
-    shown = ", ".join(repr(str(name)) for name in names[:most])
+    shown = ", ".join(repr(shortened(str(name))) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
-def counted(count: float, noun: str) -> str:
+def counted(count: SupportsFloat, noun: str) -> str:
     """'1 pair', '2 pairs'."""
-    return f"{count:,.0f} {noun}" + ("" if count == 1 else "s")
+    return f"{float(count):,.0f} {noun}" + ("" if count == 1 else "s")
 
 
 def number(value: float, digits: int = 4) -> str:

@@ -4,11 +4,12 @@ from functools import partial
 
 from mlviz.datasets.large import NotDownloaded
 from mlviz.errors import InputError
-from mlviz.ui import playback, playground, shell, sidebar, transfers, turns
+from mlviz.ui import playback, playground, predicting, shell, sidebar, transfers, turns
 from mlviz.ui.session import current_session
 
 session = current_session()
 sidebar.show(session)
+predicting.show(session.experiment)
 try:
     turns.prepare(session)
 except NotDownloaded as missing:

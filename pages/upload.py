@@ -4,8 +4,9 @@ from mlviz.reading import limits
 from mlviz.ui import upload
 
 upload.show(
-    f"""**Formats.** CSV and TSV, Excel, Parquet, ARFF, svmlight, NumPy and MATLAB, as you saved
-them. One column holds the class of each row. A column of documents becomes a bag of words. Without
+    f"""**Formats.** CSV and TSV, Excel, Parquet, JSON Lines, ARFF, svmlight, NumPy and MATLAB, as
+you saved them. One column, or a second file, holds the class of each row.
+A column of documents becomes a bag of words. Without
 classes, add a second file of similar and dissimilar pairs, or of triplets.
 
 **What happens next.** You see how each column was understood, and can correct it. A leaderboard

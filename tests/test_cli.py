@@ -116,7 +116,7 @@ def test_bad_arguments(run, arguments, message):
         (b"", "is empty"),
         (b"a,b,class\n", "no rows"),
         (b"a,b,class\n1,2,x\n1,2\n", "Line 3"),
-        (b"a,b,class\n1,2,\n", "no label"),
+        (b"a,b,class\n1.5,2.5,\n2.5,3.5,\n4.5,0.5,\n", "no label"),
         (b"a,b,class\n1,2,x\n3,4,y\n", "at least 3 rows"),
         (b"a,class\n" + b"".join(b"%d,x\n" % i for i in range(9)), "one class"),
         (b"a,class\n" + b"".join(b"%d,%d.5\n" % (i, i) for i in range(9)), "really classes"),

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,11 @@ if TYPE_CHECKING:
     from mlviz.datasets.own import Upload
     from mlviz.runs.experiment import Experiment
 
-HOW = "(Settings go after --read as KEY=VALUE, and a column's role after --column as NAME=ROLE.)"
+HOW = (
+    "(Settings go after --read as KEY=VALUE, a column's role after --column as NAME=ROLE, and the "
+    "label column after --label.)"
+)
+ADVICE = re.compile(r"(?i)\bset |\brole\b|label column")
 
 
 def add_experiment(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +32,9 @@ def add_experiment(parser: argparse.ArgumentParser) -> None:
     files.add_argument("--label", metavar="COLUMN", help='the column of classes; "" for none')
     files.add_argument(
         "--column", metavar="NAME=ROLE", action="append", default=[],
-        help="number, category, text, task, domain or ignore; may be repeated",
+        help="number, category, text, group, split, task, domain or ignore; may be repeated",
     )  # fmt: skip
+    files.add_argument("--labels", metavar="FILE", help="a second file, with each row's label")
     files.add_argument("--pairs", metavar="FILE", help="a second file, of pairs or triplets")
     files.add_argument(
         "--read", metavar="KEY=VALUE", action="append", default=[],
@@ -54,7 +60,7 @@ def read_experiment(arguments: argparse.Namespace) -> "Experiment":
         raise InputError(
             f"{data!r} is neither a file nor a dataset. `mlviz list` shows the latter."
         )
-    for flag in ("label", "column", "pairs", "read"):
+    for flag in ("label", "labels", "column", "pairs", "read"):
         if experiment.own is None and getattr(arguments, flag) not in (None, []):
             raise InputError(f"--{flag} applies to files only, not to a listed dataset.")
     for name, text in settings(arguments).items():
@@ -79,7 +85,7 @@ def _upload(arguments: argparse.Namespace) -> "Upload":
 
     knobs, given = knobs_of(Choices), dict[str, Any]()
     for key, text in assignments(arguments.read, "--read takes KEY=VALUE").items():
-        if key not in (known := (*knobs, "sheet", "target")):
+        if key not in (known := (*knobs, "sheet", "target", "group_part")):
             raise InputError(f"--read has no key {key[:40]!r}. The keys are {', '.join(known)}.")
         given[key] = knobs[key].parse(text) if key in knobs else text
     roles = []
@@ -90,9 +96,10 @@ def _upload(arguments: argparse.Namespace) -> "Upload":
         roles.append((name, role.strip().lower()))
     choices = Choices(label=arguments.label, roles=tuple(roles), **given)
     try:
-        return Upload.read(Path(arguments.data), choices, arguments.pairs and Path(arguments.pairs))
+        others = (name and Path(name) for name in (arguments.pairs, arguments.labels))
+        return Upload.read(Path(arguments.data), choices, *others)
     except InputError as error:
-        raise InputError(f"{error} {HOW}" if "set " in str(error).lower() else str(error)) from None
+        raise InputError(f"{error} {HOW}" if ADVICE.search(str(error)) else str(error)) from None
 
 
 def check_out(arguments: argparse.Namespace, experiment: "Experiment") -> None:
@@ -100,5 +107,6 @@ def check_out(arguments: argparse.Namespace, experiment: "Experiment") -> None:
     from mlviz.export.place import check_writable
 
     if arguments.out is not None:
-        inputs = (arguments.data, arguments.pairs) if isinstance(experiment.own, Upload) else ()
+        files = arguments.data, arguments.pairs, arguments.labels
+        inputs = files if isinstance(experiment.own, Upload) else ()
         check_writable(arguments.out, filter(None, inputs))

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from mlviz.cli.experiment import add_experiment, check_out, read_experiment
-from mlviz.cli.shared import Commands, say
+from mlviz.cli.shared import Commands, account_lines, say
 from mlviz.words import counted, listed, number, percent
 
 
@@ -50,6 +50,7 @@ def _summary(figures: dict[str, Any]) -> str:
         f"{figures['method']} on {figures['data']}: {counted(figures['n_samples'], 'row')}, "
         f"{counted(figures['n_features'], 'feature')}, "
         + (f"classes {listed(classes, 10)}" if classes else "no classes"),
+        *account_lines(figures),
         f"Stopped after {counted(figures['steps'], 'step')} ({figures['stop_reason']}); "
         f"objective {number(figures['objective'], 6)}",
         "",

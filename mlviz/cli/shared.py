@@ -39,3 +39,11 @@ def say(text: str) -> None:
     """Print, even to a console whose encoding lacks some of the characters."""
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding))
+
+
+def account_lines(figures: dict[str, Any]) -> list[str]:
+    """What is predicted, from what, and how rows were held out; if the data are a file."""
+    from mlviz.datasets.account import Account
+
+    lines = Account(**figures["account"]).lines() if "account" in figures else []
+    return [f"{title}: {words}" for title, words in lines]

@@ -5,7 +5,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from mlviz.cli.experiment import add_experiment, check_out, read_experiment
-from mlviz.cli.shared import Commands, assignments, say
+from mlviz.cli.shared import Commands, account_lines, assignments, say
 from mlviz.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def _sweep(arguments: argparse.Namespace) -> None:
     from mlviz.export.tables import csv, row_lines
     from mlviz.figures.sheets.export import as_text
     from mlviz.figures.sheets.sweep import draw
+    from mlviz.runs.report import about_file
 
     sweep = _read_sweep(arguments)
     fits = parallel.rows(sweep, arguments.jobs or -1, arguments.scheduler)
@@ -49,14 +50,19 @@ def _sweep(arguments: argparse.Namespace) -> None:
     standings = Standings(sweep, rows)
     if arguments.out is not None:
         write_whole(arguments.out, csv(row_lines(rows)))
+    if standings.unscorable and not standings.splits:
+        raise InputError(standings.unscorable[0])
     if standings.best_learned is None:
         raise InputError(f"Every cell failed. {standings.learned[0].failure}")
-    notes = sweep.experiment.dataset().notes
+    dataset = sweep.experiment.dataset()
+    notes, about = dataset.notes, about_file(dataset)
     if arguments.json:
         data = arguments.data or sweep.experiment.data
-        say(json.dumps({"data": data, **_report(standings), "notes": notes}, indent=2))
+        say(json.dumps({"data": data, **_report(standings), **about, "notes": notes}, indent=2))
     else:
         sheet = draw(sweep, rows, arguments.test)
+        for line in account_lines(about):
+            say(line)
         say(f"{as_text(sheet.tables[0])}\n\n{sheet.tables[0].caption}\n\n{sheet.finding}")
         for note in notes:
             say(f"Note: {note}")
@@ -118,7 +124,7 @@ def _report(standings: "Standings") -> dict[str, Any]:
     return {
         "method": contest.experiment.method,
         "score": contest.score,
-        "splits": contest.splits,
+        "splits": standings.splits,
         "outcome": verdict.outcome,
         "finding": verdict.words,
         "best": best and figures(best),

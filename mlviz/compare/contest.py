@@ -15,6 +15,7 @@ from mlviz.knobs import AUTO, Knob, Value, spell
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import SEED, Experiment
 from mlviz.runs.limits import check_fit
+from mlviz.runs.marked import why_unscorable
 from mlviz.studies.base import FEWEST_REPEATS, Row, Study, Update
 from mlviz.words import counted, duration
 
@@ -136,6 +137,8 @@ class Contest(Study):
 
     def check(self, most_seconds: float) -> None:
         """Raise InputError if nothing could be learned, or if it would all take too long."""
+        if missing := why_unscorable(self.experiment.dataset()):
+            raise InputError(missing)
         seconds, refusals = 0.0, []
         for entry in self.entries:
             if entry.experiment.method == PLAIN:

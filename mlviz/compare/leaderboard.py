@@ -40,7 +40,8 @@ def suited_methods(experiment: Experiment) -> tuple[str, ...]:
     dataset, cost = experiment.dataset(), estimate(experiment)
     marks, groups = dataset.marks, dataset.groups
     if marks is not None and not len(marks.triplets):
-        return "itml", "mmc", "hinge"
+        both = len(marks.similar) and len(marks.dissimilar)
+        return ("itml", "mmc", "hinge") if both else ("itml",)
     if sparse.issparse(dataset.X) and cost.features > MOST_FEATURES:
         return "hdsl", "diag"
     if marks is not None:

@@ -3,21 +3,25 @@
 import logging
 import math
 import threading
-import time
 from collections.abc import Generator
 
 import numpy as np
 from numba.core import event
 from scipy import sparse
 
-from mlviz.errors import InputError
+from mlviz.clock import thread_seconds
+from mlviz.errors import InputError, UnscorableSplit
 from mlviz.metrics import NEGLIGIBLE, Euclidean, Metric, MultiTask, SparseBilinear
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_fit
+from mlviz.runs.marked import why_unscorable
 from mlviz.runs.trial import Trial
 from mlviz.studies.base import Row, timed
 
 PLAIN = "euclidean"  # scored without a fit, whose M = I would be too large for wide data
+TOO_FEW_MARKS = (
+    "More pairs or triplets are needed: too few of them touch the validation rows to give an error."
+)
 
 _log = logging.getLogger(__name__)
 
@@ -28,16 +32,16 @@ class _Clock(event.Listener, threading.local):
     depth, skipped = 0, 0.0
 
     def on_start(self, _: object) -> None:
-        self.skipped -= 0 if self.depth else time.thread_time()
+        self.skipped -= 0 if self.depth else thread_seconds()
         self.depth += 1
 
     def on_end(self, _: object) -> None:
         if self.depth:  # a compilation may have begun before this clock existed
             self.depth -= 1
-            self.skipped += 0 if self.depth else time.thread_time()
+            self.skipped += 0 if self.depth else thread_seconds()
 
     def __call__(self) -> float:
-        return time.thread_time() - self.skipped
+        return thread_seconds() - self.skipped
 
 
 clock = _Clock()
@@ -48,6 +52,8 @@ def measure(experiment: Experiment, *, majority: bool = False) -> Generator[None
     """Pauses after each solver step, and returns the row. A failure is a row too."""
     try:
         return (yield from _measure(experiment, majority))
+    except UnscorableSplit as error:
+        return {"skipped": str(error)}
     except InputError as error:
         return {"failure": str(error)}
     except MemoryError:
@@ -64,7 +70,7 @@ def _measure(experiment: Experiment, majority: bool) -> Generator[None, None, Ro
     metric: Metric = Euclidean()
     scorer, split, p = trial.scorer, trial.split, len(trial.split.feature_names)
     if not scorer.count(split.validation):
-        raise InputError(f"No {scorer.unit} is left for validation.")
+        raise UnscorableSplit(why_unscorable(split.dataset) or TOO_FEW_MARKS)
     row: Row = {} if majority else {"rank_of_M": p, "nonzeros_of_M": p}
     if experiment.method != PLAIN:
         for step, seconds in timed(lambda: trial.start(experiment.limit)[0], clock):

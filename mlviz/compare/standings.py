@@ -10,8 +10,9 @@ from scipy.special import stdtr
 
 from mlviz.compare.contest import Contest, Entry
 from mlviz.datasets.roles import HELD_OUT_SHARE, held_out_share
+from mlviz.runs.experiment import Experiment
 from mlviz.studies.base import FEWEST_REPEATS, Row, Spread
-from mlviz.words import percent
+from mlviz.words import counted, percent
 
 LEVEL = 0.05
 
@@ -75,7 +76,11 @@ class Standings:
     def __init__(self, contest: Contest, rows: Iterable[Row]) -> None:
         found: defaultdict[str, list[Row]] = defaultdict(list)
         failures = {entry.label: entry.obstacle for entry in contest.entries if entry.obstacle}
-        for row in rows:
+        rows = list(rows)
+        # A split that leaves one entry nothing to score counts for none, so all meet the same rows.
+        skipped = {row["seed"]: row["skipped"] for row in rows if "skipped" in row}
+        self.unscorable: list[str] = list(skipped.values())
+        for row in (row for row in rows if row["seed"] not in skipped):
             found[row["entry"]].append(row)
             if "failure" in row:
                 failures.setdefault(row["entry"], row["failure"])
@@ -94,6 +99,18 @@ class Standings:
     def rivals(self, standing: Standing) -> list[Standing]:
         return [self.all[entry.label] for entry in self.contest.rivals(standing.entry)]
 
+    def first_split(self, standing: Standing) -> tuple[Experiment, str]:
+        """The run that stands for an entry, and why its error is not the mean that was shown."""
+        experiment = standing.entry.experiment
+        if len(standing.rows) < 2:
+            return experiment, ""
+        words = (
+            f"This is split 1 of {len(standing.rows)}, whose validation error ends at "
+            f"{percent(standing.errors[0])}. The mean over all of them is "
+            f"{percent(standing.error)}: one split alone is noisy."
+        )
+        return experiment.with_settings({"seed": standing.rows[0]["seed"]}), words
+
     def marks(self, among: Sequence[Standing]) -> dict[Standing, str]:
         """Each one's place, once there are enough splits to tell."""
         best = lowest(among)
@@ -109,6 +126,8 @@ class Standings:
         """The best learned metric against the best baseline on the same data."""
         if all(standing.failure for standing in self.learned):
             return Verdict("unknown", "Nothing could be learned. The table says why.")
+        if len(self.unscorable) == self.contest.splits:
+            return Verdict("unknown", self.unscorable[0])
         best = self.best_learned
         if best is None or (rival := lowest(self.rivals(best))) is None or not self.splits:
             return Verdict("unknown", "Measuring the first split…")
@@ -116,6 +135,9 @@ class Standings:
             f"{best.entry.label} has a validation error of {percent(best.error)}, against "
             f"{percent(rival.error)} for the best baseline ({rival.entry.name})."
         )
+        if self.unscorable:
+            left_out = counted(len(self.unscorable), "split")
+            errors += f" Left out, with too few pairs or triplets to score: {left_out}."
         if self.splits < FEWEST_REPEATS:
             return Verdict("unknown", f"Too few splits to tell. {errors}")
         outcome, lead, gap = "within noise", "No clear gain from learning.", "within"
@@ -123,7 +145,8 @@ class Standings:
             outcome, gap = "helps" if best.error < rival.error else "hurts", "more than"
             lead = f"Metric learning {outcome} here."
         partial = f"After {self.splits} of {self.contest.splits} splits: "
-        lead = partial + lead.lower() if self.splits < self.contest.splits else lead
+        finished = self.splits + len(self.unscorable) >= self.contest.splits
+        lead = lead if finished else partial + lead.lower()
         gap = "" if best.error == rival.error else f" That gap is {gap} the noise."
         ahead = all(a < b for a, b in zip(best.errors, rival.errors, strict=True))
         if outcome == "within noise" and ahead:

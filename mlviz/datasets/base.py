@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from mlviz.arrays import UNLABELED, Ints, Rows
+from mlviz.arrays import UNLABELED, Ints, Mask, Rows
 
 
 class Groups(NamedTuple):
@@ -32,6 +32,18 @@ class Marks(NamedTuple):
         return sum(map(len, self))
 
 
+class Origin(NamedTuple):
+    """How a dataset stands to the user's file that it was read from."""
+
+    label: str | None = None  # the column that is predicted
+    columns: Sequence[str] = ()  # those that became features, if they have names of their own
+    group: str | None = None  # the column whose equal values keep rows together
+    copies: int = 0  # rows that repeat an earlier one, and stay with it
+    test: str | None = None  # what names the test rows, in words
+    rows: Ints | None = None  # each row's number in the file, from 0, if some were dropped
+    ids: tuple[tuple[str, Any], ...] = ()  # each ID column's name, and an array of its texts
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     X: Rows  # NaN is a gap, which the split fills from the training rows
@@ -45,6 +57,9 @@ class Dataset:
     unseen_classes: bool = False  # whether whole classes are held out, rather than rows of each
     marks: Marks | None = None  # if given, methods learn from these and not from the labels
     validation_rows: Ints | None = None  # if chosen by hand; all others then train
+    together: Ints | None = None  # rows with the same number stay on one side of every split
+    is_test: Mask | None = None  # if the user's file says which rows are the test rows
+    origin: Origin | None = None
 
     @cached_property
     def scored_by_marks(self) -> bool:

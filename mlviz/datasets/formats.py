@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import lzma
 import math
 import tarfile
 import zlib
@@ -16,8 +17,14 @@ from scipy import sparse
 
 from mlviz.arrays import Floats, Ints, Rows
 from mlviz.errors import InputError
+from mlviz.knobs import AUTO
+from mlviz.reading.encoding import decode
+from mlviz.reading.file import File
 from mlviz.reading.limits import MOST_FEATURES
 from mlviz.words import counted
+
+OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
+DAMAGE = OSError, EOFError, ValueError, OverflowError, zlib.error, lzma.LZMAError, tarfile.TarError
 
 
 @contextmanager
@@ -28,21 +35,22 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
         raise
     except PermissionError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (OSError, EOFError, ValueError, OverflowError, zlib.error, tarfile.TarError) as error:
+    except DAMAGE as error:
         reason = str(error).splitlines()[0][:120].rstrip(".") if str(error) else "it ends too soon"
         raise InputError(f"{path} is damaged, or is not {kind}: {reason}.") from None
 
 
 def is_packed(data: bytes) -> bool:
-    return data.startswith((b"\x1f\x8b", b"BZh"))
+    return data.startswith(tuple(OPENERS))
 
 
 def unpacked(data: bytes, most: int = -1) -> bytes:
-    """The first `most` bytes within gzip or bz2. Other data come back as they are."""
-    if not is_packed(data):
-        return data
-    with (bz2 if data.startswith(b"BZh") else gzip).open(io.BytesIO(data)) as stream:
-        return bytes(stream.read(most))
+    """The first `most` bytes within gzip, bz2 or xz. Other data come back as they are."""
+    for start, opener in OPENERS.items():
+        if data.startswith(start):
+            with opener(io.BytesIO(data)) as stream:
+                return bytes(stream.read(most))
+    return data
 
 
 def contents(path: Path) -> bytes:
@@ -52,11 +60,7 @@ def contents(path: Path) -> bytes:
 
 
 def _text(path: Path) -> str:
-    """With plain line ends, and without the mark that editors put at the start."""
-    data = contents(path)
-    with _reading(path, "text"):
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decode(File(str(path), contents(path)), AUTO, [])[0]
 
 
 def read_idx(path: Path, dimensions: int) -> Ints:

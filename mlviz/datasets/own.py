@@ -21,6 +21,8 @@ class Upload(Source):
     file_name: str = ""
     pairs_name: str | None = None
     choices: "Choices | None" = None
+    labels_name: str | None = None
+    restored: bool = False  # from a saved run, so its file may be gone, or read otherwise today
     # Random, so that a link tells nothing about the file.
     key: str = field(default_factory=lambda: secrets.token_hex(4))  # type: ignore[misc]
 
@@ -29,10 +31,13 @@ class Upload(Source):
     credit = "Only you can see them, and they are not kept after you leave."
 
     @classmethod
-    def read(cls, path: Path, choices: "Choices", pairs: Path | None = None) -> "Upload":
+    def read(
+        cls, path: Path, choices: "Choices", pairs: Path | None = None, labels: Path | None = None
+    ) -> "Upload":
         from mlviz.reading import read  # it builds on this package
 
-        return cls(read(path, choices, pairs), str(path), str(pairs) if pairs else None, choices)
+        pairs_name, labels_name = (str(other) if other else None for other in (pairs, labels))
+        return cls(read(path, choices, pairs, labels), str(path), pairs_name, choices, labels_name)
 
     @property
     def scaling(self) -> str:  # type: ignore[override]

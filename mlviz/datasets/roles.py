@@ -8,6 +8,7 @@ from mlviz.datasets.base import Dataset, Marks
 HELD_OUT_SHARE = 0.2  # of each class, for validation and again for the test
 # A mark trains only if all its rows do: at this share, two thirds of pairs and half of triplets.
 MARKED_SHARE = 0.1
+TRAIN, VALIDATION, TEST, UNUSED = range(4)
 
 
 def held_out_share(dataset: Dataset) -> float:
@@ -17,21 +18,53 @@ def held_out_share(dataset: Dataset) -> float:
 def split_rows(
     y: Ints, seed: int, first_test_row: int | None = None, share: float = HELD_OUT_SHARE
 ) -> list[Ints]:
-    """Stratified and shuffled. A class gives rows away only while it keeps two for training.
-
-    Rows that the publisher held out are the test rows, and a quarter of the others validate.
-    """
+    """Stratified and shuffled. The rows from `first_test_row` on, if given, are the test rows."""
+    is_test = None if first_test_row is None else np.arange(len(y)) >= first_test_row
     rng = np.random.default_rng([seed, 1])
-    role, free = np.full(len(y), 2), y[:first_test_row]
-    role[: len(free)] = 0
-    roles, fraction = (2, share) if first_test_row is None else (1, 0.25)
+    return _shuffled(_draw_roles(y, np.ones(len(y), dtype=np.int64), is_test, share, rng), rng)
+
+
+def _draw_roles(
+    classes: Ints, sizes: Ints, is_test: Mask | None, share: float, rng: np.random.Generator
+) -> Ints:
+    """A role for each of some sets of rows, of these sizes. A class keeps two rows for training.
+
+    If the test rows are given, a quarter of the others validate.
+    """
+    role = np.full(len(classes), TRAIN) if is_test is None else np.where(is_test, TEST, TRAIN)
+    free = np.where(role == TEST, UNLABELED, classes)
+    n_roles, fraction = (2, share) if is_test is None else (1, 0.25)
     for label in np.unique(free[free != UNLABELED]):
         members = rng.permutation(np.flatnonzero(free == label))
-        count = max(round(fraction * len(members)), 1)
-        held = members[: max(min(roles * count, len(members) - 2), 0)]
-        role[held] = 1 + np.arange(len(held)) % roles
-    order = rng.permutation(len(y))
-    return [order[role[order] == part] for part in range(3)]
+        wanted = n_roles * max(round(fraction * len(members)), 1)
+        rows_left = sizes[members].sum() - np.cumsum(sizes[members])
+        held = members[: min(wanted, np.count_nonzero(rows_left >= 2))]
+        role[held] = VALIDATION + np.arange(len(held)) % n_roles
+    return role
+
+
+def _shuffled(role: Ints, rng: np.random.Generator) -> list[Ints]:
+    order = rng.permutation(len(role))
+    return [order[role[order] == part] for part in (TRAIN, VALIDATION, TEST)]
+
+
+def _split_own(dataset: Dataset, cells: Ints, seed: int) -> list[Ints]:
+    """As `split_rows`, but rows that belong together are drawn as one."""
+    rng, is_test = np.random.default_rng([seed, 1]), dataset.is_test
+    together = np.arange(len(cells)) if dataset.together is None else dataset.together
+    _, together, sizes = np.unique(together, return_inverse=True, return_counts=True)
+    labeled, mixed = cells != UNLABELED, cells.max() + 1
+    lowest, highest = np.full(len(sizes), mixed), np.full(len(sizes), UNLABELED)
+    np.minimum.at(lowest, together[labeled], cells[labeled])
+    np.maximum.at(highest, together, cells)
+    # Sets that hold several classes are drawn as a class of their own.
+    classes = np.where(lowest < highest, mixed, highest)
+    tested = None if is_test is None else np.bincount(together, is_test) > 0
+    role = _draw_roles(classes, sizes, tested, held_out_share(dataset), rng)[together]
+    if is_test is not None:  # what belongs with a test row can neither train nor be tested
+        role[(role == TEST) & ~is_test] = UNUSED
+    role[(role != TRAIN) & ~labeled] = UNUSED
+    return _shuffled(role, rng)
 
 
 def _split_classes(y: Ints, seed: int) -> list[Ints]:
@@ -56,6 +89,8 @@ def assign_roles(dataset: Dataset, seed: int, max_rows: int | None = None) -> li
         return [np.setdiff1d(np.arange(n), chosen), chosen, chosen[:0]]
     if dataset.unseen_classes:
         roles = _split_classes(dataset.y, seed)
+    elif dataset.together is not None or dataset.is_test is not None:
+        roles = _split_own(dataset, cells, seed)
     else:
         roles = split_rows(cells, seed, dataset.first_test_row, held_out_share(dataset))
     if groups and groups.target is not None:

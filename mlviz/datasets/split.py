@@ -11,7 +11,7 @@ from mlviz.arrays import UNLABELED, Ints, Mask, Rows, dense, stack
 from mlviz.datasets.base import Dataset, Marks
 from mlviz.datasets.roles import assign_roles, labeled_rows, sort_marks
 from mlviz.datasets.scaling import CENTRING, Scaler, check_scaling, fit_scaler, gap_filler
-from mlviz.errors import InputError
+from mlviz.errors import InputError, UnscorableSplit
 from mlviz.training import check_rows
 from mlviz.words import counted
 
@@ -38,6 +38,7 @@ class Split:
     feature_names: Sequence[str]  # after scaling
     scale: Scaler  # takes any rows with the dataset's columns to the space of the parts
     marks: tuple[Marks, ...] = ()  # for training, validation and the test, if the dataset has any
+    sampled: bool = False  # whether `max_rows` left rows out
 
     def trimmed(self, most: int) -> "Split":
         """With at most this many validation rows. They are shuffled, so the first are a sample."""
@@ -65,7 +66,7 @@ class Split:
     def notes(self) -> list[str]:
         n, parts = len(self.dataset.y), (self.train, self.unlabeled, self.validation, self.test)
         used, notes = sum(len(part.rows) for part in parts), list(self.dataset.notes)
-        if used < n and not (self.dataset.groups and self.dataset.groups.target is not None):
+        if self.sampled:
             notes.append(f"A random sample of {used:,} of the {n:,} rows is used.")
         if (given := self.dataset.marks) and self.marks[0].total < given.total:
             notes.append(
@@ -92,6 +93,13 @@ def _stays_sparse(X: Rows, scaling: str) -> bool:
 def _check_held_out(dataset: Dataset, roles: list[Ints]) -> None:
     if dataset.validation_rows is not None or (len(roles[1]) and len(roles[2])):
         return
+    if dataset.together is not None and (origin := dataset.origin):
+        sets = f"values of {origin.group!r}" if origin.group else "different rows"
+        advice = " If its rows need not stay together, give that column the role ignore."
+        raise InputError(
+            f"Too few {sets} to hold any out: at least one class needs 3 or 4 of them."
+            + advice * bool(origin.group)
+        )
     if dataset.groups is not None:
         raise InputError("Too few rows to hold any out: a class needs 4 within one task or domain.")
     largest = np.bincount(dataset.y[dataset.y != UNLABELED]).max(initial=0)
@@ -132,10 +140,11 @@ def split_and_scale(
         names = [f"PC {a + 1}" for a in range(seen.X.shape[1])]
     marks = sort_marks(dataset.marks, roles, n) if dataset.marks else ()
     if marks and not marks[0].total:
-        raise InputError(
-            "No pair or triplet lies wholly among the training rows. Give more of them, use more "
-            "rows, or try another seed."
+        raise UnscorableSplit(
+            "More pairs or triplets are needed: none lies wholly among the training rows. More "
+            "rows, or another seed, may also do."
         )
     known = labeled_rows(dataset, seen.rows, labeled_fraction)
     labeled, others = seen if known.all() else seen.only(known), seen.only(np.flatnonzero(~known))
-    return Split(dataset, labeled, others, validation, test, names, scale, marks)
+    sampled = max_rows is not None and max_rows < n
+    return Split(dataset, labeled, others, validation, test, names, scale, marks, sampled)

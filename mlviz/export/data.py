@@ -15,7 +15,6 @@ from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
 from mlviz.methods.base import Learner
 from mlviz.reading import Choices
-from mlviz.reading.features import GAP
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.marked import MarkScorer
 from mlviz.runs.scores import Scorer
@@ -42,8 +41,9 @@ class Data:
     def scale(self, X: Any) -> Rows:
         """Fill the gaps of raw rows and scale them, as was done to the training rows."""
         if hasattr(X, "columns"):
-            features = [_feature(X, name) for name in self.columns]
-            X = X if any(values is None for values in features) else np.column_stack(features)
+            from mlviz.export.frames import features_of  # slow to import
+
+            X = features_of(X, self.columns)
         try:
             X = sparse.csr_array(X) if sparse.issparse(X) else np.atleast_2d(X)
             X = X.astype(np.float64)
@@ -64,25 +64,16 @@ class Data:
             raise InputError("The model has no metric yet. Call its fit first.")
         kind = MarkScorer if self._split.dataset.scored_by_marks else Scorer
         scorer = kind(self._split, k, model.baseline, self._scaling)
-        return {"learned": scorer.error(model.metric_, scorer.judged)} | scorer.validation_baselines
-
-
-def _feature(frame: Any, name: str) -> Any:
-    """A data frame's column, or one category of it; or None."""
-    if name in frame.columns:
-        return frame[name]
-    column, equals, value = name.partition(" = ")
-    if not equals or column not in frame.columns:
-        return None
-    return frame[column].astype("string").str.strip().fillna(GAP) == value
+        learned = {"learned": scorer.error(model.metric_, scorer.judged)}
+        return learned | scorer.validation_baselines | scorer.majority(scorer.judged)
 
 
 def load_data(source: str | Path, **settings: Any) -> Data:
     """Split and scale a listed dataset, by its id, or a file.
 
-    `settings` are `scaling`, `seed` and the other knobs of the data; for a file, also `pairs` and
-    the choices of how to read it, such as `label`. `load_data("drawing", drawing=...)` takes a
-    drawing as its link spells it.
+    `settings` are `scaling`, `seed` and the other knobs of the data; for a file, also `pairs`,
+    `labels` and the choices of how to read it, such as `label`.
+    `load_data("drawing", drawing=...)` takes a drawing as its link spells it.
     """
     if source == Drawing.id and "drawing" in settings:
         experiment = Experiment.on(Drawing.from_key(settings.pop("drawing")), ANY_METHOD)
@@ -91,7 +82,8 @@ def load_data(source: str | Path, **settings: Any) -> Data:
     else:
         given = {f.name: settings.pop(f.name) for f in fields(Choices) if f.name in settings}
         given["roles"] = tuple(dict(given.get("roles", ())).items())
-        upload = Upload.read(Path(source), Choices(**given), settings.pop("pairs", None))
+        others = (settings.pop(name, None) for name in ("pairs", "labels"))
+        upload = Upload.read(Path(source), Choices(**given), *others)
         experiment = Experiment.on(upload, ANY_METHOD)
     known = [name for name in {**experiment.data_knobs, **experiment.setup_knobs} if name != "k"]
     return Data(with_checked(experiment, settings, known))

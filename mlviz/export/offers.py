@@ -149,7 +149,7 @@ def _transformed(run: Run, metric: Metric) -> _Table:
     inner = unwarp(metric)
     space = "shared space" if isinstance(inner, MultiTask) else "learned space"
     return _Table(
-        f"Each row's number (from 0), role, label and coordinates in the {space}."
+        f"Each row's number (from 0), role, label, IDs and coordinates in the {space}."
         + " Compare them by dot products, not distances." * isinstance(inner, Similarity),
         lambda: tables.transformed_lines(run.split, metric),
     )

@@ -1,4 +1,4 @@
-"""The saved run. docs/export.md describes the format: every later release must read version 1."""
+"""The saved run. docs/export.md describes the format: every release reads all earlier ones."""
 
 import warnings
 from dataclasses import dataclass, field
@@ -18,6 +18,7 @@ from mlviz.export.container import MOST_UNPACKED, Container, is_container, pack,
 from mlviz.export.curves import Curves
 from mlviz.export.data import Data, with_checked
 from mlviz.export.matrices import map_of, matrix_of, why_no_space
+from mlviz.export.migrations import VERSION, migrate
 from mlviz.export.uploads import read_upload, write_upload
 from mlviz.methods import METHODS
 from mlviz.methods.base import Learner
@@ -25,7 +26,6 @@ from mlviz.runs.experiment import Experiment
 from mlviz.step import Step, final
 from mlviz.words import number
 
-VERSION = 1
 TOLERANCE = 1e-6  # relative; another machine rounds differently
 
 
@@ -156,6 +156,7 @@ def _read(file: Container) -> SavedRun:
     require(type(header["version"]) is int and header["version"] > 0, "it has no version")
     if header["version"] > VERSION:
         raise InputError("This run was saved by a later version of mlviz. Upgrade to open it.")
+    migrate(header)
     experiment, step = _experiment(file), header["step"]
     require(type(step) is int and 0 <= step <= experiment.limit, "its step is out of range")
     M, L = (file.matrix(name) if name in header["matrices"] else None for name in "ML")

@@ -92,7 +92,9 @@ def _call(start: str, *given: str, **named: Any) -> str:
 
 
 def _has_no_file(experiment: Experiment) -> bool:
-    return isinstance(experiment.own, Upload) and not experiment.own.file_name
+    return isinstance(experiment.own, Upload) and (
+        experiment.own.restored or not experiment.own.file_name
+    )
 
 
 def _load(experiment: Experiment, step: Step) -> Cell:
@@ -103,7 +105,7 @@ def _load(experiment: Experiment, step: Step) -> Cell:
     given = [_literal(experiment.data)]
     if _has_no_file(experiment):
         saved = _literal(file_stem(experiment, step) + ".mlviz")
-        return Cell("Put the saved run in this folder.", f"data = load_run({saved}).data")
+        return Cell("Export the saved run too, into this folder.", f"data = load_run({saved}).data")
     if isinstance(own, Drawing):
         pieces = (own.key[start : start + 72] for start in range(0, len(own.key), 72))
         given.append("drawing=" + "\n    ".join(map(_literal, pieces)))
@@ -114,8 +116,8 @@ def _load(experiment: Experiment, step: Step) -> Cell:
         chosen = {k: v for k, v in asdict(own.choices or Choices()).items() if v != guesses[k]}
         if "roles" in chosen:
             chosen["roles"] = dict(chosen["roles"])
-        if own.pairs_name:
-            chosen["pairs"] = base_name(own.pairs_name)
+        others = {"pairs": own.pairs_name, "labels": own.labels_name}
+        chosen |= {key: base_name(path) for key, path in others.items() if path}
         settings, words = chosen | settings, f"Run this in the folder of your data. {words}"
     return Cell(words, _call("data = load_data", *given, **settings))
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mlviz.arrays import UNLABELED, Floats, Rows, blocks, dense
+from mlviz.arrays import UNLABELED, Floats, Ints, Rows, blocks, dense
+from mlviz.datasets.base import Origin
 from mlviz.datasets.scaling import CENTRING
 from mlviz.datasets.split import Split
 from mlviz.export.curves import Curves
@@ -72,7 +73,8 @@ def matrix_lines(split: Split, metric: Metric) -> Lines:
     if reduction := getattr(inner, "reduction", None):
         names = reduction.names
     if isinstance(inner, LocalWeights):
-        yield from _grid("row", np.r_[split.train.rows, split.unlabeled.rows], names, M)
+        rows = _file_rows(split)[np.r_[split.train.rows, split.unlabeled.rows]]
+        yield from _grid("row", rows, names, M)
     elif M.ndim == 2:
         yield from (_nonzeros if sparse.issparse(M) else _grid)("feature", names, names, M)
     else:
@@ -82,6 +84,12 @@ def matrix_lines(split: Split, metric: Metric) -> Lines:
             yield from (
                 [title, name, *row] for name, row in zip(names, matrix.tolist(), strict=True)
             )
+
+
+def _file_rows(split: Split) -> Ints:
+    """Each row's number before any were dropped."""
+    origin = split.dataset.origin
+    return np.arange(len(split.dataset.y)) if origin is None or origin.rows is None else origin.rows
 
 
 def _task_titles(split: Split) -> list[str]:
@@ -135,12 +143,17 @@ def transformed_lines(split: Split, metric: Metric) -> Lines:
     y = np.full(len(roles), UNLABELED) if dataset.scored_by_marks else dataset.y
     labels = [*dataset.class_names, ""]  # UNLABELED picks the last
     coordinates = _numbered("z", count_coordinates(split, metric))
-    yield ["row", "role", "label", *(["group"] if groups else []), *coordinates]
+    origin, numbers = dataset.origin or Origin(), _file_rows(split)
+    header = ["row", "role", "label", *(["group"] if groups else [])]
+    taken = {*header, *coordinates}
+    ids = [f"{name} (file)" if name in taken else name for name, _ in origin.ids]
+    yield [*header, *ids, *coordinates]
     for block in blocks(len(roles), len(coordinates)):
         Z = dense(metric.embed(split.scale(dataset.X[block])))
         for row, z in enumerate(Z.tolist(), block.start):
             group = [groups.names[groups.of[row]]] if groups else []
-            yield [row, roles[row], labels[y[row]], *group, *z]
+            ids = [texts[row] for _, texts in origin.ids]
+            yield [int(numbers[row]), roles[row], labels[y[row]], *group, *ids, *z]
 
 
 def curve_lines(curves: Curves) -> Lines:

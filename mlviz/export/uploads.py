@@ -1,5 +1,6 @@
 """An upload inside a saved run: its rows as they were understood, not the file that held them."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,11 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import UNLABELED, Rows
-from mlviz.datasets.base import Dataset, Groups, Marks
+from mlviz.datasets.base import Dataset, Groups, Marks, Origin
 from mlviz.datasets.drawing import WIDTHS
 from mlviz.datasets.own import Upload
 from mlviz.export.container import Container, require
 from mlviz.reading import Choices, limits
+
+ORIGIN_KEYS = ("label", "columns", "group", "copies", "test")
+TEXT_CHOICES = ("label", "target", "sheet", "group_part")
 
 
 def base_name(path: str) -> str:
@@ -23,12 +27,15 @@ def base_name(path: str) -> str:
 
 def write_upload(upload: Upload) -> tuple[dict[str, Any], dict[str, Rows]]:
     dataset, groups = upload.dataset, upload.dataset.groups
+    origin = dataset.origin or Origin()
     names, numbers = dataset.feature_names, range(0)
     if hasattr(names, "numbers"):  # a million numbered features need not be spelled out
         names, numbers = names.given, names.numbers  # type: ignore[attr-defined]
     header = {
         "file": base_name(upload.file_name),
         "pairs_file": upload.pairs_name and base_name(upload.pairs_name),
+        "labels_file": upload.labels_name and base_name(upload.labels_name),
+        "origin": {name: getattr(origin, name) for name in ORIGIN_KEYS},
         "choices": upload.choices and asdict(upload.choices),
         "feature_names": list(names),
         "numbered_features": [numbers.start, numbers.stop],
@@ -39,6 +46,10 @@ def write_upload(upload: Upload) -> tuple[dict[str, Any], dict[str, Rows]]:
         and {"names": list(groups.names), "target": groups.target, "voters": groups.voters},
     }
     arrays = {"X": dataset.X, "y": dataset.y, "groups": groups and groups.of}
+    arrays |= {"together": dataset.together, "is_test": dataset.is_test, "file_rows": origin.rows}
+    if origin.ids:  # too long for the header
+        ids = json.dumps({name: texts.tolist() for name, texts in origin.ids})
+        arrays["ids"] = np.frombuffer(ids.encode(), dtype=np.uint8)
     return header, arrays | (dataset.marks._asdict() if dataset.marks else {})
 
 
@@ -57,10 +68,34 @@ def read_upload(file: Container) -> Upload:
         require(fits and not sparse.issparse(X), "the rows are not images of that shape")
     dataset = Dataset(
         X, y, _feature_names(header, p), classes, shape, tuple(_texts(header["notes"])),
-        groups=_groups(file, n), marks=_marks(file, n),
+        groups=_groups(file, n), marks=_marks(file, n), origin=_origin(file, n),
+        together=_per_row(file, "together", "i", n), is_test=_per_row(file, "is_test", "b", n),
     )  # fmt: skip
-    name, pairs = map(base_name, _texts([header["file"], header["pairs_file"] or ""]))
-    return Upload(dataset, name, pairs or None, _choices(header["choices"]))
+    given = [header["file"], header["pairs_file"] or "", header["labels_file"] or ""]
+    name, pairs, labels = map(base_name, _texts(given))
+    choices = _choices(header["choices"])
+    return Upload(dataset, name, pairs or None, choices, labels or None, restored=True)
+
+
+def _per_row(file: Container, name: str, kind: str, n: int) -> Any:
+    if not file.has(name):
+        return None
+    require((values := file.array(name, kind)).shape == (n,), f"{name} does not match the rows")
+    return values
+
+
+def _origin(file: Container, n: int) -> Origin:
+    given = file.header["upload"]["origin"]
+    words = {key: given[key] and _texts([given[key]])[0] for key in ("label", "group", "test")}
+    require(type(given["copies"]) is int, "the copies are not counted")
+    stored = json.loads(file.array("ids", "u").tobytes()) if file.has("ids") else {}
+    require(all(len(texts) == n for texts in stored.values()), "the IDs do not match the rows")
+    ids = (np.array(_texts(texts), dtype=np.dtypes.StringDType()) for texts in stored.values())
+    names = _texts([*stored])
+    return Origin(
+        columns=_texts(given["columns"]), copies=given["copies"], **words,
+        rows=_per_row(file, "file_rows", "i", n), ids=tuple(zip(names, ids, strict=True)),
+    )  # fmt: skip
 
 
 def _texts(given: Any) -> list[str]:
@@ -103,6 +138,6 @@ def _marks(file: Container, n: int) -> Marks | None:
 def _choices(given: dict[str, Any] | None) -> Choices | None:
     if given is None:
         return None
-    _texts([given[name] for name in ("label", "target", "sheet") if given[name] is not None])
+    _texts([given[name] for name in TEXT_CHOICES if given[name] is not None])
     given["roles"] = tuple(tuple(_texts(role)) for role in given["roles"])
     return Choices(**given)

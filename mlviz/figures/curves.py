@@ -13,6 +13,7 @@ from mlviz.figures.style import Json
 from mlviz.runs.recording import Recording
 from mlviz.runs.rivals import ALONE, GLOBAL
 from mlviz.runs.run import Score
+from mlviz.runs.scores import MAJORITY
 from mlviz.words import number, percent
 
 TRAIN, HELD_OUT = style.ACCENT, "#d55e00"
@@ -27,6 +28,7 @@ class Series(NamedTuple):
     dash: str = "solid"
     show: Callable[[float], str] = number
     axis: str = "y"
+    stretches_axis: bool = True  # if not, it may lie off the chart, with its value in the legend
 
 
 def _relative_gap(score: Score) -> float:
@@ -68,7 +70,7 @@ class Curves(ABC):
             if np.isnan(y).all():
                 continue
             if series.axis == "y":
-                left.append(y)
+                left += [y] * series.stretches_axis
             else:
                 y = np.maximum(y, SMALLEST_GAP)
             width = 2 if series.dash == "solid" else 1.3
@@ -177,7 +179,7 @@ def _term(name: str, place: int) -> Series:
 def baseline_series(run: Recording[Any]) -> list[Series]:
     def flat(name: str, error: float, dash: str) -> Series:
         look = (TERM_COLOURS[0], "dash") if name in (GLOBAL, ALONE) else (style.MUTED, dash)
-        return Series(name, lambda _: error, *look, percent)
+        return Series(name, lambda _: error, *look, percent, stretches_axis=name != MAJORITY)
 
     errors = run.baselines(run.scorer.judged)
     return list(map(flat, errors, errors.values(), cycle(("dash", "dot", "dashdot"))))

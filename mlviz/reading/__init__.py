@@ -8,8 +8,9 @@ from mlviz.reading.file import File, SheetError
 
 if TYPE_CHECKING:
     from mlviz.reading.parsing import parse
+    from mlviz.reading.preview import Reading
     from mlviz.reading.table import Table
-    from mlviz.reading.understanding import Reading, read, understand
+    from mlviz.reading.understanding import read, understand
 
 __all__ = [
     "NO_LABEL",

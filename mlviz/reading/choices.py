@@ -14,6 +14,8 @@ ROLES = {
     "number": "Number",
     "category": "Category",
     "text": "Text",
+    "group": "Group",
+    "split": "Train or test",
     "task": "Task",
     "domain": "Domain",
     "ignore": "Leave out",
@@ -59,7 +61,15 @@ GAPS = Knob(
     "Gaps", help="What becomes of a row that lacks a number or a category.",
     choices=(("fill", "Fill them"), ("drop", "Drop their rows")),
 )  # fmt: skip
-MERGE_LABELS = Knob("Merge labels", help="Join labels that differ only by case or spaces.")
+MERGE_LABELS = Knob(
+    "Join spellings",
+    help="For labels and categories that differ only by case, spaces or a full stop. Auto joins "
+    "them, unless two that differ by case are both common.",
+)
+NA = Knob(
+    "NA means", help="Among labels and categories. As a value, NA may be North America.",
+    choices=(GUESS, ("gap", "A gap"), ("value", "A value")),
+)  # fmt: skip
 FIRST_ROW = Knob(
     "Pairs name rows", help="How a file of pairs or triplets refers to the rows of the data.",
     choices=(GUESS, ("0", "By number, from 0"), ("1", "By number, from 1"), ("id", "By their ID")),
@@ -82,12 +92,14 @@ class Choices:
     roles: tuple[tuple[str, str], ...] = ()  # (a column's name, a key of ROLES)
     target: str | None = None  # a task or a domain
     sheet: str | None = None  # of a workbook; or an array of a NumPy or MATLAB file
+    group_part: str | None = None  # an example: "S01", if the group of "S01_3" is that
     separator: Annotated[str, SEPARATOR] = AUTO
     decimal: Annotated[str, DECIMAL] = AUTO
     header: Annotated[str, HEADER] = AUTO
     encoding: Annotated[str, ENCODING] = AUTO
     gaps: Annotated[str, GAPS] = "fill"
-    merge_labels: Annotated[bool, MERGE_LABELS] = False
+    merge_labels: Annotated[bool | None, MERGE_LABELS] = None
+    na: Annotated[str, NA] = AUTO
     first_row: Annotated[str, FIRST_ROW] = AUTO
 
     def __post_init__(self) -> None:

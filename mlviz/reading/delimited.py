@@ -17,6 +17,10 @@ from mlviz.reading.table import Table
 # In a tie the earlier wins: commas and spaces also occur within numbers and sentences.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "none": "\0"}
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 600_000
+QUOTED_CELLS = [
+    re.compile(rf"(?m)(?:^|(?<=[,;|\t])) ?{quote}[^{quote}\n]*+{quote}(?=$|[,;|\t])")
+    for quote in "'\""
+]
 NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 
 
@@ -27,34 +31,45 @@ def read_delimited(name: str, text: str, encoding: str, layout: Layout, notes: l
         text = text[hint.end() - 1 :]
         if separator == AUTO:
             separator = next((key for key, mark in SEPARATORS.items() if mark == hint[1]), AUTO)
+    sample = text[:SAMPLE_CHARACTERS]
+    single, double = (len(pattern.findall(sample)) for pattern in QUOTED_CELLS)
+    quote = "'" if single > max(double, min(sample.count("\n"), 10) / 5) else '"'
     if separator == AUTO:
-        separator = _guess_separator(text[:SAMPLE_CHARACTERS].split("\n")[:SAMPLE_LINES])
+        separator = _guess_separator(sample.split("\n")[:SAMPLE_LINES], quote)
     marks = 0 if separator == "space" else text.count(SEPARATORS[separator])
     limits.check_size(name, rows=text.count("\n") // 2, cells=marks)  # half may be blank
     lines = text.split("\n")
-    if '"' not in text:  # then each line is a row, and the refusal need not wait
+    if quote not in text:  # then each line is a row, and the refusal need not wait
         limits.check_size(name, rows=len(lines) - lines.count("") - 1)
     remarks: list[str] = []
     try:
-        cells = gather(name, _rows(lines, separator, remarks), remarks)
+        cells = gather(name, _rows(lines, separator, quote, remarks), remarks)
     except csv.Error:
         remarks = ["Some quotation marks do not pair up, so each line was read as one row."]
-        cells = gather(name, _single_rows(lines, separator), remarks)
+        cells = gather(name, _single_rows(lines, separator, quote), remarks)
     del lines  # a copy of the whole file
     form = f"Text, {encoding}" + f", separated by {separator}s" * (separator != "none")
     return tabulate(name, form, cells, layout, notes + remarks, separator)
 
 
-def _reader(lines: list[str], separator: str, *, strict: bool) -> Any:
+def _reader(lines: list[str], separator: str, quote: str, *, strict: bool) -> Any:
     if separator == "space":
         ended = (line.replace("\t", " ").strip() + "\n" for line in lines)
     else:
         ended = (line + "\n" for line in lines)
-    return csv.reader(ended, delimiter=SEPARATORS[separator], skipinitialspace=True, strict=strict)
+    return csv.reader(
+        ended,
+        delimiter=SEPARATORS[separator],
+        quotechar=quote,
+        skipinitialspace=True,
+        strict=strict,
+    )
 
 
-def _rows(lines: list[str], separator: str, notes: list[str]) -> Iterator[tuple[int, list[str]]]:
-    reader, line, spanned = _reader(lines, separator, strict=True), 1, False
+def _rows(
+    lines: list[str], separator: str, quote: str, notes: list[str]
+) -> Iterator[tuple[int, list[str]]]:
+    reader, line, spanned = _reader(lines, separator, quote, strict=True), 1, False
     for row in reader:
         if row:
             yield line, row
@@ -64,18 +79,20 @@ def _rows(lines: list[str], separator: str, notes: list[str]) -> Iterator[tuple[
         line = reader.line_num + 1
 
 
-def _single_rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def _single_rows(lines: list[str], separator: str, quote: str) -> Iterator[tuple[int, list[str]]]:
     """Line by line, so that a stray quotation mark cannot swallow the rows below it."""
     for number, line in enumerate(lines, 1):
-        if row := next(_reader([line], separator, strict=False), None):
+        if row := next(_reader([line], separator, quote, strict=False), None):
             yield number, row
 
 
-def _guess_separator(lines: list[str]) -> str:
+def _guess_separator(lines: list[str], quote: str) -> str:
     """The one that cuts the most lines into equally many cells."""
     scores = {"none": 0.0}
     for separator in islice(SEPARATORS, 5):
-        rows = [row for row in _reader(lines, separator, strict=False) if "".join(row).strip()]
+        rows = [
+            row for row in _reader(lines, separator, quote, strict=False) if "".join(row).strip()
+        ]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         share = max(widths.values(), default=0) / max(len(rows), 1)
         if separator == "space":

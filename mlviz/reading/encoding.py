@@ -1,7 +1,5 @@
 """Turns bytes into text."""
 
-import codecs
-import re
 import unicodedata
 
 import chardet
@@ -11,27 +9,23 @@ from mlviz.knobs import AUTO
 from mlviz.reading.choices import ENCODINGS
 from mlviz.reading.file import FORMATS, File
 
-LEGACY = [key for key in ENCODINGS if key not in ("utf-8", "utf-16", "mac-roman")]
-FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][@-\xff]*")
-SAMPLE_BYTES = 300_000
-# The accents of French, German, Spanish, Portuguese, Italian and the Nordic languages.
-WESTERN = ("àâçéèêëîïôùûüœ", "äöüßé", "áéíóúñü¿¡", "áàâãçéêíóôõú", "àèéìòù", "åäöæøé")
-SIGNS = "°µ²³€£“”‘’–—…«»±×ºª\u00a0"
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Mac Roman fits any bytes, so it would outbid the likelier code pages on a table's few words.
+CANDIDATES = [*UNICODE, *(key for key in ENCODINGS if key != "mac-roman")]
 
 
 def decode(file: File, encoding: str, notes: list[str]) -> tuple[str, str]:
     """The text, with plain line ends and composed accents, and the name of its encoding."""
-    if encoding == AUTO:
-        encoding = _guess(file.data)
-        if not encoding.startswith("utf"):
-            notes.append(
-                f"The encoding was taken to be {ENCODINGS[encoding]}. If letters look wrong, set "
-                "encoding."
-            )
-    label, advice = (
-        ENCODINGS.get(encoding, encoding.upper()),
-        f"Set encoding, or save it as {FORMATS}.",
-    )
+    guessed = encoding == AUTO
+    if guessed:
+        encoding = chardet.detect(
+            file.data, max_bytes=len(file.data) + 1, include_encodings=CANDIDATES,
+            compat_names=False,
+        )["encoding"] or "utf-8"  # fmt: skip
+    label = ENCODINGS.get(encoding, encoding.upper().removesuffix("-SIG").replace("ASCII", "UTF-8"))
+    if guessed and encoding not in UNICODE:
+        notes.append(f"The encoding was taken to be {label}. If letters look wrong, set encoding.")
+    advice = f"Set encoding, or save it as {FORMATS}."
     try:
         text = file.data.decode(encoding)
     except UnicodeError:
@@ -43,34 +37,3 @@ def decode(file: File, encoding: str, notes: list[str]) -> tuple[str, str]:
         )
     text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     return unicodedata.normalize("NFC", text.replace("\u00a0", " ")), label
-
-
-def _guess(data: bytes) -> str:
-    if b"\0" in data[:1000] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        wide = codecs.lookup(chardet.detect(data[:4000])["encoding"] or "utf-8").name
-        return wide if wide.startswith("utf") else "utf-8"
-    if len(data.decode(errors="ignore").encode()) == len(data):  # which is never so by chance
-        return "utf-8"
-    # A table's digits would drown its few words, and a few Western accents fit many code pages.
-    words = _foreign_words(data)
-    text = words.decode("cp1252", errors="replace").lower()
-    accents = [letter for letter in text if not letter.isascii() and letter not in SIGNS]
-    if 2 * len(accents) < len(text) and any(set(accents) <= set(own) for own in WESTERN):
-        return "cp1252"
-    fitting = [encoding for encoding in LEGACY if _spells_words(words.decode(encoding, "replace"))]
-    likeliest = (fitting or LEGACY)[0]  # for a sample too short for chardet
-    found = chardet.detect(
-        words, include_encodings=fitting or LEGACY, no_match_encoding=likeliest, compat_names=False
-    )["encoding"]
-    found = "cp950" if found == "big5hkscs" else found  # chardet's name for all of Big5
-    return found if found in LEGACY else likeliest
-
-
-def _spells_words(text: str) -> bool:
-    return sum(c.isalpha() or c.isascii() for c in text) >= 0.8 * len(text)
-
-
-def _foreign_words(data: bytes) -> bytes:
-    """The first distinct words that are not ASCII."""
-    lines = (line for line in data.splitlines() if not line.isascii())
-    return b" ".join(dict.fromkeys(FOREIGN_WORD.findall(b" ".join(lines)[:SAMPLE_BYTES])))

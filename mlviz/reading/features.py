@@ -10,13 +10,11 @@ from scipy import sparse
 from mlviz.arrays import Ints, Mask, Rows, dense
 from mlviz.errors import InputError
 from mlviz.reading import limits
-from mlviz.reading.choices import folded
 from mlviz.reading.roles import WORD
 from mlviz.reading.table import Column, Names, Table
 from mlviz.words import counted
 
 GAP = "(gap)"
-TWINS = " (some differ only by case or spaces)"
 # One-hot features stay dense while they are this few in all, or add this many cells for each read.
 SMALL, GROWTH = 5_000_000, 10
 
@@ -56,8 +54,6 @@ def numbers(table: Table, column: Column, kept: Mask, *, guessed: bool) -> Featu
 def categories(column: Column, kept: Mask) -> Features:
     names, of = column.sorted_levels(kept)
     finding = f"{len(names):,} categor{'y' if len(names) == 1 else 'ies'}, one feature each"
-    if len({folded(name) for name in names}) < len(names):
-        finding += TWINS
     if (of < 0).any():
         names, of = [*names, GAP], np.where(of < 0, len(names), of)
         finding += ", and one for gaps"

@@ -8,7 +8,7 @@ from pathlib import Path
 from mlviz.errors import InputError
 from mlviz.reading import limits
 
-FORMATS = "CSV, TSV, Excel, Parquet, ARFF, svmlight, .npz or .mat"
+FORMATS = "CSV, TSV, Excel, Parquet, JSON Lines, ARFF, svmlight, .npz or .mat"
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ def reading_as(name: str, kind: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except MemoryError:
+        raise InputError(f"Out of memory while reading {name}. Save a part of it.") from None
     except Exception as error:
         reason = str(error).strip().partition("\n")[0][:120].rstrip(".") or "it cannot be opened"
         raise InputError(f"{name} is damaged, or is not {kind}: {reason}. Save it again.") from None

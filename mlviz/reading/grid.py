@@ -1,13 +1,14 @@
 """Finds the table among the cells: without titles, totals or empty columns, and with its header."""
 
 import re
+from itertools import compress
 
 import numpy as np
 
 from mlviz.arrays import Ints, Mask
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO
-from mlviz.reading import limits
+from mlviz.reading import limits, orange
 from mlviz.reading.cells import BLANK, Cells, Words
 from mlviz.reading.choices import Layout
 from mlviz.reading.decimals import choose_numbers
@@ -18,6 +19,12 @@ from mlviz.words import counted, listed
 MARGIN = 50  # rows above or below the table that may be something else
 SAMPLE = 200  # rows that show what a column holds
 TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|summe|gesamt|moyenne):?", re.IGNORECASE)
+STATISTIC = re.compile(  # these could also name a row of data, as Max does
+    r"(avg|median|mode|min(imum)?|max(imum)?|range|count|n|var(iance)?|sd|se|sem|std|st\.? ?dev\w*"
+    r"|std\.? ?(dev\w*|err\w*)|standard (deviation|error)|subtotal|overall|all|[257][05]%|q[13]"
+    r"|mittelwert|durchschnitt|media|promedio)[.:]?",
+    re.IGNORECASE,
+)
 
 
 def tabulate(
@@ -28,9 +35,13 @@ def tabulate(
         raise InputError(f"{name} is empty. It needs at least 3 rows of data.")
     words, unit = cells.words, "Line" if separator else "Row"
     grid, width, misfits = _rectangle(name, cells, padded=separator is None)
-    top = _top(grid, words, misfits)
-    end = _end(grid, words, top)
-    headed = _is_header(grid[top:end], words) if layout.header == AUTO else layout.header == "yes"
+    typed = orange.read_header(grid, words) if layout.header != "no" else None
+    below = typed[0] if typed else 1  # the rows of a header
+    misfits[1:below] = False
+    top = 0 if typed else _top(grid, words, misfits)
+    end = _end(grid, words, top + below - 1)
+    headed = bool(typed) or layout.header == "yes"
+    headed = headed or (layout.header == AUTO and _is_header(grid[top:end], words))
     if top and not headed and layout.header == AUTO and _is_misfit_header(grid[top - 1], words):
         top, headed = top - 1, True
     if headed and separator and cells.widths[top] == width - 1 and grid[top + 1 :, width - 1].any():
@@ -38,14 +49,14 @@ def tabulate(
     if misfits[top:end].any():
         _refuse_misfit(name, cells, top, top + int(misfits[top:end].argmax()), width)
 
-    kept = np.arange(top + headed, end)
+    kept = np.arange(top + headed * below, end)
     if headed and (wordy := words.strays[grid[top]]).any():
-        kept = kept[((grid[top + 1 : end] != grid[top]) & wordy).any(axis=1)]  # if it repeats
+        kept = kept[((grid[top + below : end] != grid[top]) & wordy).any(axis=1)]  # if it repeats
     if headed and len(kept) > 3 and _is_units(grid[kept[0]], grid[kept[1:]], words):
         kept = kept[1:]
     if not len(kept):
         raise InputError(f"{name} has column names but no rows. At least 3 rows are needed.")
-    _note_aside(cells, grid, np.append(kept, top), unit.lower(), notes)
+    _note_aside(cells, grid, np.r_[kept, top : top + below], unit.lower(), notes)
     if not headed or words.numeric[grid[top]].any():
         held = "names" if headed else "data, so the columns are numbered"
         advice = f" If not, set header to {'no' if headed else 'yes'}." * (layout.header == AUTO)
@@ -56,6 +67,8 @@ def tabulate(
     used = codes.any(axis=1) | (header != BLANK)
     codes, given = codes if used.all() else codes[used], words.spell(header[used])
     given = [" ".join(text.split()) for text in [given[0].removeprefix("# "), *given[1:]]]
+    given, declared = orange.read_names(given)
+    declared = [*compress(typed[1], used)] if typed else declared
     names = distinct_names(given, notes)
     table = Table(name, form, len(kept), [], lines=lines, unit=unit)
     numbers = choose_numbers(table, names, codes, words, layout.decimal, separator, notes)
@@ -63,12 +76,14 @@ def tabulate(
     strays |= np.isnan(numbers) & words.numeric[codes]  # numbers with the other decimal mark
     columns = [
         Column(
-            names[a], numbers[a], gaps[a], strays[a], codes[a], words.text,
+            names[a], numbers[a], gaps[a], strays[a], codes[a], words.text, declared[a],
             named=bool(given[a]) or not headed,
         )
         for a in range(len(names))
     ]  # fmt: skip
-    return Table(name, form, len(kept), columns, None, tuple(notes), lines, unit)
+    return Table(
+        name, form, len(kept), columns, None, tuple(notes), lines, unit, separator=separator
+    )
 
 
 def _note_aside(cells: Cells, grid: Ints, used: Ints, unit: str, notes: list[str]) -> None:
@@ -155,10 +170,29 @@ def _end(grid: Ints, words: Words, top: int) -> int:
         remark = " " in text or not any(map(str.isalnum, text))
         lonely = len(places) == 1 and (usual > 2 or (usual == 2 and remark) or not above.any())
         aside = words.strays[code] and (lonely or TOTAL.fullmatch(text)) and code not in above
-        if not (aside or _adds_up(grid[top:end], words)):
+        if not (
+            aside
+            or _is_statistic(grid[top:], end - 1 - top, words)
+            or _adds_up(grid[top:end], words)
+        ):
             break
         end -= 1
     return end
+
+
+def _is_statistic(rows: Ints, at: int, words: Words) -> bool:
+    """It is named as one, and it lacks a cell that others have, or stands by another such row."""
+
+    def name(row: Ints) -> str:
+        texts = words.spell(row[row != BLANK][:1])
+        return texts[0] if STATISTIC.fullmatch(texts[0]) or TOTAL.fullmatch(texts[0]) else ""
+
+    place = int((rows[at] != BLANK).argmax())
+    if not name(rows[at]) or rows[at, place] in rows[:at, place]:
+        return False
+    usually_filled = (rows[:at][:SAMPLE] != BLANK).mean(axis=0) > 0.8
+    lacking = (usually_filled & words.gaps[rows[at]]).any()
+    return bool(lacking) or at + 1 < len(rows) or bool(name(rows[at - 1]))
 
 
 def _adds_up(rows: Ints, words: Words) -> bool:

@@ -1,19 +1,17 @@
 """Classes from the label column, and groups from a column of tasks or domains."""
 
-from collections import defaultdict
-
 import numpy as np
 
-from mlviz.arrays import UNLABELED, Mask
+from mlviz.arrays import Mask
 from mlviz.datasets.base import Groups
 from mlviz.errors import InputError
-from mlviz.reading.choices import find, folded
+from mlviz.reading.choices import find
 from mlviz.reading.roles import unlike_classes
 from mlviz.reading.table import Column, Levels, Table
 from mlviz.words import counted, listed
 
 
-def classes_of(column: Column, kept: Mask, merge: bool, notes: list[str]) -> Levels:
+def classes_of(column: Column, kept: Mask, notes: list[str]) -> Levels:
     if likeness := unlike_classes(column):
         raise InputError(
             f"The label column {column.name!r} looks like {likeness}: it has "
@@ -30,22 +28,6 @@ def classes_of(column: Column, kept: Mask, merge: bool, notes: list[str]) -> Lev
             f"{counted(len(missing), 'row')} with no label"
             + (f" (or {listed(written)})" if written else "")
             + " stayed in the data, unlabelled."
-        )
-    alike = defaultdict(list)
-    for level, name in enumerate(names):
-        alike[folded(name)].append(level)
-    twins = [names[level] for levels in alike.values() if len(levels) > 1 for level in levels]
-    if twins and merge:
-        notes.append(f"Labels that differ only by case or spaces were merged: {listed(twins, 8)}.")
-        sizes, places = np.bincount(y[y >= 0]), np.full(len(names) + 1, UNLABELED)
-        commonest = sorted(max(levels, key=sizes.__getitem__) for levels in alike.values())
-        for place, level in enumerate(commonest):
-            places[alike[folded(names[level])]] = place
-        names, y = [names[level] for level in commonest], places[y]
-    elif twins:
-        notes.append(
-            f"Labels that differ only by case or spaces are separate classes: {listed(twins, 8)}. "
-            "Set merge_labels to join them."
         )
     values = np.full(len(names) + 1, np.nan)
     values[y] = column.numbers[kept]

@@ -6,12 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
+from mlviz.arrays import dense
 from mlviz.errors import InputError
 from mlviz.reading import limits
 from mlviz.reading.choices import Layout, find
 from mlviz.reading.file import File, among
+from mlviz.reading.given_split import PARTS
+from mlviz.reading.identifiers import words_of
 from mlviz.reading.roles import LABEL_NAMES
 from mlviz.reading.table import Block, Column, Names, Table, distinct_names
 from mlviz.words import listed
@@ -19,12 +23,18 @@ from mlviz.words import listed
 MATRIX_NAMES = ("x", "fea", "features", "data", "fts", "images", "inputs", "embeddings", "arr_0")
 NARROW = 2000  # up to this width, each feature of a dense matrix is a column with a role
 NUMERIC = "biuf"
+Y_NAMES, INDEXES = (*LABEL_NAMES, "y"), {"idx", "ind", "index", "indices", "mask"}
+SPLIT = "train or test"
 
 
 def read_arrays(file: File, layout: Layout, form: str) -> Table:
     notes: list[str] = []
     arrays = _load(file, notes)
-    _join_parts(arrays, notes)
+    if [(A.ndim, A.dtype.kind in "US") for A in arrays.values()] == [(1, True)]:  # a file of labels
+        limits.check_size(file.name, rows=len(texts := arrays.popitem()[1]))
+        return Table(file.name, form, len(texts), [_column("label", texts, None)])
+    _join_parts(arrays)
+    _decode_indicators(arrays, notes)
     matrices = [key for key, array in arrays.items() if _is_matrix(array)]
     matrices = matrices or [key for key, array in arrays.items() if array.dtype.kind in NUMERIC]
     if not (
@@ -90,18 +100,53 @@ def _sparse(name: str, arrays: dict[str, Any], prefix: str) -> Any:
     return X.tocsr()
 
 
-def _join_parts(arrays: dict[str, Any], notes: list[str]) -> None:
-    """X_train and X_test become X, and likewise the labels."""
-    joined = []
-    for key in [key for key in arrays if "train" in key and "idx" not in key.lower()]:
-        keys = [key.replace("train", part) for part in ("train", "val", "valid", "test")]
-        parts, stem = [arrays[k] for k in keys if k in arrays], key.replace("train", "").strip("_")
-        if stem and stem not in arrays and len({p.shape[1:] for p in parts if p.ndim}) == 1:
-            join = sparse.vstack if sparse.issparse(parts[0]) else np.concatenate
-            arrays[stem] = join([arrays.pop(k) for k in keys if k in arrays])
-            joined += [stem] * (len(parts) > 1)
-    if joined:
-        notes.append(f"The training and test parts of {listed(joined)} were joined.")
+def _join_parts(arrays: dict[str, Any]) -> None:
+    """X_train and X_test become X, and likewise the labels. The vector SPLIT names the parts."""
+    families: dict[str, dict[str, str]] = {}  # the keys of each stem, by part
+    for key in arrays:
+        words = words_of(key)
+        named = [word for word in words if word in PARTS]
+        if len(named) == 1 and len(words) > 1 and arrays[key].ndim and not {*words} & INDEXES:
+            stem = "_".join(word for word in words if word not in PARTS)
+            families.setdefault(stem, {})[PARTS[named[0]]] = key
+    labels = next((keys for stem, keys in families.items() if stem in Y_NAMES), {})
+    counts = {part: max(arrays[key].shape) for part, key in labels.items()}
+    for stem, keys in families.items():
+        order = [part for part in ("train", "validation", "test") if part in keys]
+        if "train" not in keys or stem in arrays:
+            continue
+        parts = [_by_rows(arrays[keys[part]], counts.get(part)) for part in order]
+        if len({A.shape[1:] for A in parts}) > 1:
+            continue
+        for part in order:
+            del arrays[keys[part]]
+        arrays[stem] = (sparse.vstack if sparse.issparse(parts[0]) else np.concatenate)(parts)
+        if len(parts) > 1:
+            arrays[SPLIT] = np.repeat(order, [A.shape[0] for A in parts])
+
+
+def _by_rows(A: Any, n_labels: int | None) -> Any:
+    """MATLAB's users often store an example in each column."""
+    turned = A.ndim == 2 and (A.shape[0] == 1 or A.shape[0] != n_labels == A.shape[1])
+    return A.T if turned else A
+
+
+def _decode_indicators(arrays: dict[str, Any], notes: list[str]) -> None:
+    """Labels with a column for each class, and a single 1 in each row, become class numbers."""
+    for key, Y in arrays.items():
+        if key.lower() in (*Y_NAMES, "arr_1") and _is_matrix(Y) and Y.ndim == 2:
+            limits.check_size(key, cells=math.prod(Y.shape))
+            Y = dense(Y if Y.shape[0] >= Y.shape[1] else Y.T)
+            if not np.isin(Y, (0, 1)).all():
+                continue
+            if (Y.sum(axis=1) > 1).any():
+                raise InputError(f"Some rows have several classes in {key!r}. Give each row one.")
+            arrays[key] = (
+                np.where(Y.any(axis=1), Y.argmax(axis=1), np.nan)
+                if not Y.any(axis=1).all()
+                else Y.argmax(axis=1)
+            )
+            notes.append(f"{key!r} has a column for each class. The classes are numbered from 0.")
 
 
 def _tabulate(name: str, form: str, X: Any, others: dict[str, Any], notes: list[str]) -> Table:
@@ -111,7 +156,7 @@ def _tabulate(name: str, form: str, X: Any, others: dict[str, Any], notes: list[
         if array.dtype.kind in NUMERIC + "US"
         and 0 < math.prod(array.shape) == max(array.shape, default=0) <= limits.MOST_FEATURES
     }
-    labels = [len(v) for key, v in vectors.items() if key.lower() in (*LABEL_NAMES, "y")]
+    labels = [len(v) for key, v in vectors.items() if key.lower() in Y_NAMES]
     if X.ndim == 2 and labels and X.shape[0] != labels[0] == X.shape[1]:
         X = X.T
         notes.append("The matrix has a column for each label, so it was transposed.")
@@ -155,9 +200,10 @@ def _texts(vector: Any) -> list[str]:
 
 
 def _column(key: str, vector: Any, classes: Any) -> Column:
-    numbered = key.lower() in (*LABEL_NAMES, "y") and vector.dtype.kind in "iu"
+    numbered = key.lower() in Y_NAMES and vector.dtype.kind in "iu"
     if numbered and classes is not None and 0 <= vector.min() <= vector.max() < len(classes):
-        vector = classes[vector]
+        names = pa.array(_texts(classes))  # a long name is not to be copied for each row
+        return Column.of_words(key, pa.DictionaryArray.from_arrays(vector, names), "extra")
     if vector.dtype.kind in "iuf":
         return Column.of_numbers(key, vector, "extra")
-    return Column.of_words(key, _texts(vector), "extra")
+    return Column.of_words(key, _texts(vector), "split" if key == SPLIT else "extra")

@@ -40,6 +40,11 @@ def read_marks(
     if len(columns) > 2 and (not columns[0].named or (len(columns) == 4 and _is_index(columns[0]))):
         notes.append(f"The first column of {file.name}, an index, was left out.")
         del columns[0]
+    for column in columns[::-1]:  # such as the name of a batch
+        constant = len(column.sizes) <= 1 < table.n_rows
+        if len(columns) > 3 and constant and not _is_only_mark(column, columns):
+            notes.append(f"In {file.name}, the constant column {column.name!r} was left out.")
+            columns.remove(column)
     if len(columns) not in (2, 3) or table.block:
         raise InputError(f"{file.name} has {counted(len(columns), 'column')}. It needs {SHAPE}.")
     alike = None
@@ -69,6 +74,12 @@ def read_marks(
         notes.append("In each triplet, the first row is to be nearer the second than the third.")
         return Marks(triplets=rows[usable])
     return Marks(rows[usable & alike], rows[usable & ~alike])
+
+
+def _is_only_mark(constant: Column, columns: list[Column]) -> bool:
+    """All pairs may be similar."""
+    marks = [c for c in columns if all(_plain(name) in MARKS for name in c.levels.names[:9])]
+    return marks == [constant]
 
 
 def _is_index(column: Column) -> bool:

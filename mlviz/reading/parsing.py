@@ -8,14 +8,17 @@ from mlviz.datasets import formats
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO
 from mlviz.reading import limits
-from mlviz.reading.apart import read_matlab, read_workbook
+from mlviz.reading.arff import read_arff
 from mlviz.reading.choices import GUESSES, Choices, Layout
 from mlviz.reading.delimited import read_delimited
 from mlviz.reading.encoding import decode
 from mlviz.reading.file import FORMATS, File, reading_as
+from mlviz.reading.isolated import read_matlab, read_workbook
+from mlviz.reading.json_rows import read_json
 from mlviz.reading.matrices import read_arrays
+from mlviz.reading.parquet import read_parquet
+from mlviz.reading.svmlight import read_svmlight
 from mlviz.reading.table import Table
-from mlviz.reading.typed import read_arff, read_parquet, read_svmlight
 from mlviz.words import listed
 
 ZIP, OLD_EXCEL = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
@@ -25,7 +28,20 @@ SVMLIGHT = re.compile(
     r"(?:\s*+(?:#.*+|[\d.+-]++[ \t]*+\n))*+\s*+"  # remarks, and rows with a label alone
     r"[\d.,eE+-]++[ \t]++(qid|0|[1-9]\d*):[\d.eE+-]++[ \t]*+(\d+:|#|\n|$)"
 )
-MARKUP = re.compile(r'\s*+(<[?!]?(xml|html|doctype|table)|[\[{]\s*+[\[{"]|%PDF|\{\\rtf)', re.I)
+JSON = re.compile(r'\s*+(\{\s*+"|\[\s*+[\[{"])')
+MARKUP = re.compile(r"\s*+(<[?!]?(xml|html|doctype|table)|\{\\rtf)", re.IGNORECASE)
+UNREAD = {  # formats that are only named, by how they start
+    (b"ARROW1\0", b"FEA1"): "Feather or Arrow",
+    (b"\x89HDF",): "HDF5",
+    (b"SQLite format 3\0",): "SQLite",
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04\x95", b"\x80\x05\x95"): "pickle (not safe to open)",
+    (b"$FL2", b"$FL3"): "SPSS",
+    (b"<stata_dta>",): "Stata",
+    (b"RDX2\n", b"RDX3\n", b"X\n\0"): "R data",
+    (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"): "7z, RAR or Zstandard",
+    (b"%PDF",): "PDF",
+    (b"\x89PNG", b"\xff\xd8\xff"): "picture",
+}
 
 
 def parse(file: File, choices: Choices = GUESSES) -> Table:
@@ -58,6 +74,9 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
     if (data.startswith(b"MATLAB") or name.lower().endswith(".mat")) and b"\0" in data[:200]:
         with reading_as(name, "a MATLAB file"):
             return read_matlab(file, layout)
+    for starts, kind in UNREAD.items():
+        if data.startswith(starts):
+            raise InputError(f"mlviz does not read {name}'s format: {kind}. Save it as {FORMATS}.")
     notes: list[str] = []
     text, encoding = decode(file, layout.encoding, notes)
     if ARFF.match(text):
@@ -65,8 +84,10 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
             return read_arff(name, text, notes)
     if layout.separator == AUTO and SVMLIGHT.match(text):
         return read_svmlight(name, text, notes)
+    if JSON.match(text):
+        return read_json(name, text, notes)
     if MARKUP.match(text):
-        raise InputError(f"{name} holds JSON, a web page or a document. Save it as {FORMATS}.")
+        raise InputError(f"{name} holds a web page or a document. Save it as {FORMATS}.")
     return read_delimited(name, text, encoding, layout, notes)
 
 

@@ -1,17 +1,24 @@
-"""Guesses what each column is for, and which is the label."""
+"""Guesses what a column is for, from its own name and cells."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from mlviz.arrays import Mask
+from mlviz.reading.given_split import names_parts
+from mlviz.reading.identifiers import DATES, ID, UNSURE, unlike_measurements, words_of
 from mlviz.reading.table import Column
 
 LABEL_NAMES = (
-    "label", "labels", "class", "classes", "target", "targets", "species", "gnd", "classe",
-    "klasse", "clase", "outcome", "diagnosis",
+    "label", "labels", "target", "targets", "survived", "churn", "class", "classes", "species",
+    "gnd", "classe", "klasse", "clase", "outcome", "diagnosis",
 )  # fmt: skip
+SUBJECTS = {
+    "subject", "subj", "patient", "participant", "person", "individual", "speaker", "writer",
+    "user", "customer", "donor", "volunteer", "proband", "animal", "mouse", "rat", "household",
+}  # fmt: skip
+NUMBERING = {"id", "no", "nr", "num", "number", "code", "name", "key"}
 TEXT_NAMES = ("text", "document", "message", "review", "sentence", "body", "content", "tweet")
 ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|unnamed: 0|__index_level_\d+__)|.*[a-z]I[Dd]"
@@ -19,6 +26,7 @@ ID_NAME = re.compile(
 ID_NAME_IF_DISTINCT = re.compile(
     r"(?i:index|idx|row|rownames|key|name|sample|(.*[\W_])?(no\.?|nr\.?|number)|.*#)|.*[a-z]N[or]"
 )
+CODE = re.compile(r"[^\W\d]*[\W_]?\d+[^\W\d]?")  # as S01
 CODE_NAME = re.compile(r"(?i)zip([\W_]?code)?|post(al)?[\W_]?code|plz")
 WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?(°?[^\W\d]{1,5}[²³]?)(/[^\W\d]{1,3})?")
 DATE = re.compile(
@@ -34,40 +42,100 @@ FEW, MANY = 20, 200  # categories
 SAMPLE = 100  # distinct values that show what a column holds
 
 
+FEWEST_GROUPS = 5  # to train on some and hold out others
+CONSTANT, SIDE_ARRAY = "one value throughout", "a side array"
+
+
 class Guess(NamedTuple):
-    role: str
-    reason: str = ""  # for leaving it out, as the end of "looks like…"
+    role: str  # a key of ROLES; or "label"; or "ask", if the file cannot settle it
+    reason: str = ""  # for leaving it out or asking, as the end of "looks like…"
 
 
-def guess_role(column: Column, *, alone: bool) -> Guess:
-    """`alone` says that no other column could be a feature."""
-    name, n = column.name.lower(), len(column.gaps)
-    if column.declared == "number":
-        return Guess("number")
+def guess_role(column: Column, first: Mask, *, alone: bool) -> Guess:
+    """`first` are the rows that repeat no earlier one. `alone`: no other column is a feature."""
+    name = column.name.lower()
+    if column.declared == "number":  # a matrix keeps its shape, unless a column plainly counts
+        x = column.numbers[first]
+        may_count = not alone and np.isfinite(x).all() and np.ptp(x) >= 0.9 * len(x)
+        counts = may_count and unlike_measurements("", x) == ID
+        return Guess("ignore", ID) if counts else Guess("number")
     if column.declared == "other":
         return Guess("ignore", "neither numbers nor text")
     if column.gaps.all():
         return Guess("ignore", "an empty column")
-    if name in ("task", "domain") and 2 <= len(column.levels.names) <= min(FEW, n / 2):
+    if column.keys.max() == 0:
+        return Guess("ignore", CONSTANT)
+    if column.declared == "split" or names_parts(column):
+        return Guess("split")
+    if name in ("task", "domain") and _names_domains(column):
         return Guess(name)
-    if ID_NAME.fullmatch(column.name[:100]):
-        return Guess("ignore", "an ID")
-    if column.declared == "extra":
-        return Guess("ignore", "a side array")
-    if column.declared == "category":
-        return Guess("category")
+    if ID_NAME.fullmatch(column.name[:100]) or _names_subjects(column):
+        return identifier(column, first)
+    if column.declared in ("extra", "meta"):
+        if name in ("group", "groups") and len(column.sizes) >= FEWEST_GROUPS:
+            return Guess("group")  # scikit-learn's word
+        return Guess("ignore", SIDE_ARRAY if column.declared == "extra" else "a side note")
+    if name in ("split", "fold", "kfold"):
+        return Guess("ignore", "a split of the rows")
     if not column.named and column.gaps.mean() > 0.5:
         return Guess("ignore", "a remark")
-    suspect = not column.named or ID_NAME_IF_DISTINCT.fullmatch(column.name[:100])
+    filled = int(np.count_nonzero(first & ~column.gaps))
+    id_name = not column.named or ID_NAME_IF_DISTINCT.fullmatch(column.name[:100])
+    suspect = id_name and len(column.sizes) >= 0.9 * filled
+    if column.declared == "category":
+        nominal_id = len(column.sizes) > max(filled / 2, FEW / 2)
+        return identifier(column, first) if nominal_id else Guess("category")
+    if len(column.sizes) == 1:  # a tick or nothing
+        return Guess("category")
     if holds_numbers(column) and not CODE_NAME.fullmatch(name):
-        x = column.numbers
-        counts = n >= 10 and x[0].is_integer() and (x == x[0] + np.arange(n)).all() and not alone
-        if counts or (suspect and (x == np.round(x)).all() and len(column.levels.names) == n):
-            return Guess("ignore", "an ID")
-        return Guess("number")
-    if suspect and len(column.levels.names) == n and not alone:
-        return Guess("ignore", "an ID")
-    return _guess_for_words(column, alone)
+        x = column.numbers[first & np.isfinite(column.numbers)]
+        likeness = ID if suspect and (x == np.round(x)).all() else None
+        if not likeness and not alone:
+            likeness = unlike_measurements(column.name, x)
+        if likeness == ID:  # a counter that starts again in each class names no subject
+            return (
+                identifier(column, first) if len(column.sizes) > len(x) / 2 else Guess("ignore", ID)
+            )
+        return (
+            Guess("ask" if likeness == UNSURE else "ignore", likeness)
+            if likeness
+            else Guess("number")
+        )
+    if suspect and not alone:
+        return identifier(column, first)
+    guess = _guess_for_words(column, filled, alone)
+    return identifier(column, first) if guess.reason == ID else guess
+
+
+def identifier(column: Column, first: Mask) -> Guess:
+    """An ID is left out. If it repeats, it also keeps its rows together."""
+    repeats = len(column.sizes) < np.count_nonzero(first & ~column.gaps)
+    return Guess("group") if repeats and len(column.sizes) >= FEWEST_GROUPS else Guess("ignore", ID)
+
+
+def _names_domains(column: Column) -> bool:
+    """A "domain" is more often a topic or a web address, unless it says which is the target."""
+    if not 2 <= len(column.sizes) <= min(FEW, len(column.gaps) / 2):
+        return False
+    values = {name.lower() for name in column.levels.names}
+    return column.name.lower() == "task" or bool(values & {"source", "target", "src", "tgt"})
+
+
+def is_subject_name(name: str) -> bool:
+    """Such as "subject" or "PatientNo", but not "patient_age"."""
+    words = set(words_of(re.sub(r"(?i)(?<=[a-z]{4})id$", " id", name)))
+    return bool(words & SUBJECTS) and words <= SUBJECTS | NUMBERING
+
+
+def _names_subjects(column: Column) -> bool:
+    """A "subject" may also be a school's or a letter's, and an "animal" a species."""
+    if not is_subject_name(column.name) or len(column.sizes) < FEWEST_GROUPS:
+        return False
+    sample = column.levels.names[:SAMPLE]
+    if len(words_of(column.name)) > 1 or all(CODE.fullmatch(name[:50]) for name in sample):
+        return True
+    ambiguous = column.name.lower() in ("subject", "animal")
+    return not ambiguous and not holds_numbers(column)
 
 
 def holds_numbers(column: Column) -> bool:
@@ -82,13 +150,11 @@ def holds_numbers(column: Column) -> bool:
     return words <= FEW and len(np.unique(column.numbers[numeric])) > 10
 
 
-def _guess_for_words(column: Column, alone: bool) -> Guess:
-    names, filled = column.levels.names, np.count_nonzero(~column.gaps)
+def _guess_for_words(column: Column, filled: int, alone: bool) -> Guess:
+    names = column.levels.names
     sample = [name[:500] for name in names[:SAMPLE]]
     if column.declared == "date" or np.mean([bool(DATE.fullmatch(s)) for s in sample]) > 0.8:
-        return Guess("ignore", "dates or times")
-    if column.name.lower() in ("split", "set", "subset") and "train" in map(str.lower, sample):
-        return Guess("ignore", "a split of the rows")
+        return Guess("ignore", DATES)
     varied = len(names) > filled / 2
     spaced = [s for s in sample if " " in s or not s.isascii()]
     length = sum(len(WORD.findall(s)) for s in spaced) / len(sample)
@@ -101,43 +167,18 @@ def _guess_for_words(column: Column, alone: bool) -> Guess:
     if len(names) > FEW / 2 and len(units) > 0.8 * len(sample) and len(set(units)) <= 3:
         return Guess("ignore", "numbers with a unit in their cells")
     if varied and (len(names) > FEW or len(names) == filled >= 10):
-        return Guess("ignore", "an ID")
+        return Guess("ignore", ID)
+    stems = {re.sub(r"\d+", "0", s) for s in sample}
+    if len(names) > FEW and len(stems) == 1 and not holds_numbers(column):  # S01, S02 and so on
+        return Guess("ignore", ID)
     return Guess("ignore", "too many categories") if len(names) > MANY else Guess("category")
 
 
 def unlike_classes(column: Column) -> str | None:
     """What a column looks like, if it cannot be a label."""
-    distinct, filled = len(column.levels.names), np.count_nonzero(~column.gaps)
+    distinct, filled = len(column.sizes), np.count_nonzero(~column.gaps)
     numeric = holds_numbers(column)
     fractions = numeric and (column.numbers > np.floor(column.numbers)).any()
     if (filled > 5 and distinct > 0.75 * filled) or (fractions and distinct > FEW):
         return "a measurement" if fractions else "an ID or a measurement" if numeric else "an ID"
     return None
-
-
-def label_by_name(columns: Sequence[Column]) -> Column | None:
-    named = {column.name.lower(): column for column in reversed(columns)}
-    found = [named[name] for name in LABEL_NAMES if name in named]
-    if "y" in named and "x" not in named:  # beside x, y is a coordinate
-        found.append(named["y"])
-    return next((c for c in found if not unlike_classes(c)), found[0] if found else None)
-
-
-def label_by_content(columns: Sequence[Column], guesses: dict[str, Guess]) -> Column | None:
-    """The last column if it could be classes, or else the last of categories, or else the first."""
-    if extras := [c for c in columns if guesses[c.name].reason == "a side array"]:
-        return next((c for c in extras if not unlike_classes(c)), extras[0])
-    usable = [c for c in columns if guesses[c.name].role in ("number", "category")]
-    categories = [c for c in reversed(usable) if guesses[c.name].role == "category"]
-    for column in [*usable[-1:], *categories, *usable[:1]]:
-        most = MANY if guesses[column.name].role == "category" else 2 * FEW
-        whole = not (column.numbers > np.floor(column.numbers)).any()
-        sizes = np.bincount(column.levels.of + 1)[1:]
-        if whole and 2 <= len(sizes) <= most and not unlike_classes(column):
-            corner = len(sizes) > 5 and sizes.max() > 0.7 * sizes.sum()  # as an image's last pixel
-            if not corner:
-                return column
-    # Reading it as the label says why it is none, unless it is classes of a fair size after all.
-    last = usable[-1] if usable else None
-    thin = last and len(last.levels.names) > max(2 * FEW, len(last.gaps) / 5)
-    return None if last and thin and not unlike_classes(last) else last

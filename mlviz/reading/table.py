@@ -30,7 +30,8 @@ class Column:
     strays: Mask  # cells that are not numbers, and could not stand for a missing one
     codes: Ints | None = None  # each cell's place in `words`, unless the file held only numbers
     words: Any = None  # an Arrow array of text, which columns may share
-    declared: str | None = None  # "number", "category", "date", "extra" or "other", by the file
+    # By the file: "number", "category", "date", "label", "split", "meta", "extra" or "other".
+    declared: str | None = None
     named: bool = True
 
     @classmethod
@@ -68,6 +69,25 @@ class Column:
         distinct = self.words.take(codes).dictionary_encode()
         of[filled] = distinct.indices.to_numpy()[places]
         return Levels(distinct.dictionary.to_pylist(), of)
+
+    @cached_property
+    def keys(self) -> Ints:
+        """Numbers from 0 that are equal where the cells mean the same. Gaps have one too."""
+        if self.codes is None or not self.strays.any():
+            values = np.where(np.isnan(self.numbers), np.inf, self.numbers + 0.0)  # −0 is 0
+        else:
+            values = self.levels.of
+        return np.asarray(pa.array(values).dictionary_encode().indices)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many rows have each value, without the gaps."""
+        sizes = np.bincount(self.keys[~self.gaps])
+        return sizes[sizes > 0]
+
+    def texts(self, rows: Mask) -> Any:
+        names, of = self.levels
+        return np.array([*names, ""], dtype=np.dtypes.StringDType())[of[rows]]
 
     def sorted_levels(self, kept: Mask) -> Levels:
         """Those of some rows: by value if all are numbers, and otherwise as text."""
@@ -118,6 +138,7 @@ class Table:
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
     image_shape: tuple[int, int] | None = None
+    separator: str | None = None  # of delimited text
 
     @cached_property
     def names(self) -> list[str]:

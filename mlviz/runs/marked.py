@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mlviz.arrays import Floats, Ints
-from mlviz.datasets.base import Marks
+from mlviz.datasets.base import Dataset, Marks
 from mlviz.datasets.split import Part
 from mlviz.metrics import Metric
 from mlviz.runs.scores import Scorer
@@ -52,3 +52,17 @@ class MarkScorer(Scorer):
 
     def majority_error(self, part: Part) -> float:
         return 0.5
+
+
+def why_unscorable(dataset: Dataset) -> str:
+    """What is missing for an error on any split; empty if nothing is."""
+    marks = dataset.marks
+    if marks is None or not dataset.scored_by_marks or len(marks.triplets):
+        return ""
+    if len(marks.similar) and len(marks.dissimilar):
+        return ""
+    given, missing = ("similar", "dissimilar")[:: 1 if len(marks.similar) else -1]
+    return (
+        f"All the pairs are {given}. An error compares both kinds, so add {missing} pairs, "
+        "triplets or labels. Without them, ITML can still learn in the Playground."
+    )

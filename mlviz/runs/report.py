@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from mlviz.datasets.account import account_of
+from mlviz.datasets.base import Dataset
 from mlviz.methods.driver import closing_notes
 from mlviz.runs.trial import Trial
 from mlviz.step import Step, Stop
@@ -47,4 +49,11 @@ def report(trial: Trial, last: Step, notes: list[str]) -> dict[str, Any]:
         figures[f"other_{name}_errors"] = dict(list(baselines.items())[1:])
         if not math.isnan(error := scorer.classifier_error(last.metric, part)):
             figures[f"classifier_{name}_error"] = error
-    return {**figures, "notes": notes}
+    return {**figures, **about_file(dataset), "notes": notes}
+
+
+def about_file(dataset: Dataset) -> dict[str, Any]:
+    """The label column, and the account of the data; nothing for a listed dataset."""
+    if dataset.origin is None:
+        return {}
+    return {"label": dataset.origin.label, "account": account_of(dataset)._asdict()}

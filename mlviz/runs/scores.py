@@ -16,6 +16,8 @@ from mlviz.metrics import Cosine, Euclidean, Metric, Similarity, classify, unwar
 from mlviz.neighbors import vote
 from mlviz.step import Problem, Step
 
+MAJORITY = "majority"
+
 
 class Ballot(NamedTuple):
     """Queries of one group, and the rows that vote on them."""
@@ -98,6 +100,12 @@ class Scorer:
         """That of always naming the commonest training class."""
         return float((part.y != np.bincount(self.split.train.y).argmax()).mean())
 
+    def majority(self, part: Part) -> dict[str, float]:
+        """That error by name, wherever naming one class is a way to answer."""
+        dataset = self.split.dataset
+        applies = len(part.y) and not (dataset.unseen_classes or dataset.scored_by_marks)
+        return {MAJORITY: self.majority_error(part)} if applies else {}
+
     @property
     def no_held_out_risk(self) -> str:
         """Why there is none, if so."""
@@ -126,7 +134,7 @@ class Scorer:
         is_sparse = sparse.issparse(split.dataset.X)
         if isinstance(self.plain, Similarity) and is_sparse:
             errors["cosine"] = self.error(Cosine(), part)
-            errors["majority"] = self.majority_error(part)
+            errors[MAJORITY] = self.majority_error(part)
         elif "Euclidean" not in errors:
             errors["Euclidean"] = self.error(Euclidean(), part)
         if self.scaling != "standardise" and not is_sparse:

@@ -44,7 +44,7 @@ class Trial:
         """The solver's steps from the beginning, and the notes on the data."""
         given, split, notes = self.for_fit(), self.split, self.split.notes
         X, y, classes = given.pop("X"), given.pop("y", None), split.dataset.class_names
-        labels = None if y is None else np.array(classes)[y]
+        labels = None if y is None else np.array(classes, dtype=object)[y]
         training = prepare(self.learner, X, labels, split.feature_names, **given)
         if y is not None:  # number the classes as the held-out rows' are
             training.y, training.classes = y[training.given], classes
@@ -62,4 +62,4 @@ class Trial:
         """The errors to beat on some rows."""
         scorer = self.scorer
         plain = scorer.validation_baselines if part is scorer.judged else scorer.baselines(part)
-        return plain | self.rivals.errors(part)
+        return plain | self.rivals.errors(part) | scorer.majority(part)

@@ -16,7 +16,7 @@ from mlviz.errors import InputError
 from mlviz.figures.sheets import leaderboard, sweep
 from mlviz.figures.sheets.base import Sheet
 from mlviz.runs.experiment import Experiment
-from mlviz.ui import compare_sidebar, transfers
+from mlviz.ui import compare_sidebar, predicting, transfers
 from mlviz.ui.compare_desk import CompareDesk, current_desk, visitor_desk
 from mlviz.ui.jobs import Job
 from mlviz.ui.session import open_in_playground
@@ -37,9 +37,9 @@ def open_leaderboard(experiment: Experiment) -> None:
 def show(texts: Mapping[str, str]) -> None:
     """`texts` is the Markdown below each part."""
     if (desk := current_desk()).leaving_for:
-        experiment, desk.leaving_for = desk.leaving_for, None
+        (experiment, notice), desk.leaving_for = desk.leaving_for, None
         desk.rest()
-        open_in_playground(experiment)
+        open_in_playground(experiment, notice=notice)
     part = desk.plan.part
     with st.container(key="parts", horizontal=True, vertical_alignment="center"):
         st.segmented_control(
@@ -52,6 +52,7 @@ def show(texts: Mapping[str, str]) -> None:
             **bind("compare reveal", desk.reveal, partial(setattr, desk, "reveal")),
         )  # fmt: skip
     compare_sidebar.show(desk)
+    predicting.show(desk.plan.experiment)
     show_notices(desk.notices)
     with st.container(key=f"part-{part}"):
         try:
@@ -75,7 +76,7 @@ def _show_obstacle(desk: CompareDesk, error: InputError) -> None:
 
 
 def _show_results(desk: CompareDesk, job: Job, contest: Contest) -> None:
-    rows, pick = job.rows, partial(_pick, desk)
+    rows, pick = job.rows, partial(_pick, desk, job)
     with st.container(key="status", horizontal=True, vertical_alignment="center"):
         show_progress(job, partial(desk.forget, contest.id))
         if rows and not job.running:
@@ -90,11 +91,12 @@ def _show_results(desk: CompareDesk, job: Job, contest: Contest) -> None:
     show_sheet(DRAW[contest.id](contest, rows, desk.reveal), contest, on_pick=pick)
 
 
-def _pick(desk: CompareDesk, action: str) -> None:
+def _pick(desk: CompareDesk, job: Job, action: str) -> None:
     st.session_state[UNSEEN_CHANGE] = True
     verb, _, label = action.partition(" ")
     for entry in desk.plan.contest.entries:
         if entry.label == label and verb == leaderboard.SWEEP:
             desk.change(replace(desk.plan.on(entry.experiment), part=Sweep.id))
         elif entry.label == label:
-            desk.leaving_for = entry.experiment
+            standings = Standings(desk.plan.contest, job.rows)
+            desk.leaving_for = standings.first_split(standings.all[label])

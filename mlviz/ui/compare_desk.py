@@ -35,7 +35,7 @@ class CompareDesk:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.address: dict[str, str] = {}  # as last written to the URL
-        self.leaving_for: Experiment | None = None  # a callback cannot leave the page itself
+        self.leaving_for: tuple[Experiment, str] | None = None  # a callback cannot leave the page
         self._known: dict[object, Row] = {}
         self._jobs: dict[str, tuple[Contest, Job]] = {}  # the latest of each part
         self._upload = session.upload

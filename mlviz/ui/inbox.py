@@ -20,6 +20,9 @@ class Inbox:
     def open(self, file: File | None) -> None:
         self.file, self.choices = file, Choices()
         self.pairs: File | None = None
+        self.labels: File | None = None
+        self.lost: list[str] = []  # chosen columns that a change of layout did away with
+        self._earlier_names: list[str] = []  # of the columns, when the choices were made
         self.saved: SavedRun | None = None
         self.opened = False  # whether the saved run has been sent to the Playground
         self.reading: Reading | None = None
@@ -33,11 +36,17 @@ class Inbox:
         self.pairs = pairs
         self._changed()
 
+    def open_labels(self, labels: File | None) -> None:
+        self.labels = labels
+        self.choose(label=None)
+
     def choose(self, **changes: Any) -> None:
         choices = replace(self.choices, **changes)
-        if choices.layout != self.choices.layout:  # the columns may have other names
-            choices, self._table = replace(choices, label=None, roles=(), target=None), None
-        self.choices = choices
+        if choices.sheet != self.choices.sheet:
+            self._earlier_names = []  # another sheet's columns are not these, renamed
+        if choices.layout != self.choices.layout:
+            self._table = None
+        self.choices, self.lost = choices, []
         self._changed()
 
     def give_role(self, column: str, role: str) -> None:
@@ -46,7 +55,18 @@ class Inbox:
             return self.choose(label=column, roles=others)
         was_label = self.reading is not None and self.reading.label == column
         label = NO_LABEL if was_label else self.choices.label
-        return self.choose(label=label, roles=(*others, (column, role)), target=None)
+        roles = (*others, (column, role))
+        target = (
+            self.choices.target
+            if role not in ("task", "domain") and self._still_has("task", "domain", but=column)
+            else None
+        )
+        part = self.choices.group_part if self._still_has("group", but=column) else None
+        return self.choose(label=label, roles=roles, target=target, group_part=part)
+
+    def _still_has(self, *roles: str, but: str) -> bool:
+        columns = self.reading.columns if self.reading else []
+        return any(column.role in roles and column.name != but for column in columns)
 
     def _changed(self) -> None:
         self.stale, self.arrivals = True, self.arrivals + 1
@@ -67,22 +87,38 @@ class Inbox:
                 self.sheets, self.sheet = error.sheets, error.sheet
         except MemoryError:
             self.problem = "The server ran out of memory. Try a part of the file."
-        followed = session.experiment.own is not None and session.experiment.own is session.upload
+        earlier = session.upload if session.experiment.own is session.upload else None
         session.set_upload(upload)
-        if upload and not followed:
+        # With other pairs, the method that was chosen may no longer be able to learn.
+        if upload and not (earlier and earlier.pairs_name == upload.pairs_name):
             session.edit(first_experiment(upload))
         self.stale = False
 
     def _read(self, file: File) -> Upload | None:
-        table = self._table = self._table or parse(file, self.choices)
+        if (table := self._table) is None:
+            table = self._table = parse(file, self.choices)
+            self._carry_choices_to(table.names)
         self.sheets, self.sheet = table.sheets, table.sheet
-        reading = self.reading = understand(table, self.choices, self.pairs)
+        reading = self.reading = understand(table, self.choices, self.pairs, self.labels)
         self.problem = reading.problem or ""
         if reading.dataset is None:
             return None
-        return Upload(
-            reading.dataset, file.name, self.pairs.name if self.pairs else None, self.choices
-        )
+        pairs, labels = (other.name if other else None for other in (self.pairs, self.labels))
+        return Upload(reading.dataset, file.name, pairs, self.choices, labels)
+
+    def _carry_choices_to(self, names: list[str]) -> None:
+        """Another header or encoding renames the columns, and leaves them in their places."""
+        earlier, self._earlier_names = self._earlier_names, names
+        renamed = dict(zip(earlier, names, strict=True)) if len(earlier) == len(names) else {}
+        renamed |= {name: name for name in (*names, NO_LABEL)}
+        label, roles = self.choices.label, self.choices.roles
+        chosen = [name for name in (label, *dict(roles)) if name is not None]
+        if self.labels:  # its columns have not changed
+            renamed |= {name: name for name in chosen if name not in earlier}
+        self.lost = [name for name in chosen if name not in renamed]
+        kept = tuple((renamed[name], role) for name, role in roles if name in renamed)
+        label = None if label is None else renamed.get(label)
+        self.choices = replace(self.choices, label=label, roles=kept)
 
 
 def first_experiment(upload: Upload) -> Experiment:

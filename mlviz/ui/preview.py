@@ -5,8 +5,11 @@ from typing import Any
 
 import streamlit as st
 
+from mlviz.datasets.account import account_of
+from mlviz.datasets.base import Dataset
 from mlviz.knobs import Knob, Value, knobs_of
 from mlviz.reading import NO_LABEL, ROLES, Choices, Reading
+from mlviz.reading.preview import Question
 from mlviz.ui.inbox import Inbox
 from mlviz.ui.shell import as_text
 from mlviz.ui.widgets import bind, widget
@@ -28,6 +31,8 @@ def show_choices(inbox: Inbox) -> None:
             groups = reading.dataset and reading.dataset.groups
             target = groups.names[groups.target] if groups and groups.target is not None else None
             _menu(inbox, "Target task or domain", "target", [None, *reading.groups], target)
+        if group := next((c for c in reading.columns if c.role == "group"), None):
+            _group_part(inbox, group.name)
 
     def change(knob: Knob, value: Value) -> None:
         inbox.choose(**{knob.name: value})
@@ -36,6 +41,32 @@ def show_choices(inbox: Inbox) -> None:
         for name, knob in knobs_of(Choices).items():
             if name != "first_row" or inbox.pairs:
                 widget(knob, getattr(inbox.choices, name), change, "upload")
+
+
+def _group_part(inbox: Inbox, column: str) -> None:
+    part = inbox.choices.group_part or ""
+
+    def change(text: str) -> None:
+        inbox.choose(group_part=text.strip() or None)
+
+    st.text_input(
+        "Part that names the group", part, max_chars=300, placeholder="The whole cell",
+        help=f"Type it for one cell of {as_text(column)}: S01, if S01_3 is a row of subject S01.",
+        **bind(f"group_part {inbox.arrivals}", part, change),
+    )  # fmt: skip
+
+
+def show_account(dataset: Dataset) -> None:
+    lines = (f"**{title}:** {as_text(words)}" for title, words in account_of(dataset).lines())
+    st.container(key="account", border=True).markdown("  \n".join(lines))
+
+
+def ask(inbox: Inbox, question: Question) -> None:
+    with st.container(key="question", border=True):
+        st.markdown(f"**One question.** {as_text(question.doubt)}")
+        with st.container(horizontal=True):
+            for role, answer in question.answers.items():
+                st.button(answer, on_click=inbox.give_role, args=(question.column, role))
 
 
 def _menu(inbox: Inbox, label: str, name: str, options: list[Any], value: Any) -> None:
@@ -53,14 +84,14 @@ def show_reading(inbox: Inbox, reading: Reading) -> None:
     if reading.notes:
         with st.container(key="understood"):
             st.markdown("\n".join(f"- {as_text(note)}" for note in reading.notes))
-            if any("Set " in note for note in reading.notes):
-                st.caption("Such settings are in the sidebar, under *How it is read*.")
+            if any("set " in note.lower() for note in reading.notes):
+                st.caption("Such settings are in the sidebar.")
     if reading.columns:
         st.markdown("**Columns.** Double-click a role to change it.")
         rows = [
             {
                 "Column": column.name,
-                "Role": ROLE_NAMES[column.role],
+                "Role": ROLE_NAMES.get(column.role),
                 "Set by": "a guess" if column.guessed else "you",
                 "Understood as": column.finding,
                 "Gaps": column.gaps,

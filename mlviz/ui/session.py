@@ -195,10 +195,13 @@ def visitor_session() -> Session:
     return st.session_state[SESSION]
 
 
-def open_in_playground(experiment: Experiment, saved: SavedRun | None = None) -> None:
+def open_in_playground(
+    experiment: Experiment, saved: SavedRun | None = None, notice: str = ""
+) -> None:
     """Leaves the current page. Not for use in a callback."""
     session = visitor_session()
     session.edit(experiment)
+    session.notices += [notice] * bool(notice)
     session.saved, session.step = saved, saved.step if saved else None
     st.switch_page("pages/playground.py")
 

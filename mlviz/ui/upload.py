@@ -22,12 +22,14 @@ from mlviz.ui.compare import open_leaderboard
 from mlviz.ui.inbox import Inbox, first_experiment
 from mlviz.ui.session import Session, open_in_playground, visitor_session
 from mlviz.ui.shell import as_text
+from mlviz.words import listed
 
 INBOX = "inbox"
 PAIRS_HELP = (
     "For data without labels: a table with two row numbers or IDs and 'similar' or 'dissimilar' "
     "on each line, or with three rows, of which the first is nearer to the second."
 )
+LABELS_HELP = "One label on each line, in the order of the rows; or a table of IDs and labels."
 
 
 def show(introduction: str) -> None:
@@ -46,12 +48,19 @@ def show(introduction: str) -> None:
         return
     with st.sidebar:
         preview.show_choices(inbox)
-        _pairs(inbox)
+        _second_file(inbox, "Labels in a second file", "labels", inbox.open_labels, LABELS_HELP)
+        _second_file(inbox, "Pairs or triplets", "pairs", inbox.open_pairs, PAIRS_HELP)
     if inbox.reading:
         st.container(key="summary").markdown(as_text(inbox.reading.summary) + ".")
-    if inbox.problem:
+    if inbox.lost:
+        gone = f"Read this way, the file has no column {listed(inbox.lost)}. Choose again."
+        st.warning(as_text(gone))
+    if inbox.reading and inbox.reading.question:
+        preview.ask(inbox, inbox.reading.question)
+    elif inbox.problem:
         st.error(as_text(inbox.problem))
     elif upload := session.upload:
+        preview.show_account(upload.dataset)
         experiment = session.experiment if session.experiment.own is upload else None
         with st.container(horizontal=True):
             if st.button(
@@ -69,12 +78,17 @@ def _uploader(inbox: Inbox, label: str, take: Callable[[File], None], help: str 
 
     def arrived() -> None:
         if (uploaded := st.session_state.get(key)) is not None:
-            take(File(uploaded.name, departure.take(uploaded)))
+            take(File(_file_name(uploaded.name), departure.take(uploaded)))
 
     megabytes = MOST_BYTES // 10**6
     st.file_uploader(
         label, key=key, on_change=arrived, max_upload_size=megabytes, help=help or None
     )
+
+
+def _file_name(sent: str) -> str:
+    """Browsers send a quotation mark in a file's name as %22."""
+    return sent.replace("%22", '"')
 
 
 def _invite(session: Session, inbox: Inbox, introduction: str) -> None:
@@ -92,13 +106,16 @@ def _invite(session: Session, inbox: Inbox, introduction: str) -> None:
         st.dataframe(list(islice(csv.DictReader(file), 0, None, 160)), hide_index=True)
 
 
-def _pairs(inbox: Inbox) -> None:
-    with st.expander("Pairs or triplets", expanded=inbox.pairs is not None):
-        if inbox.pairs is None:
-            _uploader(inbox, "A second file", inbox.open_pairs, PAIRS_HELP)
+def _second_file(
+    inbox: Inbox, title: str, kind: str, take: Callable[[File | None], None], help: str
+) -> None:
+    file: File | None = getattr(inbox, kind)
+    with st.expander(title, expanded=file is not None):
+        if file is None:
+            _uploader(inbox, f"A file of {kind}", take, help)
         else:
-            st.markdown(as_text(inbox.pairs.name))
-            st.button("Remove the pairs", on_click=inbox.open_pairs, args=(None,))
+            st.markdown(as_text(file.name))
+            st.button(f"Remove the {kind}", on_click=take, args=(None,))
 
 
 def _show_saved(inbox: Inbox, saved: SavedRun) -> None:

@@ -77,6 +77,10 @@ def widget(knob: Knob, value: Value, change: Callable[[Knob, Value], None], page
             format_func=choices.__getitem__,
             **common,
         )
+    elif knob.kind is bool and knob.optional:
+        answers = {AUTO: "Auto", "true": "Always", "false": "Never"}
+        place = list(answers).index(spell(value))
+        st.selectbox(knob.label, answers, place, format_func=answers.__getitem__, **common)
     elif knob.kind is bool:
         st.toggle(knob.label, bool(value), **common)
     elif stepped:

@@ -13,16 +13,18 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_iris
 
 import mlviz
+from mlviz.arrays import dense
 from mlviz.cli import main
 from mlviz.datasets.own import Upload
 from mlviz.export import container, curves
+from mlviz.export.matrices import matrix_of
 from mlviz.export.saved import is_saved_run, read_run
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.run import Run
 from tests.export.cases import SHOWCASES, Taken, drawing, iris, marked, table, tasks, upload, wide
 
 pytestmark = pytest.mark.filterwarnings("error:Computed again")
-SAMPLES = Path(__file__).parent / "samples"  # written by version 1, and never to be made again
+SAMPLES = Path(__file__).parent / "samples"  # written by their versions, and never to be made again
 HEADER = "mlviz-run.json"
 CASES = SHOWCASES | {
     "gaps and tasks": upload(tasks(), "mt-lmnn", seed=4),
@@ -92,7 +94,7 @@ def test_another_result_is_pointed_out():
 
 
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.mlviz")), ids=lambda path: path.stem)
-def test_version_1_opens_whole(path, monkeypatch):
+def test_every_version_opens_whole(path, monkeypatch):
     """The truth is the file itself, as zipfile and NumPy read it."""
     saved, stored = mlviz.load_run(path), np.load(path)
     header = json.loads(stored[HEADER])
@@ -105,11 +107,39 @@ def test_version_1_opens_whole(path, monkeypatch):
         dataset = saved.experiment.dataset()
         found |= {"X": dataset.X, "y": dataset.y, "groups": dataset.groups and dataset.groups.of}
         found |= dataset.marks._asdict() if dataset.marks else {}
+        found |= {"together": dataset.together, "is_test": dataset.is_test}
+        ids = json.dumps({name: texts.tolist() for name, texts in dataset.origin.ids})
+        found |= {"file_rows": dataset.origin.rows, "ids": np.frombuffer(ids.encode(), np.uint8)}
     for member in set(stored) - {HEADER, "curves"}:
         name, _, part = member.partition(".")
         np.testing.assert_array_equal(getattr(found[name], part or "real"), stored[member])
     monkeypatch.delattr(Experiment, "estimator")  # none of this needs the solver
     assert np.isfinite(saved.transform(saved.data.X[:3])).all()
+
+
+# v1-listed is from an LMNN solver that was never released, and took other steps.
+@pytest.mark.parametrize(
+    "path", sorted({*SAMPLES.glob("*.mlviz")} - {SAMPLES / "v1-listed.mlviz"}), ids=lambda p: p.stem
+)
+def test_every_version_replays_to_its_matrix(path):
+    """Among them are copies and a train/test column, which version 1 split at random."""
+    saved = mlviz.load_run(path)
+    np.testing.assert_allclose(
+        dense(matrix_of(saved.estimator.metric_)), dense(saved.M), atol=1e-6 * abs(saved.M).max()
+    )
+
+
+def test_what_is_held_out_survives_saving():
+    saved = read_run((SAMPLES / "v2-subjects.mlviz").read_bytes())
+    taken = Taken(saved.experiment)
+    dataset = read_run(taken["run"]).experiment.dataset()
+    assert dataset.origin[:5] == ("label", ["a", "b"], "patient", 1, "the column 'part' says")
+    header, *rows = taken.rows("transformed")
+    assert header[:4] == ["row", "role", "label", "patient"]
+    assert [row[0] for row in rows[:3]] == ["0", "2", "3"]  # the second had a gap
+    assert [row[3] for row in rows if row[1] == "test"] == [f"P{k // 3}" for k in range(48, 60)]
+    assert b"load_run" in taken["script"]
+    assert read_run(sample("copies")).experiment.dataset().origin.label == "label"
 
 
 def test_version_1_keeps_its_meaning():
@@ -142,7 +172,7 @@ def claiming(shape):
 @pytest.mark.parametrize(
     ("name", "header", "arrays", "words"),
     [
-        ("listed", {"version": 2, "method": None}, {}, "saved by a later version"),
+        ("listed", {"version": 3, "method": None}, {}, "saved by a later version"),
         ("listed", {"method": "new"}, {}, "no method 'new'"),
         ("listed", {"data": "../x"}, {}, "no dataset"),
         ("listed", {"settings.mu": 7}, {}, "mu must be"),

@@ -58,7 +58,7 @@ def check(taken, capsys):
             assert abs(names["M"] - metric.M).max() <= 1e-9 * abs(metric.M).max()
         errors = (
             run.scorer.error(metric, run.scorer.judged),
-            *run.scorer.validation_baselines.values(),
+            *(run.scorer.validation_baselines | run.scorer.majority(run.scorer.judged)).values(),
         )
         assert re.findall(r"[\d.]+%", capsys.readouterr().out) == [f"{e:.1%}" for e in errors]
 
@@ -96,7 +96,7 @@ def test_an_upload_is_read_again_by_a_real_process(tmp_path, capsys):
 def test_a_file_of_pairs_and_a_file_named_like_a_dataset(tmp_path, capsys):
     pairs = [f"{i},{i + d},{kind}" for i in range(58) for d, kind in ((2, 1), (1, -1))]
     (tmp_path / "pairs.csv").write_text("\n".join(["a,b,similar", *pairs]))
-    choices = Choices(label="", roles=(("Art", "ignore"),))
+    choices = Choices(label="", roles=(("Art", "ignore"), ("Notiz", "number")))
     own = Upload.read(messy(tmp_path / "wine"), choices, tmp_path / "pairs.csv")
     check(Taken(Experiment.on(own, "itml")), capsys)
 

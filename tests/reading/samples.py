@@ -8,13 +8,14 @@ from mlviz import InputError
 from mlviz.reading import Choices, File, parse, understand
 
 
-def look(data, pairs=None, **choices):
+def look(data, pairs=None, labels=None, **choices):
     def file(name, content):
         return File(name, content.encode() if isinstance(content, str) else content)
 
     chosen = Choices(**choices)
     marks = None if pairs is None else file("pairs.csv", pairs)
-    return understand(parse(file("t.csv", data), chosen), chosen, marks)
+    named = None if labels is None else file("labels.csv", labels)
+    return understand(parse(file("t.csv", data), chosen), chosen, marks, named)
 
 
 def dataset(data, pairs=None, **choices):

@@ -2,6 +2,8 @@
 
 import bz2
 import gzip
+import json
+import lzma
 import zipfile
 
 import numpy as np
@@ -48,6 +50,12 @@ FILES = {
     "gzip": gzip.compress(CSV),
     "bz2": bz2.compress(CSV),
     "zip": saved(zipped, data=CSV),
+    "xz": lzma.compress(CSV),
+    "json lines": FRAME.to_json(orient="records", lines=True).encode(),
+    "json": FRAME.to_json(orient="records", indent=1).encode(),
+    "json vectors": pd.DataFrame({"v": list(X), "label": Y})
+    .to_json(orient="records", lines=True)
+    .encode(),
     "parquet": saved(FRAME.set_axis(list("wxyz")).to_parquet),
     "parquet vectors": saved(pd.DataFrame({"v": list(X), "label": Y}).to_parquet),
     "arff": ARFF.encode() + CSV.partition(b"\n")[2],
@@ -84,7 +92,7 @@ def test_other_sheets_are_offered():
 
 
 def test_stored_numbers_ignore_the_decimal_mark_of_text():
-    rows = [["a", "b", "class"], *([1.234, f"{i},5", "xy"[i % 2]] for i in range(4))]
+    rows = [["a", "b", "class"], *([1.234 * i, f"{i},5", "xy"[i % 2]] for i in range(4))]
     assert dataset(workbook(data=rows)).X[1].tolist() == [1.234, 1.5]
 
 
@@ -116,6 +124,10 @@ def test_a_sparse_matrix_with_pairs(form):
         (saved(np.savez, X=X, y=np.arange(9)), "4 rows but 9 labels"),
         (saved(zipped, a=CSV, b=CSV), "must hold one file"),
         (b"MATLAB 7.3 MAT-file" + bytes(200), "-v7"),
+        (saved(FRAME.to_feather), "Feather"),
+        (saved(FRAME.to_pickle), "pickle"),
+        ('{"a": 1}\n{"a": 2,}\n', "Line 2 of t.csv is not valid JSON"),
+        ('{"v": [1, 2]}\n{"v": [1]}\n', "from 1 to 2 numbers"),
         (APART["mat"][:-20], "damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
     ],
@@ -129,7 +141,7 @@ def test_bad_files(data, message):
     ("limit", "forms"),
     [
         ("MOST_BYTES", ["csv"]),
-        ("MOST_UNPACKED", ["gzip", "bz2", "zip", "parquet", "npz", "xlsx", "mat"]),
+        ("MOST_UNPACKED", ["gzip", "bz2", "xz", "zip", "parquet", "npz", "xlsx", "mat"]),
         ("MOST_ROWS", ["csv", "parquet", "arff", "svmlight from 1", "npz", "xlsx"]),
         ("MOST_CELLS", ["csv", "parquet", "arff", "svmlight from 1", "npz", "xlsx"]),
     ],
@@ -154,3 +166,65 @@ def test_damage_gives_at_worst_a_message(form, where, noise, cut):
 def test_any_bytes_give_at_worst_a_message(data):
     assert "seems to be" not in (problem(data) or "")  # that would be a fault of the reader's
     problem(CSV, data)
+
+
+def test_json_keeps_nested_values_gaps_and_mixed_cells():
+    rows = [
+        {"size": {"cm": 1.5}, "kind": "a", "tags": ["x"], "n": 1, "ok": True},
+        {"kind": "b", "n": "n/a", "size": {"cm": 2}, "ok": False},
+        {"kind": "a", "size": {"cm": None}, "n": "3", "ok": True},
+    ]
+    data = dataset("\n\n".join(map(json.dumps, rows)), label="kind")
+    assert data.feature_names == ["size.cm", "n", "ok = false", "ok = true"]
+    assert_rows(data, [[1.5, 1, 0, 1], [2, np.nan, 1, 0], [np.nan, 3, 0, 1]])
+
+
+def test_arff_with_remarks_weights_and_spaces():
+    rows = "1.234 0 2 1, {2} % first\n0,3.5,0,'2',{0.5}\n4\t0\t5\t1\n0, 6, 7.5, 2 % it's last\n"
+    data = dataset(ARFF.replace("real", "real % in cm") + rows.replace("1, {2}", "1 {2}"))
+    assert_rows(data, X)
+    assert labels(data) == list("1212") and noted(data, "weights were left out")
+
+
+def test_orange_names_with_prefixes():
+    data = dataset(
+        "cD#kind\tmS#town\tC#a\n" + "".join(f"{i % 2}\tt{i % 3}\t{i}.5\n" for i in range(9))
+    )
+    assert (data.origin.label, data.feature_names) == ("kind", ["a"])
+
+
+VECTORS = "".join(f"{i}.5\t{i % 3}.25\n" for i in range(6))
+KINDS = ["big cat", "old dog"] * 3
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "\n".join(KINDS),
+        "\n".join(["animal", *KINDS]),
+        "\n".join(["word\tlabel", *(f"w{i}\t{kind}" for i, kind in enumerate(KINDS))]),
+        saved(np.save, np.array(KINDS)),
+    ],
+    ids=["bare", "headed", "table", "npy"],
+)
+def test_labels_in_a_second_file(file):
+    data = dataset(VECTORS, labels=file)
+    assert labels(data) == KINDS and data.X.shape == (6, 2)
+
+
+def test_a_second_file_is_matched_by_id_or_must_have_as_many_rows():
+    table = "id,a\n" + "".join(f"r{i},{i}.5\n" for i in range(8))
+    named = "id,kind\n" + "".join(f"r{i},{'ab'[i // 4]}\n" for i in (7, 2, 0, 5, 1, 4, 6))
+    assert labels(dataset(table, labels=named)) == ["a", "a", "a", None, *"bbbb"]
+    for count in (4, 5, 7):  # one too few or too many must not pass for a header
+        assert "has 6 rows, but labels.csv has" in problem(
+            VECTORS, labels="\n".join((KINDS * 2)[:count])
+        )
+
+
+def test_running_out_of_memory_is_not_called_damage(monkeypatch):
+    def exhausted(*arguments):
+        raise MemoryError
+
+    monkeypatch.setattr("mlviz.reading.parsing.read_delimited", exhausted)
+    assert "Out of memory" in problem(CSV)

@@ -80,20 +80,61 @@ def test_stray_words_become_gaps_only_if_asked():
     assert np.isnan(dataset(text, roles=(("size", "number"),)).X[7, 0])
 
 
+def labelled(written):
+    return "a,class\n" + "".join(f"{i / 2},{label}\n" for i, label in enumerate(written))
+
+
 def test_labels_stay_as_written():
-    written = ["01", "1", "Big cat", "big  cat", "big  cat", "", "NA", "None"] * 2
-    text = "a,class\n" + "".join(f"{i / 2},{label}\n" for i, label in enumerate(written))
-    data = dataset(text)
-    assert labels(data)[:8] == [*written[:5], None, None, "None"]
-    assert noted(data, "merge_labels") and noted(data, "Equal numbers") and noted(data, "4 rows")
-    assert dataset(text, merge_labels=True).class_names == ["01", "1", "None", "big  cat"]
+    written = ["01", "1", "Big cat", "big cat", "", "NA", "None"] * 4
+    data = dataset(labelled(written))
+    assert labels(data)[:7] == [*written[:4], None, None, "None"]
+    assert noted(data, "merge_labels") and noted(data, "Equal numbers") and noted(data, "8 rows")
+    assert len(dataset(labelled(written), merge_labels=True).class_names) == 4
+
+
+@pytest.mark.parametrize("stray", ["Big Cat", "big  cat", "bigcat", "big cat.", "ｂｉｇ ｃａｔ"])
+def test_a_stray_spelling_joins_the_common_one(stray):
+    written = [stray, *["dog", "big cat"] * 8]
+    assert labels(dataset(labelled(written))) == ["big cat", *written[1:]]
+    assert labels(dataset(labelled(written), merge_labels=False)) == written
+    rows = (f"{kind},{i % 5}.5,{i // 9}" for i, kind in enumerate(written))
+    names = dataset("\n".join(["pet,a,class", *rows])).feature_names
+    assert names == ["pet = big cat", "pet = dog", "a"]
+
+
+def test_the_test_labels_of_a_merged_file_may_all_end_in_a_full_stop():
+    assert (
+        labels(dataset(labelled(["<=50K", ">50K", "<=50K.", ">50K."] * 5)))
+        == ["<=50K", ">50K"] * 10
+    )
+
+
+def test_na_is_a_value_among_codes_or_if_set():
+    assert dataset(labelled(["M", "F", "NA"] * 4)).class_names == ["F", "M"]
+    assert dataset(labelled(["M", "F", "NA"] * 4), na="value").class_names == ["F", "M", "NA"]
+    assert dataset(labelled(["EU", "AS", "NA"] * 4), na="gap").class_names == ["AS", "EU"]
+
+
+@pytest.mark.parametrize("values", [("gmail.com", "web.de"), ("finance", "health")])
+def test_a_column_called_domain_is_a_category(values):
+    data = dataset(with_column("Domain", lambda i: values[i % 2]))
+    assert data.groups is None and f"Domain = {values[0]}" in data.feature_names
+
+
+def test_a_constant_column_is_neither_feature_nor_label():
+    for name in ("batch", "label"):
+        rows = (f"{i % 7}.5,{'ab'[i % 2]},first" for i in range(20))
+        data = dataset("\n".join([f"a,pet,{name}", *rows]))
+        assert (data.feature_names, data.origin.label) == (["a"], "pet")
 
 
 def test_tasks_and_domains():
     tasks = dataset(MIXED, roles=(("site", "task"),)).groups
     assert (tasks.of.tolist(), *tasks[1:]) == ([0] * 6 + [1] * 6, ["a", "b"], None, None)
     domains = MIXED.replace("site", "domain")
-    assert look(domains).groups == ("a", "b") and dataset(domains).groups[2:] == (1, 0)
+    named = domains.replace(",a,", ",target,").replace(",b,", ",source,")
+    assert look(named).groups == ("source", "target") and dataset(named).groups[2:] == (1, 0)
+    assert dataset(domains, roles=(("domain", "domain"),)).groups[2:] == (1, 0)
     assert dataset(domains, target="A").groups[2:] == (0, 1)
 
 

@@ -1,6 +1,7 @@
 """Rows as people bring them: with gaps, without labels, with marks, or too many."""
 
 import math
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -139,3 +140,13 @@ def test_a_million_features_are_sent_to_a_method_that_can_take_them():
     offers = alternatives(on(Dataset(X, np.arange(20_000) % 2, range(10**6), "ab")))
     assert any(label.startswith("Switch to HDSL, on a sample") for label in offers)
     assert any(label.startswith("Reduce with PCA") for label in offers)
+
+
+def test_a_long_label_is_not_copied_for_every_row():
+    data = replace(table(3000), class_names=["a" * 100_000, "b", "c"])
+    trial = Trial(on(data, "euclidean"))
+    tracemalloc.start()
+    trial.start()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000_000

@@ -1,0 +1,28 @@
+"""Brings the header of a run that an earlier release saved up to today's version."""
+
+import re
+from typing import Any
+
+GUESSED_LABEL = re.compile(r"The label column was taken to be ['\"](.*)['\"]\.")
+
+
+def migrate(header: dict[str, Any]) -> None:
+    for step in STEPS[header["version"] - 1 :]:
+        step(header)
+
+
+def _from_version_1(header: dict[str, Any]) -> None:
+    """Its uploads keep no rows together and name no test rows, so they split as they did."""
+    if (upload := header.get("upload")) is None:
+        return
+    choices = upload["choices"]
+    guessed = (found[1] for found in map(GUESSED_LABEL.fullmatch, upload["notes"]) if found)
+    label = (choices and choices["label"]) or next(guessed, None)
+    upload["origin"] = {"label": label, "columns": [], "group": None, "copies": 0, "test": None}
+    upload["labels_file"] = None
+    if choices is not None:
+        choices |= {"na": "gap", "group_part": None}
+
+
+STEPS = (_from_version_1,)
+VERSION = len(STEPS) + 1
