@@ -91,9 +91,9 @@ TABLE = Part(
     "Against the baselines", Comparison, show_table, "",
     r"""- **Majority class** ignores the features. **Identity** is the dot product, and **cosine**
   the dot product of rows of length 1.
-- **RP + OASIS** and **PCA + OASIS** reduce the rows to 100 numbers, by a random projection or by
-  principal components, and learn a full matrix there with the online method OASIS. So few random
-  directions lose most of what sparse rows hold.
+- **RP + OASIS** and **PCA + OASIS** reduce the rows, to at most 1,000 random directions or to 100
+  principal components, and learn a full matrix there with the online method OASIS. Cross-validation
+  chooses the number of random directions, since too few lose most of what sparse rows hold.
 - **Diag-L2** and **Diag-L1** learn one weight for each feature, so they cannot link two words.
 
 All share the weighting, the triplets and the 3-NN rule. Cross-validation on the training rows
