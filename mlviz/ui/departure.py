@@ -6,13 +6,17 @@ visitor happens to come or go.
 
 import asyncio
 import gc
+import threading
 import time
+
+import streamlit as st
 
 from mlviz.ui.streamlit_internals import BrowserTab, UploadedFile
 
 GRACE_SECONDS = 60.0  # for a dropped connection to come back
 
 _last_seen: dict[str, tuple[BrowserTab, float]] = {}  # of the tabs that have uploaded something
+_garbage = threading.Event()
 
 
 def take(uploaded: UploadedFile) -> bytes:
@@ -23,24 +27,32 @@ def take(uploaded: UploadedFile) -> bytes:
     return uploaded.getvalue()
 
 
-def _close_abandoned_tabs() -> bool:
-    """Whether there were any."""
-    closed, now = False, time.monotonic()
+def empty_tab() -> None:
+    """For the next person at this computer, who must find no upload, result or draft."""
+    st.session_state.clear()
+    tab = BrowserTab()
+    tab.drop_callbacks()
+    if tab.id in _last_seen:
+        _garbage.set()
+
+
+def _close_abandoned_tabs() -> None:
+    now = time.monotonic()
     for tab, seen in list(_last_seen.values()):
         if tab.connected:
             _last_seen[tab.id] = tab, now
         elif now - seen > GRACE_SECONDS:
             del _last_seen[tab.id]
             tab.close()
-            closed = True
-    return closed
+            _garbage.set()
 
 
 async def keep_forgetting() -> None:
     """Runs in the server's event loop, the only place from which a session may be closed."""
-    closed = False
     while True:
+        due = _garbage.is_set()
+        _garbage.clear()
         await asyncio.sleep(GRACE_SECONDS / 10)
-        if closed:  # by now its threads have ended, and automatic collection is rare
+        if due:  # by now the tab's threads have ended, and automatic collection is rare
             gc.collect()
-        closed = _close_abandoned_tabs()
+        _close_abandoned_tabs()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NoReturn
 import streamlit as st
 
 from mlviz.errors import InputError
+from mlviz.ui import departure
 from mlviz.ui.shell import component
 from mlviz.ui.sign_in_routes import cookie_name, hosted_store, renewal_url
 
@@ -85,6 +86,5 @@ def _end_sign_in() -> None:
 
 
 def _empty_tab() -> None:
-    """The next person must find no upload, result or draft."""
-    st.session_state.clear()
+    departure.empty_tab()
     st.session_state[TOKEN] = ""

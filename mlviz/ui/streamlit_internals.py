@@ -48,6 +48,10 @@ class BrowserTab:
         assert isinstance(files, MemoryUploadedFileManager)
         files.remove_file(self.id, uploaded.file_id)
 
+    def drop_callbacks(self) -> None:
+        """Streamlit keeps those of every widget that it ever drew, and all that they refer to."""
+        self._context.session_state._state._new_widget_state.widget_metadata.clear()
+
     def close(self) -> None:
         """Only for the server's event loop."""
         Runtime.instance().close_session(self.id)

@@ -1,15 +1,18 @@
 """Students and a teacher who use one browser in turn, on a class server behind a proxy."""
 
 import re
+import sys
+import time
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import LAPTOP, MLVIZ, serve
+from benchmarks.app_driver import LAPTOP, serve
 from mlviz.classroom.assignment import read_assignment
 from mlviz.classroom.store import Store
+from tests.browser.test_own_data import FORGETFUL
 
 PUBLIC = "https://www.school.example"  # only ever shown
 ROWS = "u,v,label\n" + "".join(f"{i % 7},{i % 11},{'ab'[i % 2]}\n" for i in range(60))
@@ -18,10 +21,15 @@ ROWS = "u,v,label\n" + "".join(f"{i % 7},{i % 11},{'ab'[i % 2]}\n" for i in rang
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
     expect.set_options(timeout=60_000)  # a new server may still be compiling
-    path = tmp_path_factory.mktemp("class") / "class.sqlite"
-    command = [*MLVIZ, "class", "serve", "--database", str(path), "--url", PUBLIC]
-    with closing(Store(path, read_assignment())) as store, serve(command=command) as address:
-        yield SimpleNamespace(store=store, address=address, link=f"class?key={store.teacher_key}")
+    folder = tmp_path_factory.mktemp("class")
+    path, held = folder / "class.sqlite", folder / "held"
+    command = [sys.executable, "-c", FORGETFUL, "class", "serve", "--database", str(path)]
+    with (
+        closing(Store(path, read_assignment())) as store,
+        serve(None, {"HELD": str(held)}, [*command, "--url", PUBLIC]) as address,
+    ):
+        link = f"class?key={store.teacher_key}"
+        yield SimpleNamespace(store=store, address=address, link=link, held=held)
 
 
 @pytest.fixture
@@ -79,17 +87,27 @@ def test_an_old_tab_neither_acts_for_the_one_who_left_nor_brings_them_back(first
     assert not any(work.progress["distance"].answers for work in room.store.everyone())
 
 
-def test_leave_forgets_the_upload_of_every_tab(first, room):
+def test_leave_frees_the_upload(first, room):
     join(first, "Cleo")
     first.get_by_role("link", name="Your data").click()
     upload(first)
-    upload(other := new_tab(first, room, "upload"))
     first.get_by_role("link", name="Exercises").click()
+    assert room.held.exists()
     button(first, "Leave").click()
-    expect_no_upload(other)
     join(first, "Dev")
     first.get_by_role("link", name="Your data").click()
     expect_no_upload(first)
+    deadline = time.monotonic() + 120
+    while room.held.exists():
+        assert time.monotonic() < deadline
+        first.wait_for_timeout(50)
+
+
+def test_leave_empties_the_other_tabs(first, room):
+    join(first, "Gus")
+    upload(other := new_tab(first, room, "upload"))
+    button(first, "Leave").click()
+    expect_no_upload(other)
 
 
 def test_the_teachers_key_is_in_no_history_entry_and_signing_out_locks_every_tab(first, room):
