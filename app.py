@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from mlviz.serving.queue import LIGHT
 from mlviz.ui import arrival, identity, server, shell, sign_in_routes
-from mlviz.ui.line import LIGHT
 
 
 @LIGHT.rush(0.5)  # someone is waiting for a whole page, and players have frames in hand

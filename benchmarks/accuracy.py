@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from mlviz import HDSL, InputError
 from mlviz.datasets.large import DexterFull
-from mlviz.studies.base import Row, Spread, select
-from mlviz.studies.comparison import CHOSEN, Comparison
+from mlviz.runs.spread import Row, Spread
+from mlviz.studies.base import select
 from mlviz.studies.selection import Labelled, mistakes, weighted
+from mlviz.studies.sparse_table import CHOSEN, SparseTable
 
 SEEDS = 5
 
@@ -40,7 +41,7 @@ def main() -> None:
         rows.append({"test_error": mistakes(metric, train, test) / n, "nonzeros": metric.M.nnz})
     say("HDSL() with defaults", rows, n)
 
-    study = Comparison("dexter-full", CHOSEN, n_seeds=SEEDS, n_folds=5)
+    study = SparseTable("dexter-full", CHOSEN, n_seeds=SEEDS, n_folds=5)
     rows = [row for update in study.run(only="HDSL") for row in update.rows]
     say("HDSL, all settings cross-validated", select(rows, method="HDSL"), n)
 

@@ -14,7 +14,7 @@ from benchmarks.wire_player import WirePlayer
 from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.pen import copied
 from mlviz.figures.canvas import pen
-from mlviz.figures.wire import encode
+from mlviz.player.wire import encode
 
 KNOB = "Push weight μ"
 

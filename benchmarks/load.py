@@ -28,7 +28,7 @@ from benchmarks.wire_player import SPEED, WirePlayer
 from mlviz.classroom.lessons import course
 
 USERS, TURN_SECONDS, PLAY_SECONDS, CHURN_MINUTES = 30, 10, 40, 20
-# The largest that the widgets and the limits allow: of a study, a contest and the Playground.
+# The largest that the widgets and the limits allow: of a study, a comparison and the Playground.
 HEAVY_PAGES = {
     "a study": ("large-n", "part=sgd&runs=100&steps=5000&pca_components=100"),
     "a sweep": ("compare", "data=mnist&method=lmnn&part=sweep&splits=15"),

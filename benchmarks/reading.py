@@ -60,7 +60,7 @@ CASES: dict[str, Callable[[], bytes]] = {
     "documents": partial(documents, 25_000),
     "workbook": partial(workbook, 20_000),
     "svmlight": partial(svmlight, 10_000, 10**6),
-    "too many rows": lambda: b"1,a\n" * (limits.MOST_ROWS + 10),
+    "too many rows": lambda: b"1,a\n" * (limits.MAX_ROWS + 10),
     "too large once unpacked": lambda: gzip.compress(b"1,a\n" * 2_500_000) * 100,
 }
 

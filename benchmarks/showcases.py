@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.app_driver import Visitor, serve
 from benchmarks.chromium import launch
 from benchmarks.figures import peak_megabytes
-from mlviz.figures.scene import Scene
+from mlviz.player.scene import Scene
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.run import Run
 from mlviz.runs.view import View

@@ -17,14 +17,14 @@ from threadpoolctl import threadpool_limits
 from mlviz.arrays import Ints
 from mlviz.datasets.base import Dataset, Groups
 from mlviz.datasets.downloads import data_home
-from mlviz.datasets.own import Upload
 from mlviz.datasets.split import Split
 from mlviz.knobs import Value
 from mlviz.metrics import Euclidean
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.rivals import Rivals
 from mlviz.runs.run import Run
-from mlviz.runs.scores import Ballot
+from mlviz.runs.scores import KnnQueries
 from mlviz.step import final
 
 SETUP: dict[str, Value] = {"scaling": "pca", "pca_components": 20}
@@ -52,7 +52,7 @@ def compare(
     train, test = run.split.train, run.split.test
     errors = {"Euclidean": run.scorer.error(Euclidean(), test)}
     if data.groups and data.groups.voters is not None:
-        own = Ballot(1, test, train.only(train.groups == 1), None)
+        own = KnnQueries(1, test, train.only(train.groups == 1), None)
         errors["Euclidean, target alone"] = float((own.votes(Euclidean(), 3) != test.y).mean())
     errors |= Rivals(run.scorer, curved=False, any_size=True).errors(test)
     for method, grid in grids.items():

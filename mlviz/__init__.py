@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from mlviz.errors import DataNote, InputError
     from mlviz.export.data import load_data
     from mlviz.export.saved import load_run
-    from mlviz.knn import KNNClassifier
     from mlviz.methods import (
         DAML,
         GBLMNN,
@@ -42,6 +41,7 @@ if TYPE_CHECKING:
         TraceFW,
         Whitening,
     )
+    from mlviz.methods.knn_classifier import KNNClassifier
     from mlviz.step import Step, Stop
 
 __all__ = [
@@ -90,7 +90,14 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Importing numba and scikit-learn takes seconds, which `mlviz --help` should not pay.
     if name in __all__:
-        for home in ("errors", "step", "methods", "knn", "export.data", "export.saved"):
+        for home in (
+            "errors",
+            "step",
+            "methods",
+            "methods.knn_classifier",
+            "export.data",
+            "export.saved",
+        ):
             module = import_module(f"mlviz.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

@@ -14,6 +14,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = Any  # one point a row: a dense array or a SciPy CSR array
 
 UNLABELED = -1  # among class numbers
+MAX_FEATURES = 5_000_000  # of any file that is read
 BLOCK_ENTRIES = 2**17  # a block of pairwise values this size stays in the processor's cache
 
 

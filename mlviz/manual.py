@@ -97,8 +97,8 @@ def _facts_table() -> str:
 
 def _studies() -> Iterator[tuple[str, type]]:
     # The Playground uses this module too, and should not wait for these imports.
-    from mlviz.reproduce import RECIPES
     from mlviz.studies.catalogue import PAGES
+    from mlviz.studies.reproduce import RECIPES
 
     names = {recipe.study: f"`mlviz reproduce {name}`" for name, recipe in RECIPES.items()}
     for page, studies in PAGES.items():

@@ -11,7 +11,7 @@ SITE = (
     PACKAGE.parent if (PACKAGE.parent / "pages" / "playground.py").exists() else PACKAGE / "_site"
 )
 DATA = SITE / "data"
-PLAYER = PACKAGE / "ui" / "player"
+PLAYER = PACKAGE / "player" / "static"
 
 
 def plotly_script() -> Path:

@@ -21,7 +21,7 @@ from mlviz.constraints import apart, join_pairs, pair_keys, random_pairs
 from mlviz.errors import InputError
 from mlviz.words import counted, listed
 
-MOST_DEFAULT_PAIRS = 5000
+MAX_DEFAULT_PAIRS = 5000
 
 
 def check_rows(X: Rows) -> None:
@@ -214,7 +214,7 @@ class Training:
         if self.y is not None:
             rows = np.flatnonzero(self.labeled)
             usual = max(20 * len(np.unique(self.y[rows])) ** 2, fewest)
-            count = count or min(usual, MOST_DEFAULT_PAIRS)
+            count = count or min(usual, MAX_DEFAULT_PAIRS)
             S, D = (
                 rows[random_pairs(self.y[rows], count, self.rng, similar=s)] for s in (True, False)
             )

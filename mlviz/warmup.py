@@ -17,7 +17,7 @@ def warm(methods: Iterable[str]) -> None:
 
 
 def warm_high_p() -> None:
-    from mlviz.runs.growth import GrowthRun
+    from mlviz.studies.growth_run import GrowthRun
     from mlviz.studies.high_p import Growth
 
     GrowthRun(Growth().experiment()).advance(1)

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from mlviz.figures.sheets import errors, high_p, polytope
-from mlviz.studies.comparison import Comparison
+from mlviz.studies.figures import errors, high_p, polytope
 from mlviz.studies.high_p import Cost, Growth, Race
 from mlviz.studies.polytope import Polytope
+from mlviz.studies.sparse_table import SparseTable
 from mlviz.ui import growth, study_page
 from mlviz.ui.desk import Desk
 from mlviz.ui.study_page import Part, results
@@ -51,7 +51,7 @@ is.""",
 )  # fmt: skip
 
 POLYTOPE = Part(
-    "Frank-Wolfe in 2-D", Polytope, results(polytope.sheet),
+    "Frank-Wolfe in 2-D", Polytope, results(polytope.report),
     "The same solver on four words and two triplets, where the whole feasible set fits on paper. "
     "Move the step k.",
     r"""$M$ is a mixture of atoms, so it lies in their **polytope**. Each step replaces the loss by
@@ -88,7 +88,7 @@ Bellet 2019, and was not checked against the paper.""",
 )  # fmt: skip
 
 TABLE = Part(
-    "Against the baselines", Comparison, show_table, "",
+    "Against the baselines", SparseTable, show_table, "",
     r"""- **Majority class** ignores the features. **Identity** is the dot product, and **cosine**
   the dot product of rows of length 1.
 - **RP + OASIS** and **PCA + OASIS** reduce the rows, to at most 1,000 random directions or to 100

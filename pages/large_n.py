@@ -1,12 +1,12 @@
 """Many points call for sampling pairs."""
 
-from mlviz.figures.sheets import bounds, draws, large_n
+from mlviz.studies.figures import bounds, draws, large_n
 from mlviz.studies.large_n import Bounds, Descents, Draws, OneDraw, Variance
 from mlviz.ui import study_page
 from mlviz.ui.study_page import Part, results
 
 PAIRS = Part(
-    "Which pairs", Draws, results(draws.sheet),
+    "Which pairs", Draws, results(draws.report),
     "Learning a metric means scoring **pairs**: those of one class should be near, and others far. "
     "The **risk** is the mean loss over all pairs, of which there are far too many. With a budget "
     "of B, would you take every pair of a few points, or B pairs at random?",
@@ -81,7 +81,7 @@ against theirs.""",
 )  # fmt: skip
 
 BOUNDS = Part(
-    "Bounds", Bounds, results(bounds.sheet),
+    "Bounds", Bounds, results(bounds.report),
     "These curves are **bounds, not measurements**. Most hide a constant, so read their shapes.",
     r"""For losses of VC dimension $V$ and size at most $K$ (here 1), and $N = \binom{n}{d}$:
 

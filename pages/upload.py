@@ -12,8 +12,8 @@ classes, add a second file of similar and dissimilar pairs, or of triplets.
 **What happens next.** You see how each column was understood, and can correct it. A leaderboard
 then compares learned metrics with plain ones, and any run can be watched and exported as code.
 
-**Limits.** {limits.MOST_BYTES // 10**6:,} MB ({limits.MOST_UNPACKED // 10**6:,} MB unpacked),
-{limits.MOST_ROWS:,} rows, {limits.MOST_CELLS:,} cells, and {limits.MOST_FEATURES:,} features if
+**Limits.** {limits.MAX_BYTES // 10**6:,} MB ({limits.MAX_UNPACKED // 10**6:,} MB unpacked),
+{limits.MAX_ROWS:,} rows, {limits.MAX_CELLS:,} cells, and {limits.MAX_FEATURES:,} features if
 they are sparse.
 
 **Privacy.** The file goes to the machine that runs mlviz, where only you can reach it. It is held

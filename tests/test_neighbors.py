@@ -7,7 +7,7 @@ from scipy import sparse
 from mlviz import InputError
 from mlviz.constraints import class_neighbors, random_pairs, random_triplets
 from mlviz.metrics import DotProduct, Euclidean, Mahalanobis
-from mlviz.neighbors import vote
+from mlviz.metrics.neighbors import vote
 
 seeds = st.integers(0, 10**6)
 

@@ -52,4 +52,4 @@ def test_the_wheel_works_from_any_folder(tmp_path):
     assert list(package.rglob("*.nbi")), "the installed copy is the one that ran"
     for name in ("_site/app.py", "_site/pages/playground.py", "_site/.streamlit/config.toml"):
         assert (package / name).exists()
-    assert (package / "ui" / "player" / "player.js").exists()
+    assert (package / "player" / "static" / "player.js").exists()

@@ -7,10 +7,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from mlviz import reproduce
 from mlviz.cli import main
 from mlviz.datasets import DATASETS
-from mlviz.studies import uci
+from mlviz.studies import reproduce, uci
 from mlviz.studies.selection import folds
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from mlviz.sampling import draw, random_tuples, subsample_size
+from mlviz.constraints.sampling import draw, random_tuples, subsample_size
 
 
 @pytest.mark.parametrize("degree", [2, 3])

@@ -12,7 +12,7 @@ from benchmarks.figures import peak_megabytes
 from benchmarks.peers.contestants import run
 from mlviz import LMNN, InputError
 from mlviz.datasets.large import MnistFull
-from mlviz.neighbors import vote
+from mlviz.metrics.neighbors import vote
 
 USUAL = 1000, 20
 # Chosen by the error on the last 10,000 training images, with the others to learn from.

@@ -9,10 +9,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from mlviz.classroom.assignment import MOST_SEATS, Assignment
+from mlviz.classroom.assignment import MAX_SEATS, Assignment
 from mlviz.classroom.datafile import Record, as_text, blame, convert
 from mlviz.classroom.progress import Event, Student, Work, follow, marked, unmarked
-from mlviz.classroom.store import MOST_EVENTS, clean_name
+from mlviz.classroom.store import MAX_EVENTS, clean_name
 from mlviz.errors import InputError
 
 VERSION = 1
@@ -24,8 +24,8 @@ class AnswerFile(Record, frozen=True, forbid_unknown_fields=False):
     assignment: str
     student: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
     name: str
-    seat: Annotated[int, Meta(ge=1, le=MOST_SEATS)]
-    events: Annotated[list[Event], Meta(max_length=MOST_EVENTS)]
+    seat: Annotated[int, Meta(ge=1, le=MAX_SEATS)]
+    events: Annotated[list[Event], Meta(max_length=MAX_EVENTS)]
 
 
 def write_answers(assignment: Assignment, work: Work) -> bytes:

@@ -18,8 +18,8 @@ from mlviz.knobs import Knob
 from mlviz.paths import DATA
 
 VERSION = 1
-MOST_SEATS = 9999
-MOST_KEPT = 1500  # variants
+MAX_SEATS = 9999
+MAX_KEPT = 1500  # variants
 LAB = DATA / "lab.toml"
 
 
@@ -129,7 +129,7 @@ def _draw(assignment: str, exercise: str, seat: int, draw: int) -> Exercise:
     return EXERCISES[exercise](np.random.RandomState(int.from_bytes(digest[:4], "big")))
 
 
-@lru_cache(maxsize=MOST_KEPT)
+@lru_cache(maxsize=MAX_KEPT)
 def _search(assignment: str, task: Task, seat: int) -> Variant:
     for draw in range(task.exercise.most_draws):
         variant = Variant(_draw(assignment, task.id, seat, draw), draw, task.locked)
@@ -138,6 +138,6 @@ def _search(assignment: str, task: Task, seat: int) -> Variant:
     raise InputError(f"No fair variant of {task.id!r} was found for seat {seat}: {flaw}.")
 
 
-@lru_cache(maxsize=MOST_KEPT)
+@lru_cache(maxsize=MAX_KEPT)
 def _repeat(assignment: str, task: Task, seat: int, draw: int) -> Variant:
     return Variant(_draw(assignment, task.id, seat, draw), draw, task.locked)

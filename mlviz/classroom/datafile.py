@@ -9,12 +9,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from mlviz.decoding import decode
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO
-from mlviz.reading.encoding import decode
-from mlviz.reading.file import File
 
-MOST_BYTES = 2_000_000
+MAX_BYTES = 2_000_000
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,7 +35,7 @@ def blame(file: str, field: str) -> Iterator[None]:
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(MOST_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -50,9 +49,9 @@ def read_toml(path: Path, schema: type[Schema], version: int) -> Schema:
 
 
 def as_text(file: str, data: bytes) -> str:
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{file} is larger than {MOST_BYTES // 10**6} MB.")
-    return decode(File(file, data), AUTO, [])[0]
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{file} is larger than {MAX_BYTES // 10**6} MB.")
+    return decode(file, data, AUTO, [])[0]
 
 
 def convert(file: str, content: Any, schema: type[Schema], version: int) -> Schema:

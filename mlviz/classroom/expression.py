@@ -18,10 +18,10 @@ import numpy as np
 from mlviz.clock import thread_seconds
 from mlviz.errors import InputError
 
-MOST_CHARACTERS = 200
-MOST_DEPTH = 20
-MOST_ENTRIES = 10_000  # of any result on the way
-MOST_SECONDS = 0.25  # of processor time
+MAX_CHARACTERS = 200
+MAX_DEPTH = 20
+MAX_ENTRIES = 10_000  # of any result on the way
+MAX_SECONDS = 0.25  # of processor time
 LABEL = re.compile(r"^[\w ²^*]*=(?!=)")
 TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "×": "*", "·": "*", "²": "**2", "ᵀ": ".T", "\xa0": " "}
@@ -31,8 +31,8 @@ _parsing = threading.Lock()  # Python 3.11's parser can fail if two threads use 
 
 
 def _check_size(*lengths: float) -> None:
-    if math.prod(max(length, 1) for length in lengths) > MOST_ENTRIES:
-        raise InputError(f"A result would have more than {MOST_ENTRIES:,} entries.")
+    if math.prod(max(length, 1) for length in lengths) > MAX_ENTRIES:
+        raise InputError(f"A result would have more than {MAX_ENTRIES:,} entries.")
 
 
 def _entrywise(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -119,8 +119,8 @@ OPERATORS: dict[type, Callable[..., Any]] = {ast.MatMult: _matmul} | {
 
 def parse(text: str) -> ast.expr:
     """A leading `name =` or `return` is skipped, since people paste whole lines."""
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"One line may have at most {MOST_CHARACTERS} characters.")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"One line may have at most {MAX_CHARACTERS} characters.")
     try:
         with _parsing, warnings.catch_warnings(action="ignore"):
             body = ast.parse(LABEL.sub("", text).translate(TYPOGRAPHY).strip()).body
@@ -130,8 +130,8 @@ def parse(text: str) -> ast.expr:
         ) from None
     match body:
         case [ast.Expr(tree) | ast.Return(ast.expr() as tree)]:
-            if _depth(tree) > MOST_DEPTH:
-                raise InputError(f"Operations may be nested at most {MOST_DEPTH} deep.")
+            if _depth(tree) > MAX_DEPTH:
+                raise InputError(f"Operations may be nested at most {MAX_DEPTH} deep.")
             return tree
     raise InputError("Write one expression, such as A @ (x + z).")
 
@@ -140,7 +140,7 @@ def _depth(node: ast.AST) -> int:
     return isinstance(node, ast.expr) + max(map(_depth, ast.iter_child_nodes(node)), default=0)
 
 
-def evaluate(text: str, names: Mapping[str, Any], seconds: float = MOST_SECONDS) -> Any:
+def evaluate(text: str, names: Mapping[str, Any], seconds: float = MAX_SECONDS) -> Any:
     """A float array, perhaps with no axes. `a.b` looks up b if the name a holds a mapping."""
     walker = _Walker(names, thread_seconds() + seconds)
     try:

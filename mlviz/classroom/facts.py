@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from mlviz.arrays import Floats, dense
+from mlviz.constraints.sampling import draw
 from mlviz.errors import InputError
 from mlviz.metrics import NEGLIGIBLE
 from mlviz.optim.pair_terms import hinges, signs_of
 from mlviz.optim.pairs import squared_distances
-from mlviz.runs import uses
+from mlviz.runs import task_scores
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.scores import Ballot
-from mlviz.runs.trial import Trial
-from mlviz.sampling import draw
+from mlviz.runs.prepared import PreparedExperiment
+from mlviz.runs.scores import KnnQueries
 from mlviz.step import Step, final
 
 REPEATS = 2000
@@ -31,7 +31,7 @@ def fact(method: Callable[["_Measured"], Any]) -> Callable[["_Measured"], Any]:
     return method
 
 
-class _Measured(Trial):
+class _Measured(PreparedExperiment):
     def __init__(self, experiment: Experiment, step: int | None) -> None:
         super().__init__(experiment)
         self.limit = experiment.limit if step is None else min(step, experiment.limit)
@@ -48,8 +48,8 @@ class _Measured(Trial):
         return self.last.metric
 
     @property
-    def ballot(self) -> Ballot:
-        return next(self.scorer.ballots(self.split.validation))
+    def knn(self) -> KnnQueries:
+        return next(self.scorer.knn_queries(self.split.validation))
 
     @fact
     def error(self) -> float:
@@ -108,7 +108,7 @@ class _Measured(Trial):
 
     @fact
     def features(self) -> int:
-        """The features that M uses."""
+        """The features that M task_scores."""
         return int(np.count_nonzero(abs(self.metric.M).sum(axis=0) > 1e-12))
 
     @fact
@@ -165,7 +165,7 @@ class _Measured(Trial):
     def new_neighbours(self) -> float:
         """The share of the validation rows' k neighbours that are not those under M = I."""
         plain, now = (
-            self.ballot.neighbors(m, self.scorer.k) for m in (self.scorer.plain, self.metric)
+            self.knn.neighbors(m, self.scorer.k) for m in (self.scorer.plain, self.metric)
         )
         return 1 - float((now[:, :, None] == plain[:, None]).any(axis=2).mean())
 
@@ -194,12 +194,14 @@ class _Measured(Trial):
 
         train, validation = self.split.train, self.split.validation
         X, y = np.vstack([train.X, validation.X]), np.r_[train.y, validation.y]
-        return adjusted_rand_score(validation.y, uses.clusters(self.metric, X, y)[len(train.y) :])
+        return adjusted_rand_score(
+            validation.y, task_scores.clusters(self.metric, X, y)[len(train.y) :]
+        )
 
     @fact
     def precision(self) -> float:
         """The mean average precision of the validation rows as queries."""
-        return uses.retrieval(self.metric, self.ballot).mean_average_precision
+        return task_scores.retrieval(self.metric, self.knn).mean_average_precision
 
     @cached_property
     def _estimates(self) -> Floats:

@@ -16,13 +16,13 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import json
 
 from mlviz.classroom import schema
-from mlviz.classroom.assignment import MOST_SEATS, Assignment
+from mlviz.classroom.assignment import MAX_SEATS, Assignment
 from mlviz.classroom.exercises.base import Answer
 from mlviz.classroom.progress import Event, Student, Work, follow, marked
 from mlviz.errors import InputError
 
 LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that looks like another
-LONGEST_NAME, MOST_STUDENTS, MOST_EVENTS = 60, 5000, 1000  # the last: of one student
+LONGEST_NAME, MAX_STUDENTS, MAX_EVENTS = 60, 5000, 1000  # the last: of one student
 STUDENT = "id, name, seat, code"
 
 Result = TypeVar("Result")
@@ -163,12 +163,12 @@ class Store:
 
     def _enrol(self, db: sqlite3.Connection, id: str, name: str, seat: int | None) -> Student:
         if self.practice:
-            seat = seat or 1 + secrets.randbelow(MOST_SEATS)
+            seat = seat or 1 + secrets.randbelow(MAX_SEATS)
         else:
             taken = [row[0] for row in db.execute("SELECT seat FROM students")]
-            if len(taken) >= MOST_STUDENTS:
-                raise InputError(f"This class is full, with {MOST_STUDENTS:,} students.")
-            seat = seat or min(set(range(1, MOST_SEATS + 1)) - set(taken))
+            if len(taken) >= MAX_STUDENTS:
+                raise InputError(f"This class is full, with {MAX_STUDENTS:,} students.")
+            seat = seat or min(set(range(1, MAX_SEATS + 1)) - set(taken))
         code = "-".join("".join(secrets.choice(LETTERS) for _ in range(4)) for _ in range(2))
         student = Student(id, clean_name(name), seat, code)
         row = id, student.name, seat, code, time.time()
@@ -215,8 +215,8 @@ class Store:
         """An answer is marked first. One that raises InputError is not stored, and costs no try."""
         work = self.work(student)
         progress = work.progress[exercise]
-        if len(work.events) >= MOST_EVENTS:
-            raise InputError(f"You have reached the limit of {MOST_EVENTS:,} tries in all.")
+        if len(work.events) >= MAX_EVENTS:
+            raise InputError(f"You have reached the limit of {MAX_EVENTS:,} tries in all.")
         if kind == "answer" and progress.finished:
             raise InputError("This exercise is finished, so no further answer counts.")
         variant = self.assignment.variant(progress.task, student.seat, progress.draw)

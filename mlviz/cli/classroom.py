@@ -86,12 +86,12 @@ def _check(arguments: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
     from tqdm import tqdm
 
-    from mlviz.classroom.assignment import MOST_SEATS, read_assignment
+    from mlviz.classroom.assignment import MAX_SEATS, read_assignment
     from mlviz.classroom.lessons import read_course
     from mlviz.words import counted
 
-    if not 1 <= arguments.students <= MOST_SEATS:
-        raise InputError(f"--students must be from 1 to {MOST_SEATS}.")
+    if not 1 <= arguments.students <= MAX_SEATS:
+        raise InputError(f"--students must be from 1 to {MAX_SEATS}.")
     assignment, faults = read_assignment(arguments.file or arguments.assignment), 0
     lessons = {} if arguments.lessons is None else read_course(Path(arguments.lessons))
     with threadpool_limits(1):

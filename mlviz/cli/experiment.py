@@ -10,7 +10,7 @@ from mlviz.cli.shared import add_settings, assignments, settings
 from mlviz.errors import InputError
 
 if TYPE_CHECKING:
-    from mlviz.datasets.own import Upload
+    from mlviz.reading.upload import Upload
     from mlviz.runs.experiment import Experiment
 
 HOW = (
@@ -79,9 +79,9 @@ def _refuse_reader_setting(name: str) -> None:
 
 
 def _upload(arguments: argparse.Namespace) -> "Upload":
-    from mlviz.datasets.own import Upload
     from mlviz.knobs import knobs_of
     from mlviz.reading import ROLES, Choices
+    from mlviz.reading.upload import Upload
 
     knobs, given = knobs_of(Choices), dict[str, Any]()
     for key, text in assignments(arguments.read, "--read takes KEY=VALUE").items():
@@ -103,8 +103,8 @@ def _upload(arguments: argparse.Namespace) -> "Upload":
 
 
 def check_out(arguments: argparse.Namespace, experiment: "Experiment") -> None:
-    from mlviz.datasets.own import Upload
     from mlviz.export.place import check_writable
+    from mlviz.reading.upload import Upload
 
     if arguments.out is not None:
         files = arguments.data, arguments.pairs, arguments.labels

@@ -20,27 +20,27 @@ def declare(commands: Commands) -> None:
 def _fit(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from mlviz.export.curves import ScoredTrial, curves_of
+    from mlviz.export.curves import ScoredFit, curves_of
     from mlviz.export.place import write_whole
     from mlviz.export.saved import write_run
+    from mlviz.runs.fit_report import finish, report
     from mlviz.runs.limits import check_affordable
-    from mlviz.runs.report import finish, report
-    from mlviz.runs.trial import Trial
+    from mlviz.runs.prepared import PreparedExperiment
 
     experiment, out = read_experiment(arguments), arguments.out
     check_out(arguments, experiment)
     if not arguments.force:
         check_affordable(experiment)
-    trial = Trial(experiment) if out is None else ScoredTrial(experiment)
+    prepared = PreparedExperiment(experiment) if out is None else ScoredFit(experiment)
     # The total is the limit, which most runs do not need: so no estimate of the time left.
     shape = "{desc}: step {n} of at most {total} |{bar}| {elapsed}"
     with tqdm(
         desc=experiment.method, total=experiment.limit, bar_format=shape, leave=False, disable=None
     ) as bar:
-        last, notes = finish(trial, bar.update)
-    figures = {"data": arguments.data or experiment.data, **report(trial, last, notes)}
-    if isinstance(trial, ScoredTrial):
-        write_whole(out, write_run(experiment, last, curves_of(trial, trial.curve)))
+        last, notes = finish(prepared, bar.update)
+    figures = {"data": arguments.data or experiment.data, **report(prepared, last, notes)}
+    if isinstance(prepared, ScoredFit):
+        write_whole(out, write_run(experiment, last, curves_of(prepared, prepared.curve)))
     say(json.dumps(figures, indent=2) if arguments.json else _summary(figures))
 
 

@@ -25,8 +25,8 @@ def declare(commands: Commands) -> None:
 def _reproduce(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from mlviz import reproduce
-    from mlviz.figures.sheets.export import as_text
+    from mlviz.export.reports import as_text
+    from mlviz.studies import reproduce
     from mlviz.studies.base import Update
 
     plan = reproduce.plan(arguments.name.lower(), arguments.datasets, settings(arguments))
@@ -35,13 +35,13 @@ def _reproduce(arguments: argparse.Namespace) -> None:
     shape = "{percentage:3.0f}% |{bar:20}| {elapsed} {desc}"
     with tqdm(total=1.0, bar_format=shape, leave=False, disable=None, miniters=0) as bar:
 
-        def report(share: float, update: Update) -> None:
+        def show_progress(share: float, update: Update) -> None:
             bar.set_description_str(update.doing, refresh=False)
             bar.update(min(share, 0.999) - bar.n)
 
-        sheets, paths = reproduce.run(plan, Path(arguments.out), report)
-    for study, sheet in zip(plan.studies, sheets, strict=True):
-        say(f"\n{study.data}: {sheet.finding}")
-        for table in sheet.tables:
+        reports, paths = reproduce.run(plan, Path(arguments.out), show_progress)
+    for study, report in zip(plan.studies, reports, strict=True):
+        say(f"\n{study.data}: {report.finding}")
+        for table in report.tables:
             say(f"{as_text(table)}\n{table.caption}")
     say(f"\nWrote {paths[0]} and {paths[1]}.")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from mlviz.compare.standings import Standing, Standings
     from mlviz.compare.sweep import Sweep
 
-MOST_CELLS = 10_000
+MAX_CELLS = 10_000
 
 
 def declare(commands: Commands) -> None:
@@ -35,13 +35,13 @@ def _sweep(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from mlviz.compare import parallel
-    from mlviz.compare.contest import public
+    from mlviz.compare.comparison import public
+    from mlviz.compare.figures.sweep import draw
     from mlviz.compare.standings import Standings
     from mlviz.export.place import write_whole
+    from mlviz.export.reports import as_text
     from mlviz.export.tables import csv, row_lines
-    from mlviz.figures.sheets.export import as_text
-    from mlviz.figures.sheets.sweep import draw
-    from mlviz.runs.report import about_file
+    from mlviz.runs.fit_report import about_file
 
     sweep = _read_sweep(arguments)
     fits = parallel.rows(sweep, arguments.jobs or -1, arguments.scheduler)
@@ -60,10 +60,10 @@ def _sweep(arguments: argparse.Namespace) -> None:
         data = arguments.data or sweep.experiment.data
         say(json.dumps({"data": data, **_report(standings), **about, "notes": notes}, indent=2))
     else:
-        sheet = draw(sweep, rows, arguments.test)
+        report = draw(sweep, rows, arguments.test)
         for line in account_lines(about):
             say(line)
-        say(f"{as_text(sheet.tables[0])}\n\n{sheet.tables[0].caption}\n\n{sheet.finding}")
+        say(f"{as_text(report.tables[0])}\n\n{report.tables[0].caption}\n\n{report.finding}")
         for note in notes:
             say(f"Note: {note}")
 
@@ -73,9 +73,9 @@ def _read_sweep(arguments: argparse.Namespace) -> "Sweep":
 
     from joblib import cpu_count
 
-    from mlviz.compare.contest import SPLITS
+    from mlviz.compare.comparison import SPLITS
     from mlviz.compare.sweep import Sweep, read_axis
-    from mlviz.runs.limits import MOST_FIT_SECONDS
+    from mlviz.runs.limits import MAX_FIT_SECONDS
 
     if arguments.jobs is not None and (arguments.jobs < 1 or arguments.scheduler is not None):
         raise InputError("--jobs takes a number of at least 1, and does not go with --scheduler.")
@@ -85,13 +85,13 @@ def _read_sweep(arguments: argparse.Namespace) -> "Sweep":
     experiment = read_experiment(arguments)
     check_out(arguments, experiment)
     axes = tuple(read_axis(experiment, name, text) for name, text in varied.items())
-    if math.prod(len(axis.values) for axis in axes) > MOST_CELLS:
-        raise InputError(f"A sweep takes at most {MOST_CELLS:,} combinations of values.")
+    if math.prod(len(axis.values) for axis in axes) > MAX_CELLS:
+        raise InputError(f"A sweep takes at most {MAX_CELLS:,} combinations of values.")
     sweep = Sweep(experiment, int(SPLITS.parse(arguments.splits) or 0), axes)
     sweep.check_axes()
     unlimited = arguments.force or arguments.scheduler is not None
     try:
-        sweep.check(math.inf if unlimited else MOST_FIT_SECONDS * (arguments.jobs or cpu_count()))
+        sweep.check(math.inf if unlimited else MAX_FIT_SECONDS * (arguments.jobs or cpu_count()))
     except InputError as error:
         ways = " Try fewer values, --set max_rows=N or --force." * ("fits would" in str(error))
         raise InputError(f"{error}{ways}") from None
@@ -100,7 +100,7 @@ def _read_sweep(arguments: argparse.Namespace) -> "Sweep":
 
 def _report(standings: "Standings") -> dict[str, Any]:
     marks, verdict = standings.marks(standings.learned), standings.verdict()
-    contest, best = standings.contest, standings.best_learned
+    comparison, best = standings.comparison, standings.best_learned
 
     def figures(standing: "Standing") -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -122,8 +122,8 @@ def _report(standings: "Standings") -> dict[str, Any]:
         )
 
     return {
-        "method": contest.experiment.method,
-        "score": contest.score,
+        "method": comparison.experiment.method,
+        "score": comparison.score,
         "splits": standings.splits,
         "outcome": verdict.outcome,
         "finding": verdict.words,

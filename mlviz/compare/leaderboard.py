@@ -6,19 +6,19 @@ from functools import cached_property
 from scipy import sparse
 
 from mlviz.arrays import UNLABELED
-from mlviz.compare.contest import Contest, Entry, baselines
+from mlviz.compare.comparison import Comparison, Entry, baselines
 from mlviz.methods import METHODS
 from mlviz.methods.about import Family
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.limits import MOST_FEATURES
+from mlviz.runs.limits import MAX_FEATURES
 
 LEARNERS = {key: m.about.name for key, m in METHODS.items() if m.about.family is not Family.FIXED}
 FEW_ROWS = 1000  # for the methods whose every step meets all pairs of rows
 
 
 @dataclass(frozen=True, repr=False)
-class Leaderboard(Contest):
+class Leaderboard(Comparison):
     methods: tuple[str, ...]
 
     id = "leaderboard"
@@ -42,7 +42,7 @@ def suited_methods(experiment: Experiment) -> tuple[str, ...]:
     if marks is not None and not len(marks.triplets):
         both = len(marks.similar) and len(marks.dissimilar)
         return ("itml", "mmc", "hinge") if both else ("itml",)
-    if sparse.issparse(dataset.X) and cost.features > MOST_FEATURES:
+    if sparse.issparse(dataset.X) and cost.features > MAX_FEATURES:
         return "hdsl", "diag"
     if marks is not None:
         return "lmnn", "schultz-joachims", "scml"

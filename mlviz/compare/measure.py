@@ -15,8 +15,9 @@ from mlviz.metrics import NEGLIGIBLE, Euclidean, Metric, MultiTask, SparseBiline
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_fit
 from mlviz.runs.marked import why_unscorable
-from mlviz.runs.trial import Trial
-from mlviz.studies.base import Row, timed
+from mlviz.runs.prepared import PreparedExperiment
+from mlviz.runs.spread import Row
+from mlviz.studies.base import timed
 
 PLAIN = "euclidean"  # scored without a fit, whose M = I would be too large for wide data
 TOO_FEW_MARKS = (
@@ -66,14 +67,14 @@ def measure(experiment: Experiment, *, majority: bool = False) -> Generator[None
 def _measure(experiment: Experiment, majority: bool) -> Generator[None, None, Row]:
     if experiment.method != PLAIN:
         check_fit(experiment, math.inf)
-    trial = Trial(experiment)
+    prepared = PreparedExperiment(experiment)
     metric: Metric = Euclidean()
-    scorer, split, p = trial.scorer, trial.split, len(trial.split.feature_names)
+    scorer, split, p = prepared.scorer, prepared.split, len(prepared.split.feature_names)
     if not scorer.count(split.validation):
         raise UnscorableSplit(why_unscorable(split.dataset) or TOO_FEW_MARKS)
     row: Row = {} if majority else {"rank_of_M": p, "nonzeros_of_M": p}
     if experiment.method != PLAIN:
-        for step, seconds in timed(lambda: trial.start(experiment.limit)[0], clock):
+        for step, seconds in timed(lambda: prepared.start(experiment.limit)[0], clock):
             metric, row = step.metric, {"fit_seconds": seconds}
             yield
         row |= {"steps": step.iteration, "stop_reason": str(step.stop), **_size(metric)}

@@ -1,4 +1,4 @@
-"""A contest's fits through joblib: in local processes, or on a Dask cluster."""
+"""A comparison's fits through joblib: in local processes, or on a Dask cluster."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,18 +7,18 @@ from functools import cache
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from mlviz.compare.contest import Contest, Entry
+from mlviz.compare.comparison import Comparison, Entry
 from mlviz.compare.measure import measure
 from mlviz.errors import InputError
-from mlviz.studies.base import Row
+from mlviz.runs.spread import Row
 
 CONNECT_SECONDS = 5.0
 
 
-def rows(contest: Contest, jobs: int = -1, scheduler: str | None = None) -> Iterator[Row]:
-    """Those of `contest.run()`, in the same order. `jobs` = -1 takes every core."""
+def rows(comparison: Comparison, jobs: int = -1, scheduler: str | None = None) -> Iterator[Row]:
+    """Those of `comparison.run()`, in the same order. `jobs` = -1 takes every core."""
     with _cluster(scheduler) if scheduler is not None else parallel_config(mmap_mode="c"):
-        tasks = (delayed(_row)(entry, split) for entry, split in contest.fits)
+        tasks = (delayed(_row)(entry, split) for entry, split in comparison.fits)
         yield from Parallel(jobs, return_as="generator")(tasks)
 
 

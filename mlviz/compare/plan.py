@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from mlviz.compare.contest import SPLITS, Contest
+from mlviz.compare.comparison import SPLITS, Comparison
 from mlviz.compare.leaderboard import LEARNERS, Leaderboard, suited_methods
 from mlviz.compare.sweep import Axis, Sweep, read_axis, sweepable, usual_axis
 from mlviz.errors import InputError
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.limits import MOST_FEATURES, cheaper, check_fit, passes
+from mlviz.runs.limits import MAX_FEATURES, cheaper, check_fit, passes
 
 USUAL_SPLITS = {Leaderboard.id: 10, Sweep.id: 5}
 AXES = ("vary", "vary2")
 KEYS = ("part", "splits", "methods", *AXES)  # the others spell the experiment
-MOST_SECONDS = 600  # by the estimate
+MAX_SECONDS = 600  # by the estimate
 UNASKED_SECONDS = 60  # for what starts on arrival
 SMALLER = "These data are large. For a quick first answer, we {}. The sidebar can change that."
 
@@ -32,7 +32,7 @@ class Plan:
     splits: int | None = None
 
     @cached_property
-    def contest(self) -> Contest:
+    def comparison(self) -> Comparison:
         """Raises InputError if the data cannot be loaded."""
         experiment, splits = self.experiment, self.splits or USUAL_SPLITS[self.part]
         if self.part == Sweep.id:
@@ -61,22 +61,22 @@ class Plan:
         methods = self.methods if experiment.data == self.experiment.data else ()
         return replace(self, experiment=experiment, methods=methods, axes=axes)
 
-    def ways_out(self, most_seconds: float = MOST_SECONDS) -> dict[str, "Plan"]:
+    def ways_out(self, most_seconds: float = MAX_SECONDS) -> dict[str, "Plan"]:
         """Nearby plans that take no longer than that, by what changes."""
 
         def plan(other: Experiment) -> Plan:
             switched = other.method != self.experiment.method
             return replace(self.on(other), methods=(other.method,) if switched else self.methods)
 
-        found = cheaper(self.experiment, lambda other: plan(other).contest.check(most_seconds))
+        found = cheaper(self.experiment, lambda other: plan(other).comparison.check(most_seconds))
         return {words: plan(other) for words, other in found.items()}
 
     def made_quick(self) -> tuple["Plan", list[str]]:
         """With a sample or PCA if it would keep a newcomer waiting, and a notice that says so."""
         try:
-            self.contest.check(UNASKED_SECONDS)
+            self.comparison.check(UNASKED_SECONDS)
         except InputError:
-            wide = estimate(self.experiment).features > MOST_FEATURES
+            wide = estimate(self.experiment).features > MAX_FEATURES
             ways = self.ways_out(UNASKED_SECONDS).items()
             for words, plan in sorted(ways, key=lambda way: ("PCA" in way[0]) != wide):
                 if plan.experiment.method == self.experiment.method:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from mlviz.compare.contest import Contest, Entry
+from mlviz.compare.comparison import Comparison, Entry
 from mlviz.datasets.roles import HELD_OUT_SHARE, held_out_share
 from mlviz.runs.experiment import Experiment
-from mlviz.studies.base import FEWEST_REPEATS, Row, Spread
+from mlviz.runs.spread import MIN_REPEATS, Row, Spread
 from mlviz.words import counted, percent
 
 LEVEL = 0.05
@@ -25,7 +25,7 @@ def p_value(differences: Sequence[float], grain: float = 0, share: float = HELD_
     `share` is that of the validation rows, and again of the test rows.
     """
     n, mean = len(differences), abs(np.mean(differences))
-    if n < FEWEST_REPEATS or mean == 0:
+    if n < MIN_REPEATS or mean == 0:
         return 1.0
     deviation = max(float(np.std(differences, ddof=1)), grain, 1e-12)
     overlap = share / (1 - 2 * share)
@@ -71,11 +71,11 @@ class Verdict(NamedTuple):
 
 
 class Standings:
-    """Of any prefix of a contest's rows. Only the splits that all entries have finished count."""
+    """Of a comparison's rows so far. Only the splits that all entries have finished count."""
 
-    def __init__(self, contest: Contest, rows: Iterable[Row]) -> None:
+    def __init__(self, comparison: Comparison, rows: Iterable[Row]) -> None:
         found: defaultdict[str, list[Row]] = defaultdict(list)
-        failures = {entry.label: entry.obstacle for entry in contest.entries if entry.obstacle}
+        failures = {entry.label: entry.obstacle for entry in comparison.entries if entry.obstacle}
         rows = list(rows)
         # A split that leaves one entry nothing to score counts for none, so all meet the same rows.
         skipped = {row["seed"]: row["skipped"] for row in rows if "skipped" in row}
@@ -84,8 +84,8 @@ class Standings:
             found[row["entry"]].append(row)
             if "failure" in row:
                 failures.setdefault(row["entry"], row["failure"])
-        labels = {entry.label: entry for entry in contest.entries}
-        self.contest = contest
+        labels = {entry.label: entry for entry in comparison.entries}
+        self.comparison = comparison
         self.splits = min((len(found[at]) for at in labels if at not in failures), default=0)
         self.all = {
             at: Standing(entry, [], failures[at])
@@ -93,11 +93,11 @@ class Standings:
             else Standing(entry, found[at][: max(self.splits, 1)], "")
             for at, entry in labels.items()
         }
-        self.learned = [self.all[entry.label] for entry in contest.learned]
+        self.learned = [self.all[entry.label] for entry in comparison.learned]
         self.best_learned = lowest(self.learned)
 
     def rivals(self, standing: Standing) -> list[Standing]:
-        return [self.all[entry.label] for entry in self.contest.rivals(standing.entry)]
+        return [self.all[entry.label] for entry in self.comparison.rivals(standing.entry)]
 
     def first_split(self, standing: Standing) -> tuple[Experiment, str]:
         """The run that stands for an entry, and why its error is not the mean that was shown."""
@@ -114,7 +114,7 @@ class Standings:
     def marks(self, among: Sequence[Standing]) -> dict[Standing, str]:
         """Each one's place, once there are enough splits to tell."""
         best = lowest(among)
-        if best is None or self.splits < FEWEST_REPEATS:
+        if best is None or self.splits < MIN_REPEATS:
             return {}
         return {
             s: "lowest" if s.error == best.error else "worse" if s.differs(best) else "within noise"
@@ -126,7 +126,7 @@ class Standings:
         """The best learned metric against the best baseline on the same data."""
         if all(standing.failure for standing in self.learned):
             return Verdict("unknown", "Nothing could be learned. The table says why.")
-        if len(self.unscorable) == self.contest.splits:
+        if len(self.unscorable) == self.comparison.splits:
             return Verdict("unknown", self.unscorable[0])
         best = self.best_learned
         if best is None or (rival := lowest(self.rivals(best))) is None or not self.splits:
@@ -138,14 +138,14 @@ class Standings:
         if self.unscorable:
             left_out = counted(len(self.unscorable), "split")
             errors += f" Left out, with too few pairs or triplets to score: {left_out}."
-        if self.splits < FEWEST_REPEATS:
+        if self.splits < MIN_REPEATS:
             return Verdict("unknown", f"Too few splits to tell. {errors}")
         outcome, lead, gap = "within noise", "No clear gain from learning.", "within"
         if best.differs(rival):
             outcome, gap = "helps" if best.error < rival.error else "hurts", "more than"
             lead = f"Metric learning {outcome} here."
-        partial = f"After {self.splits} of {self.contest.splits} splits: "
-        finished = self.splits + len(self.unscorable) >= self.contest.splits
+        partial = f"After {self.splits} of {self.comparison.splits} splits: "
+        finished = self.splits + len(self.unscorable) >= self.comparison.splits
         lead = lead if finished else partial + lead.lower()
         gap = "" if best.error == rival.error else f" That gap is {gap} the noise."
         ahead = all(a < b for a, b in zip(best.errors, rival.errors, strict=True))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlviz.compare.contest import Contest, Entry, baselines
+from mlviz.compare.comparison import Comparison, Entry, baselines
 from mlviz.errors import InputError
 from mlviz.knobs import Knob, Value, in_effect, knobs_of, spell
 from mlviz.methods import METHODS
@@ -16,7 +16,7 @@ from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
 
 USUAL_VALUES = 5
-MOST_VALUES = {True: 12, False: 200}  # of one knob: on the page, and elsewhere
+MAX_VALUES = {True: 12, False: 200}  # of one knob: on the page, and elsewhere
 DIMENSIONS = ("n_components", "pca_components", "rank")  # no use above the number of features
 
 
@@ -29,7 +29,7 @@ class Axis(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Sweep(Contest):
+class Sweep(Comparison):
     axes: tuple[Axis, ...]
 
     id = "sweep"
@@ -86,7 +86,7 @@ def read_axis(experiment: Experiment, name: str, text: str, *, widget: bool = Fa
         raise InputError(f"{name[:40]!r} cannot be swept. Choose among {', '.join(names)}.")
     if not text.strip():
         return usual_axis(experiment, name)
-    knob, most, values = experiment.knobs[name], MOST_VALUES[widget], list[Value]()
+    knob, most, values = experiment.knobs[name], MAX_VALUES[widget], list[Value]()
     for word in filter(str.strip, text.split(",")):
         low, dots, rest = word.partition("..")
         if not dots or knob.choices or knob.kind is bool:

@@ -23,7 +23,7 @@ CELLS = len(DIGITS) ** 2  # along each axis
 REACH = 4.0  # coordinates run from −REACH to REACH
 CLASSES = ("A", "B", "C", "D", "E", "F")
 HELD_OUT = 8
-MOST_POINTS, MOST_MARKS = 400, 200  # so that every drawing fits a link
+MAX_POINTS, MAX_MARKS = 400, 200  # so that every drawing fits a link
 WIDTHS = {"similar": 2, "dissimilar": 2, "triplets": 3}
 
 
@@ -104,9 +104,9 @@ class Drawing(Source):
         return cls(tuple(points), tuple(marks)).checked()
 
     def checked(self) -> "Drawing":
-        if len(self.points) > MOST_POINTS or len(self.marks) > MOST_MARKS:
+        if len(self.points) > MAX_POINTS or len(self.marks) > MAX_MARKS:
             raise InputError(
-                f"A drawing holds at most {MOST_POINTS} points and {MOST_MARKS} marks. "
+                f"A drawing holds at most {MAX_POINTS} points and {MAX_MARKS} marks. "
                 "For more, upload a file."
             )
         return self

@@ -15,12 +15,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mlviz.arrays import Floats, Ints, Rows
+from mlviz.arrays import MAX_FEATURES, Floats, Ints, Rows
+from mlviz.decoding import decode
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO
-from mlviz.reading.encoding import decode
-from mlviz.reading.file import File
-from mlviz.reading.limits import MOST_FEATURES
 from mlviz.words import counted
 
 OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
@@ -60,7 +58,7 @@ def contents(path: Path) -> bytes:
 
 
 def _text(path: Path) -> str:
-    return decode(File(str(path), contents(path)), AUTO, [])[0]
+    return decode(str(path), contents(path), AUTO, [])[0]
 
 
 def read_idx(path: Path, dimensions: int) -> Ints:
@@ -149,7 +147,7 @@ def read_matlab(path: Path) -> tuple[Rows, Floats]:
 def _checked(X: Any, labels: Floats) -> tuple[Rows, Floats]:
     if X.shape[0] != len(labels) or not len(labels):
         raise ValueError(f"it has {counted(X.shape[0], 'row')} and {counted(len(labels), 'label')}")
-    if X.shape[1] > MOST_FEATURES:
+    if X.shape[1] > MAX_FEATURES:
         raise ValueError(f"it names feature {X.shape[1]:,}")
     if not (np.isfinite(X.data).all() and np.isfinite(labels).all()):
         raise ValueError("it holds NaN or infinity")

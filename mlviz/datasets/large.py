@@ -23,7 +23,7 @@ LIBSVM = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/"
 CAI = "http://www.cad.zju.edu.cn/home/dengcai/Data/TextData.html"
 RCV1_CREDIT = "Lewis, Yang, Rose and Li; Reuters."
 RCV1_FEATURES = 47_236
-FEWEST_ROWS = 8
+MIN_ROWS = 8
 
 
 class NotDownloaded(InputError):
@@ -52,7 +52,7 @@ class Large(Source):
         """With a note if the files are known not to be the published ones."""
         dataset, notes = self.read(paths), []
         n, first_test = len(dataset.y), dataset.first_test_row
-        if (first_test or n) < FEWEST_ROWS or len(np.unique(dataset.y[:first_test])) < 2:
+        if (first_test or n) < MIN_ROWS or len(np.unique(dataset.y[:first_test])) < 2:
             raise InputError(f"{paths[0]} has too few rows or classes. Is it cut short?")
         if len(paths) == len(self.files.checksums) and (altered := self.files.altered(paths)):
             notes.append(f"Not the published file, by its checksum: {listed(altered)}.")

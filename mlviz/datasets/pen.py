@@ -11,7 +11,7 @@ from mlviz.datasets.drawing import CELLS, CLASSES, REACH, WIDTHS, Drawing, Mark,
 from mlviz.errors import InputError
 
 FILLED = 0.8  # the share of the canvas that copied points take
-MOST_COPIED = 300  # which leaves room to add more
+MAX_COPIED = 300  # which leaves room to add more
 
 
 class Gesture(NamedTuple):
@@ -23,7 +23,7 @@ class Gesture(NamedTuple):
 
 def copied(places: Floats, y: Ints, held_out: Mask) -> Drawing:
     """These points, or an even sample, centred and shrunk alike along both axes if they must be."""
-    kept = evenly(len(y), MOST_COPIED)
+    kept = evenly(len(y), MAX_COPIED)
     places = places[kept]
     if not 1 <= np.abs(places).max() <= FILLED * REACH:
         places = places - (places.min(axis=0) + places.max(axis=0)) / 2

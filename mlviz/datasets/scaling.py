@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +9,7 @@ from sklearn.preprocessing import normalize
 
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.errors import InputError
+from mlviz.metrics.reduction import principal_axes
 
 Scaler = Callable[[Rows], Rows]
 
@@ -23,7 +23,7 @@ SCALINGS = (
     ("sqrt", "Counts: √, unit rows"),
 )
 CENTRING = ("standardise", "whiten", "pca")  # the scalings that fill in zeros
-MOST_WHITENED_FEATURES = 1000
+MAX_WHITENED_FEATURES = 1000
 
 
 def check_scaling(scaling: str, X: Rows) -> None:
@@ -33,9 +33,9 @@ def check_scaling(scaling: str, X: Rows) -> None:
             f"To {scaling} sparse data would fill in all its zeros. "
             "Use PCA or a scaling for counts."
         )
-    if scaling == "whiten" and X.shape[1] > MOST_WHITENED_FEATURES:
+    if scaling == "whiten" and X.shape[1] > MAX_WHITENED_FEATURES:
         raise InputError(
-            f"Whitening takes at most {MOST_WHITENED_FEATURES:,} features, not {X.shape[1]:,}. "
+            f"Whitening takes at most {MAX_WHITENED_FEATURES:,} features, not {X.shape[1]:,}. "
             "Use PCA."
         )
     if scaling in ("binary", "sqrt") and X.min() < 0:
@@ -101,13 +101,3 @@ def _whitener(train: Floats) -> Scaler:
     keep = variances > 1e-10 * variances.max()
     W = (axes[:, keep] / np.sqrt(variances[keep])) @ axes[:, keep].T
     return lambda X: standardise(X) @ W
-
-
-def principal_axes(train: Rows, count: int) -> Any:
-    """At most `count` axes. Sparse rows are centred without being filled in."""
-    from sklearn.decomposition import PCA  # slow to import, and the front page can do without
-
-    train = dense(train) if train.shape[1] == 1 else train
-    is_sparse = sparse.issparse(train)
-    count = max(min(count, train.shape[0] - 1, train.shape[1] - is_sparse), 1)
-    return PCA(count, svd_solver="arpack" if is_sparse else "auto", random_state=0).fit(train)

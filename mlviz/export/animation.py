@@ -8,13 +8,13 @@ from html import escape
 
 import numpy as np
 
-from mlviz.figures.playable import Playable
 from mlviz.figures.style import Json
-from mlviz.figures.wire import encode, with_frames
 from mlviz.paths import PLAYER, plotly_script
+from mlviz.player.playable import Playable
+from mlviz.player.wire import encode, with_frames
 
-MOST_FRAMES = 400
-MOST_BYTES = 20_000_000  # of frames
+MAX_FRAMES = 400
+MAX_BYTES = 20_000_000  # of frames
 OPENING = 10  # the first steps, where most happens, are never left out
 
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8">
@@ -50,8 +50,8 @@ def animation(scene: Playable, title: str) -> str:
     def frame(iteration: int, place: int) -> str:
         return encode((scene.frame_at(iteration, math.inf) or {}) | {"step": place})
 
-    room = MOST_BYTES // len(frame(progress.latest, 0))
-    steps = chosen_steps(progress.latest, min(room, MOST_FRAMES))
+    room = MAX_BYTES // len(frame(progress.latest, 0))
+    steps = chosen_steps(progress.latest, min(room, MAX_FRAMES))
     notes = list(progress.notes)
     if len(steps) <= progress.latest:
         notes.insert(0, f"This shows {len(steps):,} of the {progress.latest + 1:,} steps.")

@@ -13,12 +13,12 @@ from scipy import sparse
 
 from mlviz.arrays import Ints, Rows
 from mlviz.errors import InputError
-from mlviz.reading.limits import MOST_FEATURES
+from mlviz.reading.limits import MAX_FEATURES
 from mlviz.words import size
 
 HEADER = "mlviz-run.json"
-MOST_UNPACKED = 800_000_000  # room for the largest data that the file reader accepts
-MOST_HEADER = 50_000_000
+MAX_UNPACKED = 800_000_000  # room for the largest data that the file reader accepts
+MAX_HEADER = 50_000_000
 SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 
@@ -55,8 +55,8 @@ def pack(header: Mapping[str, Any], arrays: Mapping[str, Rows | None]) -> bytes:
 
 def _check_sizes(archive: zipfile.ZipFile) -> None:
     for what, n_bytes, most in (
-        ("names and settings", archive.getinfo(HEADER).file_size, MOST_HEADER),
-        ("contents", sum(member.file_size for member in archive.infolist()), MOST_UNPACKED),
+        ("names and settings", archive.getinfo(HEADER).file_size, MAX_HEADER),
+        ("contents", sum(member.file_size for member in archive.infolist()), MAX_UNPACKED),
     ):
         if n_bytes > most:
             raise InputError(
@@ -111,7 +111,7 @@ class Container:
         """Dense or sparse, as it was written."""
         if f"{name}.npy" in self._names:
             return self.array(name, kinds)
-        rows, columns = self.indices(f"{name}.shape", 0, MOST_FEATURES + 1).tolist()
+        rows, columns = self.indices(f"{name}.shape", 0, MAX_FEATURES + 1).tolist()
         values = self.array(f"{name}.data", kinds)
         places = self.indices(f"{name}.indices", 0, columns)
         starts = self.indices(f"{name}.indptr", 0, len(values) + 1)

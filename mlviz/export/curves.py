@@ -8,8 +8,8 @@ import numpy as np
 
 from mlviz.arrays import Floats
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.prepared import PreparedExperiment
 from mlviz.runs.run import Run, Score
-from mlviz.runs.trial import Trial
 from mlviz.step import Step
 
 Curves = dict[str, Floats]
@@ -20,15 +20,15 @@ COLUMNS = (
 )  # fmt: skip
 SPACING = 1.1  # a plain fit scores steps whose numbers grow by this factor
 FREE_SECONDS, SHARE = 2.0, 0.2  # and pauses while scoring has taken more than this of its time
-MOST_ROWS = 5000  # above this, it leaves out the scores that cost more than the validation error
+MAX_ROWS = 5000  # above this, it leaves out the scores that cost more than the validation error
 
 
-def curves_of(trial: Trial, scores: Sequence[Score]) -> Curves:
+def curves_of(prepared: PreparedExperiment, scores: Sequence[Score]) -> Curves:
     """NaN stands for what does not exist or was not measured. No test row plays a part."""
     columns = {name: [getattr(score, name) for score in scores] for name in COLUMNS}
     for name in scores[-1].terms:
         columns[f"term: {name}"] = [score.terms.get(name) for score in scores]
-    for name, error in trial.baselines(trial.scorer.judged).items():
+    for name, error in prepared.baselines(prepared.scorer.judged).items():
         columns[f"baseline: {name}"] = [error] * len(scores)
     return {name: np.array(values, dtype=np.float64) for name, values in columns.items()}
 
@@ -38,7 +38,7 @@ def curves_until(run: Run, step: Step) -> Curves:
     return curves_of(run, [*earlier, run.score(step)])
 
 
-class ScoredTrial(Trial):
+class ScoredFit(PreparedExperiment):
     """Scores its first step, its last, and as many between as hardly slow it down."""
 
     def __init__(self, experiment: Experiment) -> None:
@@ -61,7 +61,7 @@ class ScoredTrial(Trial):
 
     def _score(self, step: Step) -> Score:
         scorer, split, metric = self.scorer, self.split, step.metric
-        small = len(split.train.y) <= MOST_ROWS
+        small = len(split.train.y) <= MAX_ROWS
         return Score(
             step.iteration,
             step.terms,
@@ -71,5 +71,5 @@ class ScoredTrial(Trial):
             scorer.error(metric, split.train) if small else math.nan,
             scorer.error(metric, split.validation),
             scorer.classifier_error(metric, split.validation),
-            pose=np.empty(0),
+            orientation=np.empty(0),
         )

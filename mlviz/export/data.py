@@ -11,10 +11,10 @@ from scipy import sparse
 from mlviz.arrays import Rows
 from mlviz.datasets import DATASETS
 from mlviz.datasets.drawing import Drawing
-from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
 from mlviz.methods.base import Learner
 from mlviz.reading import Choices
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.marked import MarkScorer
 from mlviz.runs.scores import Scorer

@@ -23,7 +23,7 @@ from mlviz.metrics import (
 from mlviz.runs.run import Run
 from mlviz.step import Step
 
-MOST_CELLS = 10_000_000  # of a CSV file, which then has some 200 MB
+MAX_CELLS = 10_000_000  # of a CSV file, which then has some 200 MB
 IN_PYTHON = "The script and the saved run do this in Python."
 KINDS = (
     (MultiTask, "The shared matrix, and then each task's whole matrix"),
@@ -131,7 +131,7 @@ def _scaling(run: Run) -> _Table:
     }
     if scaling in rules:
         return _Table(rules[scaling])
-    if (mixes := scaling in ("whiten", "pca")) and p * p > MOST_CELLS:
+    if (mixes := scaling in ("whiten", "pca")) and p * p > MAX_CELLS:
         return _Table(f"These axes are too long for a table. {IN_PYTHON}")
     return _Table(
         f"Takes raw rows to scaled ones: subtract, then multiply{' by the matrix' * mixes}. "
@@ -144,7 +144,7 @@ def _transformed(run: Run, metric: Metric) -> _Table:
     if reason := why_no_space(metric):
         return _Table(f"{reason} The script finds neighbours instead.")
     cells = len(run.split.dataset.y) * tables.count_coordinates(run.split, metric)
-    if cells > MOST_CELLS:
+    if cells > MAX_CELLS:
         return _Table(f"{cells:,} coordinates are too many for a table. {IN_PYTHON}")
     inner = unwarp(metric)
     space = "shared space" if isinstance(inner, MultiTask) else "learned space"

@@ -12,9 +12,8 @@ import numpy as np
 from mlviz.arrays import Floats, Rows, dense
 from mlviz.datasets import DATASETS
 from mlviz.datasets.drawing import Drawing
-from mlviz.datasets.own import Upload
 from mlviz.errors import DataNote, InputError
-from mlviz.export.container import MOST_UNPACKED, Container, is_container, pack, require
+from mlviz.export.container import MAX_UNPACKED, Container, is_container, pack, require
 from mlviz.export.curves import Curves
 from mlviz.export.data import Data, with_checked
 from mlviz.export.matrices import map_of, matrix_of, why_no_space
@@ -22,6 +21,7 @@ from mlviz.export.migrations import VERSION, migrate
 from mlviz.export.uploads import read_upload, write_upload
 from mlviz.methods import METHODS
 from mlviz.methods.base import Learner
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.step import Step, final
 from mlviz.words import number
@@ -130,9 +130,9 @@ def load_run(path: str | Path) -> SavedRun:
     """Open a file from the app's Export dialog or from `mlviz fit --out`."""
     try:
         with Path(path).open("rb") as file:
-            if Path(path).stat().st_size > MOST_UNPACKED:
+            if Path(path).stat().st_size > MAX_UNPACKED:
                 raise InputError(f"{path} is too large to be a saved run.")
-            return read_run(file.read(MOST_UNPACKED))
+            return read_run(file.read(MAX_UNPACKED))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 from mlviz.datasets import DATASETS
 from mlviz.datasets.drawing import Drawing
-from mlviz.datasets.own import Upload
 from mlviz.export.matrices import map_of, why_no_space
 from mlviz.export.uploads import base_name
 from mlviz.knobs import knobs_of
 from mlviz.methods import METHODS
 from mlviz.metrics import MultiTask
 from mlviz.reading import Choices
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.trial import Trial
+from mlviz.runs.prepared import PreparedExperiment
 from mlviz.step import Step
 
 WIDTH = 88
@@ -43,17 +43,17 @@ def file_stem(experiment: Experiment, step: Step) -> str:
     return f"mlviz-{experiment.method}-{experiment.data}-step{step.iteration}"
 
 
-def script(trial: Trial, step: Step) -> bytes:
-    first, *cells = _cells(trial, step)
+def script(prepared: PreparedExperiment, step: Step) -> bytes:
+    first, *cells = _cells(prepared, step)
     parts = [f'"""{textwrap.fill(first.words, WIDTH - 6)}"""', first.code]
     for words, code in cells:
         parts.append(textwrap.indent(textwrap.fill(words, WIDTH - 2), "# ") + "\n" + code)
     return ("\n\n".join(parts) + "\n").encode()
 
 
-def notebook(trial: Trial, step: Step) -> bytes:
+def notebook(prepared: PreparedExperiment, step: Step) -> bytes:
     cells: list[dict[str, Any]] = []
-    for words, code in _cells(trial, step):
+    for words, code in _cells(prepared, step):
         cells.append({"cell_type": "markdown", "source": words})
         cells.append({"cell_type": "code", "source": code, "execution_count": None, "outputs": []})
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -66,16 +66,22 @@ def notebook(trial: Trial, step: Step) -> bytes:
     return json.dumps(document, indent=1).encode()
 
 
-def _cells(trial: Trial, step: Step) -> list[Cell]:
-    experiment = trial.experiment
+def _cells(prepared: PreparedExperiment, step: Step) -> list[Cell]:
+    experiment = prepared.experiment
     loader = "load_run" if _has_no_file(experiment) else "load_data"
-    names = {METHODS[experiment.method].__name__, type(trial.learner).__name__, loader}
+    names = {METHODS[experiment.method].__name__, type(prepared.learner).__name__, loader}
     opening = Cell(
-        f"{trial.learner.about.name} on {experiment.source().name}, at step {step.iteration:,}. "
+        f"{prepared.learner.about.name} on {experiment.source().name}, at step {step.iteration:,}. "
         f"Settings that are not named have the defaults of mlviz {version('mlviz')}.",
         f"from mlviz import {', '.join(sorted(names))}",
     )
-    return [opening, _load(experiment, step), _fit(trial, step), _score(trial), *_use(trial, step)]
+    return [
+        opening,
+        _load(experiment, step),
+        _fit(prepared, step),
+        _score(prepared),
+        *_use(prepared, step),
+    ]
 
 
 def _literal(value: Any) -> str:
@@ -122,15 +128,15 @@ def _load(experiment: Experiment, step: Step) -> Cell:
     return Cell(words, _call("data = load_data", *given, **settings))
 
 
-def _fit(trial: Trial, step: Step) -> Cell:
-    experiment, words = trial.experiment, "Learn the metric"
+def _fit(prepared: PreparedExperiment, step: Step) -> Cell:
+    experiment, words = prepared.experiment, "Learn the metric"
     method = METHODS[experiment.method]
     settings = {name: value for name, value in experiment.settings if name in knobs_of(method)}
-    given, plain = trial.for_fit(), "data.train.X, data.train.y"
+    given, plain = prepared.for_fit(), "data.train.X, data.train.y"
     if list(given) == ["X", "y"]:
         arguments = plain
     else:
-        by_labels = trial.split.marks and not trial.learns_from_marks
+        by_labels = prepared.split.marks and not prepared.learns_from_marks
         arguments = f"**data.for_fit({'marks=False' if by_labels else ''})"
         known = ", ".join(MEANINGS[name] for name in given if name != "X")
         words += f". for_fit gives the training rows, and with them: {known}"
@@ -147,10 +153,10 @@ def _fit(trial: Trial, step: Step) -> Cell:
     return Cell(f"{words}.", "\n".join([*lines, fit]))
 
 
-def _score(trial: Trial) -> Cell:
-    scorer = trial.scorer
-    rows = "Training" if scorer.judged is trial.split.train else "Validation"
-    k = "" if trial.split.dataset.scored_by_marks else f", k={trial.experiment['k']}"
+def _score(prepared: PreparedExperiment) -> Cell:
+    scorer = prepared.scorer
+    rows = "Training" if scorer.judged is prepared.split.train else "Validation"
+    k = "" if prepared.split.dataset.scored_by_marks else f", k={prepared.experiment['k']}"
     return Cell(
         "Compare its error with those that need no learning.",
         f"for name, error in data.errors(model{k}).items():\n"
@@ -158,7 +164,7 @@ def _score(trial: Trial) -> Cell:
     )
 
 
-def _use(trial: Trial, step: Step) -> list[Cell]:
+def _use(prepared: PreparedExperiment, step: Step) -> list[Cell]:
     metric, cells, lines = step.metric, [], []
     if hasattr(metric, "M"):
         lines.append('M = model.get_mahalanobis_matrix()\nprint("M has the shape", M.shape)')
@@ -168,13 +174,13 @@ def _use(trial: Trial, step: Step) -> list[Cell]:
         if isinstance(metric, MultiTask):
             words += " This is the shared metric: model.metric_.within(t) is that of task t."
         cells.append(Cell(words, "\n".join(lines)))
-    groups, voters = trial.split.dataset.groups, "data.train"
-    new, count = "data.X[:2]", len(trial.split.train.y)
+    groups, voters = prepared.split.dataset.groups, "data.train"
+    new, count = "data.X[:2]", len(prepared.split.train.y)
     if groups and groups.voters is not None:
         voters += f".only(data.train.groups == {groups.voters})  # the source domain"
         new, count = (
             "data.X[data.validation.rows[:2]]",
-            sum(trial.split.train.groups == groups.voters),
+            sum(prepared.split.train.groups == groups.voters),
         )
     lines = [f"new = data.scale({new})"]
     if not why_no_space(metric):

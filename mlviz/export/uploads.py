@@ -12,9 +12,9 @@ from scipy import sparse
 from mlviz.arrays import UNLABELED, Rows
 from mlviz.datasets.base import Dataset, Groups, Marks, Origin
 from mlviz.datasets.drawing import WIDTHS
-from mlviz.datasets.own import Upload
 from mlviz.export.container import Container, require
 from mlviz.reading import Choices, limits
+from mlviz.reading.upload import Upload
 
 ORIGIN_KEYS = ("label", "columns", "group", "copies", "test")
 TEXT_CHOICES = ("label", "target", "sheet", "group_part")

@@ -3,15 +3,15 @@
 import numpy as np
 
 from mlviz.arrays import Floats
-from mlviz.exhibits import Bars, Cells, Chart, Counts, Gaussians, Histograms, Labelling
 from mlviz.figures import overlays, style
 from mlviz.figures.geometry import contour
 from mlviz.figures.spaces import Spaces
 from mlviz.figures.style import Json
+from mlviz.step.exhibits import Bars, Cells, Chart, Counts, Gaussians, Histograms, Labelling
 
 MARGINS = (40, 8, 6, 34)
 BINS = 40
-MOST_NAMES = 20
+MAX_NAMES = 20
 SERIES = ((style.ACCENT, "solid"), ("#d55e00", "dash"))
 FILLS = ("rgba(123,107,230,0.25)", "rgba(213,94,0,0.18)")
 
@@ -24,7 +24,7 @@ def layout(chart: Chart, spaces: Spaces) -> Json:
                 style.axis(title, range=[low, 1.05], zeroline=True, zerolinecolor=style.GRID),
                 22,
             )
-            if 0 < len(names) <= MOST_NAMES:
+            if 0 < len(names) <= MAX_NAMES:
                 texts, slanted = [style.plain(name, 14) for name in names], len(names) > 4
                 x |= {
                     "tickvals": list(range(len(names))),

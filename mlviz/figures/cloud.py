@@ -11,10 +11,10 @@ from mlviz.figures import style
 from mlviz.figures.style import Json
 from mlviz.metrics import Metric
 from mlviz.runs.run import Run
-from mlviz.runs.scores import Ballot
+from mlviz.runs.scores import KnnQueries
 from mlviz.step import Batch, Margin, Pair, Step
 
-MOST_POINTS = 800
+MAX_POINTS = 800
 CONTEXT_OPACITY = 0.35
 
 
@@ -66,7 +66,7 @@ class Cloud:
         places = np.flatnonzero(self.rows == point)
         self.chosen = int(places[0]) if len(places) else None
         # The rows are already shuffled, so every so many of them are a fair sample.
-        self.drawn = evenly(len(self.y), MOST_POINTS)
+        self.drawn = evenly(len(self.y), MAX_POINTS)
         if self.chosen is not None:
             self._before = self.nearest(run.scorer.plain, self.chosen, run.scorer.k)
             self.drawn = np.union1d(self.drawn, [self.chosen])
@@ -99,7 +99,7 @@ class Cloud:
             self.run.scorer.voters(part, group),
         )
         own = np.flatnonzero(voters.rows == self.rows[place])
-        found = Ballot(group, query, voters, own if len(own) else None).neighbors(metric, count)
+        found = KnnQueries(group, query, voters, own if len(own) else None).neighbors(metric, count)
         return self.places(voters.rows[found[0]])
 
     def neighbourhood(self, step: Step, metric: Metric) -> Neighbourhood | None:

@@ -20,12 +20,12 @@ from mlviz.metrics import (
     Similarity,
     Warped,
 )
-from mlviz.reduction import unit_rows
+from mlviz.metrics.reduction import unit_rows
 from mlviz.words import number
 
 RADIUS = 0.13  # of the Euclidean circles, as a share of the picture's half-width
-MOST_NUMBERED = 20  # matrices, at the middle of the points that use them
-MOST_ELLIPSES = 45  # in a field
+MAX_NUMBERED = 20  # matrices, at the middle of the points that use them
+MAX_ELLIPSES = 45  # in a field
 
 Drawing = tuple[list[Json], str]  # traces, and the words for them
 
@@ -147,7 +147,7 @@ def _field(spaces: Spaces, metric: Local) -> Drawing:
     """An ellipse around many training points, each under the matrix that the point owns."""
     P, sites = spaces.P[: min(len(metric.sites), 1000)], [0]
     gaps = np.hypot(*(P - P[0]).T)
-    while len(sites) < MOST_ELLIPSES and gaps.max() > 0.2 * spaces.half:
+    while len(sites) < MAX_ELLIPSES and gaps.max() > 0.2 * spaces.half:
         sites.append(int(gaps.argmax()))
         gaps = np.minimum(gaps, np.hypot(*(P - P[sites[-1]]).T))
     shares = metric.shares_at(metric.sites)[sites]
@@ -155,7 +155,7 @@ def _field(spaces: Spaces, metric: Local) -> Drawing:
     radius = 0.08 * spaces.half
     squared = float(np.median([_size(B) for B in blocks])) * radius**2
     traces = _short_ellipses(P[sites], blocks, squared, 2.5 * radius)
-    if isinstance(metric, LocalMatrices) and 1 < len(metric.M) <= MOST_NUMBERED:
+    if isinstance(metric, LocalMatrices) and 1 < len(metric.M) <= MAX_NUMBERED:
         weights = metric.shares[: len(P)].T
         middles = weights @ P / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
         x, y = (middles + 0.11 * spaces.half * unit_rows(spaces.centre + 1e-9 - middles)).T

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlviz.arrays import Floats, Rows, column_variances, dense
-from mlviz.datasets.scaling import principal_axes
 from mlviz.metrics import NEGLIGIBLE
+from mlviz.metrics.reduction import principal_axes
 
 CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 73)) for f in (np.cos, np.sin)])
 

@@ -8,11 +8,11 @@ from mlviz.figures import style
 from mlviz.figures.cloud import Cloud, Neighbourhood
 from mlviz.figures.overlays import Key
 from mlviz.figures.style import Json
-from mlviz.neighbors import vote
+from mlviz.metrics.neighbors import vote
 from mlviz.step import Batch, Pair, Step
 from mlviz.words import counted
 
-MOST_CLASSES = 10
+MAX_CLASSES = 10
 
 
 def inspect(
@@ -44,10 +44,10 @@ def inspect(
 
 def _legend(cloud: Cloud, step: Step | None, keys: list[Key], coloured: bool) -> list[Json]:
     names = cloud.run.split.dataset.class_names
-    items = [_class(label, name) for label, name in enumerate(names[:MOST_CLASSES])]
+    items = [_class(label, name) for label, name in enumerate(names[:MAX_CLASSES])]
     if not coloured:
         items = [item | {"colour": style.MUTED} for item in items]
-    if len(names) > MOST_CLASSES:
+    if len(names) > MAX_CLASSES:
         items = items[:3]
     more = f"and {len(names) - len(items)} more" if len(names) > len(items) else ""
     marks = [{"label": "hollow: validation row", "colour": style.MUTED, "symbol": "square-open"}]

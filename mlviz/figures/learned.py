@@ -34,8 +34,10 @@ class Learned(NamedTuple):
     warning: str = ""  # the part of it that no other caption of this picture may leave out
 
 
-def learned(spaces: Spaces, metric: Metric, pose: Floats, near: Neighbourhood | None) -> Learned:
-    """`pose` is the picture that this one is turned to match."""
+def learned(
+    spaces: Spaces, metric: Metric, orientation: Floats, near: Neighbourhood | None
+) -> Learned:
+    """`orientation` is the picture that this one is turned to match."""
     cloud, whole = spaces.cloud, metric
     metric = metric.within(spaces.group)
     if isinstance(metric, Local):
@@ -45,7 +47,7 @@ def learned(spaces: Spaces, metric: Metric, pose: Floats, near: Neighbourhood | 
         return _two_domains(spaces, metric)
 
     if spaces.in_view.all():
-        flat = flatten(metric, cloud.X[: cloud.n_seen], pose)
+        flat = flatten(metric, cloud.X[: cloud.n_seen], orientation)
     else:
         rows = np.flatnonzero(spaces.in_view[: cloud.n_seen])
         flat = flatten(metric, cloud.X[rows], spaces.P[rows[:POSE]] - spaces.P[rows].mean(axis=0))

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import Floats, Rows, dense
-from mlviz.atoms import Atom
 from mlviz.figures import style
 from mlviz.figures.pattern import atom_rings, heaviest, pattern, ranked_bars, sparsity
 from mlviz.figures.style import Json
@@ -19,12 +18,13 @@ from mlviz.metrics import (
     Metric,
     SparseBilinear,
 )
+from mlviz.metrics.atoms import Atom
 from mlviz.step import Step
 from mlviz.words import number
 
-MOST_CELLS = 64  # a sparse matrix with more features is drawn as a pattern
-MOST_NAMES = 16
-MOST_SQUARES, MOST_DIAGONAL_SQUARES = 4000, 400  # in a pattern
+MAX_CELLS = 64  # a sparse matrix with more features is drawn as a pattern
+MAX_NAMES = 16
+MAX_SQUARES, MAX_DIAGONAL_SQUARES = 4000, 400  # in a pattern
 HEAVIEST = 4  # atoms or weights listed under a pattern
 SECOND: Json = {"xaxis": "x2", "yaxis": "y2"}
 
@@ -34,7 +34,7 @@ class Matrix:
         if isinstance(example, Bilinear) and example.reduction:
             names = example.reduction.names
         self.names, self.p = names, len(names)
-        self.as_pattern = isinstance(example, SparseBilinear | Diagonal) and self.p > MOST_CELLS
+        self.as_pattern = isinstance(example, SparseBilinear | Diagonal) and self.p > MAX_CELLS
         self.signed = isinstance(example, Diagonal) or (
             indefinite and isinstance(example, Mahalanobis)
         )
@@ -62,7 +62,7 @@ class Matrix:
             longest = max(map(len, shown))
             # Where not every name fits, Plotly picks some; zooming in shows the others.
             named: Json = {"labelalias": {str(a): name for a, name in enumerate(shown)}}
-            named |= {"dtick": 1} if self.p <= MOST_NAMES else {"nticks": MOST_NAMES + 2}
+            named |= {"dtick": 1} if self.p <= MAX_NAMES else {"nticks": MAX_NAMES + 2}
             y |= named
             x |= named | {"showticklabels": longest * self.p <= 36}  # columns repeat the rows
             margins = (max(30, 10 + 5 * longest), 44, 16, 20)
@@ -88,7 +88,7 @@ class Matrix:
     def frame(self, step: Step, metric: Metric) -> Json:
         assert isinstance(metric, Mahalanobis | SparseBilinear | Bilinear | Diagonal | CrossDomain)
         M: Rows = metric.M
-        most = MOST_DIAGONAL_SQUARES if isinstance(metric, Diagonal) else MOST_SQUARES
+        most = MAX_DIAGONAL_SQUARES if isinstance(metric, Diagonal) else MAX_SQUARES
         if isinstance(metric, SparseBilinear | Diagonal) and self.as_pattern:
             bars = ranked_bars(heaviest(metric, self.names, HEAVIEST), **SECOND)
             traces, caption = pattern(M, self.names, most) + bars, ""

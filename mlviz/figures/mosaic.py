@@ -10,13 +10,13 @@ from mlviz.metrics import LocalMatrices, Metric, MultiTask
 from mlviz.step import Step
 from mlviz.words import number
 
-MOST_CELLS = 16_000
+MAX_CELLS = 16_000
 
 
 class Mosaic:
     def __init__(self, example: LocalMatrices | MultiTask) -> None:
         self.total, self.p = example.parameters.shape[:2]
-        self.count = min(self.total, max(MOST_CELLS // self.p**2, 1), 20)
+        self.count = min(self.total, max(MAX_CELLS // self.p**2, 1), 20)
         self.columns = math.ceil(math.sqrt(self.count))
         self.pitch = self.p + max(self.p // 3, 1)
         rows, columns = np.divmod(np.arange(self.count), self.columns)

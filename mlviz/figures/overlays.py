@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mlviz.arrays import Floats, Ints
-from mlviz.exhibits import Directions, Exhibit, Links, Marked, Partition, Places
 from mlviz.figures import style
 from mlviz.figures.spaces import Spaces
 from mlviz.figures.style import Json
 from mlviz.metrics import Metric, Separating, Warped, classify, unwarp
+from mlviz.step.exhibits import Directions, Exhibit, Links, Marked, Partition, Places
 
-MOST_LINKS = 1200
+MAX_LINKS = 1200
 STRENGTH_BANDS = ((0.0, 0.25, 0.6), (0.25, 0.6, 1.2), (0.6, 1.01, 2.2))  # from, to, line width
 
 
@@ -26,7 +26,7 @@ class Key(NamedTuple):
 
 
 def links(P: Floats, pairs: Ints, colour: str = style.GRID, width: float = 0.8) -> Json:
-    return style.segments(P[pairs[:MOST_LINKS]], colour, width)
+    return style.segments(P[pairs[:MAX_LINKS]], colour, width)
 
 
 def on_rows(exhibits: Sequence[Exhibit], P: Floats, size: float) -> tuple[list[Json], list[Key]]:
@@ -39,9 +39,7 @@ def on_rows(exhibits: Sequence[Exhibit], P: Floats, size: float) -> tuple[list[J
                 traces.append(links(P, band, style.INK, width) | {"opacity": 0.2 + 0.3 * width})
             keys.append(Key(shown.label, style.INK, "solid"))
         elif isinstance(shown, Links):
-            cut = f" ({MOST_LINKS:,} of {len(shown.pairs):,} edges)" * (
-                len(shown.pairs) > MOST_LINKS
-            )
+            cut = f" ({MAX_LINKS:,} of {len(shown.pairs):,} edges)" * (len(shown.pairs) > MAX_LINKS)
             traces.append(links(P, shown.pairs))
             keys.append(Key(shown.label + cut, style.GRID, "solid"))
         elif isinstance(shown, Marked):
@@ -109,4 +107,4 @@ def _borders(spaces: Spaces, cell_of: Callable[[Floats], Ints]) -> Json:
         rows, columns = np.nonzero(np.diff(cells, axis=axis))
         middles = np.column_stack([x[columns], y[rows]]) + across
         ends.append(np.stack([middles - along, middles + along], axis=1))
-    return style.segments(np.vstack(ends)[: 3 * MOST_LINKS], style.INK, 1.2)
+    return style.segments(np.vstack(ends)[: 3 * MAX_LINKS], style.INK, 1.2)

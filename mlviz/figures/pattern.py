@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mlviz.atoms import Atom
 from mlviz.figures import style
 from mlviz.figures.style import Json
 from mlviz.metrics import Diagonal, SparseBilinear
+from mlviz.metrics.atoms import Atom
 from mlviz.words import counted, number
 
 

@@ -11,7 +11,7 @@ from mlviz.figures.style import Json
 from mlviz.runs.view import View
 
 CELLS = 72  # along each side of the grid on which the plane is shaded
-MOST_OFFERED_FEATURES = 200
+MAX_OFFERED_FEATURES = 200
 
 
 class Spaces:
@@ -107,7 +107,7 @@ class Spaces:
     def offered_features(self) -> list[int]:
         """All features, or the most variable of very many."""
         variances = column_variances(self.cloud.run.split.train.X)
-        offered = np.argsort(-variances, kind="stable")[:MOST_OFFERED_FEATURES].tolist()
+        offered = np.argsort(-variances, kind="stable")[:MAX_OFFERED_FEATURES].tolist()
         return sorted({*offered, *(self.features or ())})
 
     def block(self, M: Floats) -> Floats:

@@ -8,15 +8,15 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, Mask, Rows, blocks, dense
 from mlviz.errors import InputError
-from mlviz.exhibits import Cells, Exhibit, by_class
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Learner
 from mlviz.methods.effort import Effort
-from mlviz.methods.telling import summed
+from mlviz.methods.explanations import summed
 from mlviz.metrics import CrossDomain
 from mlviz.optim.minimise import Check, Objective, minimise
 from mlviz.step import Measure, Problem, Step
+from mlviz.step.exhibits import Cells, Exhibit, by_class
 from mlviz.training import Training
 from mlviz.words import change, latex
 

@@ -18,7 +18,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlviz.arrays import Floats, Rows, dense
 from mlviz.errors import DataNote, InputError
-from mlviz.exhibits import Exhibit
 from mlviz.knobs import Knob, knobs_of
 from mlviz.methods.about import About
 from mlviz.methods.driver import closing_notes, drive, prepare
@@ -27,6 +26,7 @@ from mlviz.methods.pairs import check_distance, distance, pair_distances
 from mlviz.metrics import NEGLIGIBLE, Euclidean, Local, Metric, Warped, classify, unwarp
 from mlviz.metrics.columns import Columns, names_of
 from mlviz.step import Phase, Step, Stop
+from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
 from mlviz.words import counted
 

@@ -11,8 +11,8 @@ from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, Embedder
+from mlviz.methods.explanations import PAIR_HINGE, SHARED_SOLVER, summed, violations
 from mlviz.methods.kernel import COMPONENTS, KERNEL, WIDTH, KernelMap, unwarped, warped
-from mlviz.methods.telling import PAIR_HINGE, SHARED_SOLVER, summed, violations
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs
 from mlviz.objectives.penalised import Penalised

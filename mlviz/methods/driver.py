@@ -17,7 +17,7 @@ from mlviz.training import Training, check_rows
 if TYPE_CHECKING:
     from mlviz.methods.base import Learner
 
-MOST_DENSE_FEATURES = 2000
+MAX_DENSE_FEATURES = 2000
 AS_ROWS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_min_samples": 0}
 LARGE_GAP = 0.1  # relative to the objective
 
@@ -49,7 +49,7 @@ def prepare(
         )
     X = validate_data(learner, X, **AS_ROWS)
     if learner.full_matrix:
-        check_width(learner.about.name, X.shape[1], MOST_DENSE_FEATURES)
+        check_width(learner.about.name, X.shape[1], MAX_DENSE_FEATURES)
     X = sparse.csr_array(X) if sparse.issparse(X) and not learner.full_matrix else dense(X)
     known = row_mask("labeled", labeled, X.shape[0])
     labels = None if explicit else known_labels(y, known)
@@ -128,7 +128,7 @@ def _with_target(
                 f"{learner.about.name} needs the same features in both domains, but they have "
                 f"{widths[0]} and {widths[1]}. Only ARC-t, without a kernel, can relate others."
             )
-        check_width(learner.about.name, widths[1], MOST_DENSE_FEATURES)
+        check_width(learner.about.name, widths[1], MAX_DENSE_FEATURES)
         X, Z = (np.pad(A, ((0, 0), (0, max(widths) - A.shape[1]))) for A in (X, Z))
     own, named = getattr(learner, "feature_names_in_", None), getattr(target[0], "columns", None)
     if not (learner.two_spaces or own is None or named is None or list(own) == list(named)):

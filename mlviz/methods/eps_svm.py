@@ -9,19 +9,19 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.constraints import one_against_rest
-from mlviz.exhibits import Exhibit, Histograms
 from mlviz.jit import kernel
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier, MapLearner
 from mlviz.methods.effort import NO_DECOMPOSITION
-from mlviz.methods.telling import summed
+from mlviz.methods.explanations import summed
 from mlviz.metrics import Separating, Separator
 from mlviz.step import Measure, Problem, Step, Stop
+from mlviz.step.exhibits import Exhibit, Histograms
 from mlviz.training import Training
 from mlviz.words import change, counted, latex
 
-MOST_UPDATES = 200
+MAX_UPDATES = 200
 
 PULL = Knob(
     "Pull λ", 0, 10, valid=(0, 1e30), step=0.1,
@@ -35,7 +35,7 @@ COST = Knob(
 UPDATES = Knob(
     "Pairs a step", 1, 1000, valid=(1, 1e8), log=True, advanced=True,
     help="How many pairs of points are corrected between two pictures. Auto starts with one, "
-    f"and adds one each step up to {MOST_UPDATES}.",
+    f"and adds one each step up to {MAX_UPDATES}.",
 )  # fmt: skip
 
 
@@ -156,7 +156,7 @@ separator.""",
             step = Step(problem, Separating(Separator(W.copy(), b)), bound)
             done = step.objective - bound <= self.tol * step.objective
             yield replace(step, stop=Stop.CONVERGED if done else None)
-            updates = self.updates_per_step or min(t, MOST_UPDATES)
+            updates = self.updates_per_step or min(t, MAX_UPDATES)
             for c in range(len(Y)):
                 _correct_pairs(centred, Y[c], low[c], high[c], duals[c], W[c], updates)
 

@@ -19,7 +19,7 @@ from mlviz.training import Training
 from mlviz.words import change, counted, latex, number
 
 N_PAIRS = 2000  # of each kind, for the ratio that describes the metric
-MOST_DENSE_IDENTITY = 200  # features; the pictures draw no larger matrix
+MAX_DENSE_IDENTITY = 200  # features; the pictures draw no larger matrix
 RISK = "Mean d² of similar pairs ÷ that of dissimilar pairs"
 
 
@@ -92,7 +92,7 @@ A feature with large values decides the distance. Standardising is already a dia
         return np.eye(training.X.shape[1])
 
     def start_and_result(self, training: Training) -> tuple[Metric, Metric]:
-        if (p := training.X.shape[1]) > MOST_DENSE_IDENTITY:
+        if (p := training.X.shape[1]) > MAX_DENSE_IDENTITY:
             return Identity(p), Identity(p)
         return super().start_and_result(training)
 

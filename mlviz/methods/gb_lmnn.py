@@ -7,21 +7,21 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, Rows, dense
-from mlviz.exhibits import Exhibit, Partition
 from mlviz.jit import kernel
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, Embedder
 from mlviz.methods.effort import Effort
+from mlviz.methods.explanations import pair_histograms, rankings, summed
 from mlviz.methods.lmnn import LMNN, MU
-from mlviz.methods.telling import pair_histograms, rankings, summed
 from mlviz.metrics import Mahalanobis, Warped
 from mlviz.objectives.large_margin import LargeMargin
 from mlviz.step import Step, Stop, final
+from mlviz.step.exhibits import Exhibit, Partition
 from mlviz.training import Training
 from mlviz.words import change, counted
 
-MOST_HALVINGS = 30
+MAX_HALVINGS = 30
 
 DEPTH = Knob(
     "Tree depth", 1, 8, valid=(1, 30),
@@ -146,7 +146,7 @@ choose the step by validation error.""",
             moves = tree.shifts[tree.leaves(X)]
             size = float(np.linalg.norm(Z - Z.mean(axis=0))) or 1.0
             eta = 1.5 * eta or 0.1 * size / (float(np.linalg.norm(moves)) or 1)
-            for _ in range(MOST_HALVINGS):
+            for _ in range(MAX_HALVINGS):
                 reached, gradient = problem.value_and_gradient(Z + eta * moves)
                 if reached < value * (1 - 1e-9):
                     break

@@ -8,12 +8,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats
-from mlviz.atoms import Atom, Move, MoveLog
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
 from mlviz.metrics import DotProduct, SparseBilinear
+from mlviz.metrics.atoms import Atom, Move, MoveLog
 from mlviz.objectives.ranking import Ranking, choose_triplets
 from mlviz.optim.atom_search import AtomSearch
 from mlviz.optim.frank_wolfe import Mixture, line_search

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats, covariance
+from mlviz.constraints.sampling import COMPLETE, INCOMPLETE, SCHEMES, SUBSAMPLE, draw, subsample
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
 from mlviz.methods.effort import Effort
-from mlviz.methods.telling import PAIR_HINGE, TRIPLET_HINGE, summed, violations
+from mlviz.methods.explanations import PAIR_HINGE, TRIPLET_HINGE, summed, violations
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs, triplet_risk
 from mlviz.objectives.penalised import Penalised
@@ -19,7 +20,6 @@ from mlviz.optim.pair_terms import AllPairs, ListedPairs, signs_of
 from mlviz.optim.penalties import Frobenius, Linear, LogDet, Penalty, RowNorms
 from mlviz.optim.rounded_hinge import Cone
 from mlviz.optim.terms import Terms
-from mlviz.sampling import COMPLETE, INCOMPLETE, SCHEMES, SUBSAMPLE, draw, subsample
 from mlviz.step import Batch, Step
 from mlviz.training import Training
 from mlviz.words import counted, latex

@@ -9,27 +9,27 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from mlviz.arrays import Floats, Ints, stack
-from mlviz.exhibits import Cells, Exhibit, Labelling, Links
-from mlviz.graphs import Graph, nearest_edges
+from mlviz.constraints.graphs import Graph, nearest_edges
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import GRAPH_NEIGHBORS, MAX_ITER, TOL, Learner
 from mlviz.methods.effort import NO_DECOMPOSITION
-from mlviz.methods.telling import SHARED_SOLVER, summed, violations
+from mlviz.methods.explanations import SHARED_SOLVER, summed, violations
 from mlviz.metrics import LocalWeights
-from mlviz.neighbors import nearest
+from mlviz.metrics.neighbors import nearest
 from mlviz.objectives.penalised import Penalised
 from mlviz.optim.penalties import Roughness
 from mlviz.optim.rounded_hinge import Orthant
 from mlviz.optim.rulers import OwnWeights
 from mlviz.optim.terms import Hinges, Listed
 from mlviz.step import Step
+from mlviz.step.exhibits import Cells, Exhibit, Labelling, Links
 from mlviz.training import Training
 from mlviz.words import counted, latex
 
 THRESHOLD = 1.0
-MOST_PAIRS = 40_000
-MOST_ROUNDS = 200  # of the label propagation that is shown beside it
+MAX_PAIRS = 40_000
+MAX_ROUNDS = 200  # of the label propagation that is shown beside it
 
 LOSS = Knob(
     "Loss", choices=(("l1", "L1: hinge"), ("l2", "L2: squared hinge")),
@@ -111,7 +111,7 @@ So weights travel one edge a step, as labels do in label propagation. A distance
         )
         metric_of = partial(LocalWeights, sites=X, n_near=self.graph_neighbors, reach=reach)
         start = np.ones(X.shape)
-        count = self.n_partners or max(MOST_PAIRS // len(rows), 10)
+        count = self.n_partners or max(MAX_PAIRS // len(rows), 10)
         if y is not None and self.n_partners is None and count < len(rows) - 1:
             training.notes.append(
                 f"All pairs would be too many, so each point has only its {count} nearest partners."
@@ -168,7 +168,7 @@ So weights travel one edge a step, as labels do in label propagation. A distance
         return violations(step, previous, "pairs", "Every point starts Euclidean", reached)
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
-        problem, metric, rounds = step.problem, step.metric, min(step.iteration, MOST_ROUNDS)
+        problem, metric, rounds = step.problem, step.metric, min(step.iteration, MAX_ROUNDS)
         assert isinstance(problem, OnGraph) and isinstance(metric, LocalWeights)
         graph, W = problem.graph, metric.weights[:200]
         shown: list[Exhibit] = [Links("the graph", graph.edges)]

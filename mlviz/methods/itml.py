@@ -9,16 +9,16 @@ from scipy.spatial.distance import pdist
 
 from mlviz.arrays import Floats
 from mlviz.errors import InputError
-from mlviz.exhibits import Exhibit, Gaussians
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, MapLearner
 from mlviz.methods.effort import Effort
-from mlviz.methods.telling import pair_histograms, summed
+from mlviz.methods.explanations import pair_histograms, summed
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pairwise import BoundedPairs
 from mlviz.optim.bregman import project_pairs
 from mlviz.step import Pair, Phase, Step, Stop
+from mlviz.step.exhibits import Exhibit, Gaussians
 from mlviz.training import Training
 from mlviz.words import change, counted, latex, number
 

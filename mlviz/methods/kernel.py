@@ -12,17 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlviz.arrays import Floats, Ints, Rows, blocks, top_eigen
 from mlviz.errors import InputError
-from mlviz.exhibits import IN_SPACE, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import Classifier, Embedder, Learner
 from mlviz.methods.effort import Effort
 from mlviz.metrics import Warped, unwarp
-from mlviz.neighbors import squared_table
+from mlviz.metrics.neighbors import squared_table
 from mlviz.step import Margin, Measure, Phase, Problem, Step
+from mlviz.step.exhibits import IN_SPACE, Exhibit
 from mlviz.training import Training
 
-MOST_LANDMARKS = 1000
+MAX_LANDMARKS = 1000
 
 KERNEL = Knob(
     "Kernel trick",
@@ -34,7 +34,7 @@ WIDTH = Knob(
     help="As a multiple of the median distance between rows. A narrow kernel bends space more.",
 )  # fmt: skip
 COMPONENTS = Knob(
-    "Kernel components", 2, 100, valid=(1, MOST_LANDMARKS), log=True, only_if=("kernel", True),
+    "Kernel components", 2, 100, valid=(1, MAX_LANDMARKS), log=True, only_if=("kernel", True),
     advanced=True, help="How many kernel coordinates the method sees, at most.",
 )  # fmt: skip
 
@@ -59,7 +59,7 @@ ABOUT = About(
 once. Its top principal components are the new coordinates. The method, its steps and its
 certificate are unchanged, and $M$ is the matrix of those coordinates.""",
     departures="The number of components, and one common factor that gives them a mean variance of "
-    f"1, are our choices. Above {MOST_LANDMARKS:,} rows the kernel is built on a sample.",
+    f"1, are our choices. Above {MAX_LANDMARKS:,} rows the kernel is built on a sample.",
     showcase="rings",
     showcase_settings={"n": 100, "inner_radius": 8.0, "kernel": True},
 )
@@ -80,9 +80,9 @@ class KernelMap:
     @classmethod
     def fit(cls, training: Training, width: float, count: int) -> "KernelMap":
         X = training.X
-        if X.shape[0] > MOST_LANDMARKS:
-            X = X[training.rng.choice(X.shape[0], MOST_LANDMARKS, replace=False)]
-            training.notes.append(f"The kernel is built on {MOST_LANDMARKS:,} of the rows.")
+        if X.shape[0] > MAX_LANDMARKS:
+            X = X[training.rng.choice(X.shape[0], MAX_LANDMARKS, replace=False)]
+            training.notes.append(f"The kernel is built on {MAX_LANDMARKS:,} of the rows.")
         squared, n = np.maximum(squared_table(X, X), 0), X.shape[0]
         distinct = squared[squared > 1e-13 * squared.max()]
         if not len(distinct):

@@ -8,13 +8,12 @@ import numpy as np
 from scipy.linalg import eigh
 
 from mlviz.arrays import Floats, Ints, Rows
+from mlviz.constraints.graphs import nearest_edges
 from mlviz.errors import InputError
-from mlviz.exhibits import Exhibit, Links
-from mlviz.graphs import nearest_edges
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import GRAPH_NEIGHBORS, MAX_ITER, N_PAIRS, TOL, MapLearner
-from mlviz.methods.telling import PAIR_HINGE, summed, violations
+from mlviz.methods.explanations import PAIR_HINGE, summed, violations
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs
 from mlviz.objectives.pairwise import PairRatio
@@ -22,6 +21,7 @@ from mlviz.objectives.penalised import Penalised
 from mlviz.optim.pairs import scatter
 from mlviz.optim.penalties import Linear
 from mlviz.step import Measure, Problem, Step, Stop
+from mlviz.step.exhibits import Exhibit, Links
 from mlviz.training import Training
 from mlviz.words import change, latex
 

@@ -19,13 +19,13 @@ from mlviz.methods.base import (
     negative_eigenvalues,
 )
 from mlviz.methods.effort import Effort
-from mlviz.methods.telling import summed
+from mlviz.methods.explanations import summed
 from mlviz.metrics import Mahalanobis
+from mlviz.metrics.reduction import first_map
 from mlviz.objectives.large_margin import LargeMargin, Rule
 from mlviz.optim.margin_loss import FactoredMarginLoss, MarginLoss
 from mlviz.optim.margin_schedule import Schedule
 from mlviz.optim.proximal import Descent
-from mlviz.reduction import first_map
 from mlviz.step import Phase, Step, Stop
 from mlviz.training import Training
 from mlviz.words import change, counted

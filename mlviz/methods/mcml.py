@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats, covariance
-from mlviz.exhibits import Exhibit
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
 from mlviz.methods.effort import Effort
@@ -18,6 +17,7 @@ from mlviz.optim.minimise import Objective, minimise
 from mlviz.optim.projections import project_psd
 from mlviz.optim.rounded_hinge import Cone
 from mlviz.step import Phase, Step
+from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
 from mlviz.words import change, latex, number
 

@@ -8,23 +8,23 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, stack
 from mlviz.constraints import all_triplets, count_triplets, random_triplets
-from mlviz.exhibits import Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
 from mlviz.methods.effort import Effort
-from mlviz.methods.telling import rankings, summed
+from mlviz.methods.explanations import rankings, summed
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, triplet_terms
 from mlviz.objectives.penalised import Penalised
 from mlviz.optim.penalties import Linear
 from mlviz.optim.terms import Listed
 from mlviz.step import Step
+from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
 from mlviz.words import change, latex
 
 USUAL_COST = 10.0
-MOST_TRIPLETS = 300_000
+MAX_TRIPLETS = 300_000
 SAMPLED_TRIPLETS = 60_000
 
 COST = Knob(
@@ -42,7 +42,7 @@ def _terms(X: Floats, triplets: Ints) -> Listed:
 
 
 def _triplets(y: Ints, rng: np.random.Generator, held_out: Ints | None = None) -> Ints:
-    if count_triplets(y, held_out) <= MOST_TRIPLETS:
+    if count_triplets(y, held_out) <= MAX_TRIPLETS:
         return all_triplets(y, held_out)
     per_query = -(-SAMPLED_TRIPLETS // len(y if held_out is None else held_out))
     return random_triplets(y, per_query, rng, held_out)
@@ -88,7 +88,7 @@ The trace makes small eigenvalues vanish, so the rank falls.""",
         if self.cost is not None:
             training.note_scale("The cost C", "Standardise them, or leave C on auto")
         triplets = training.given_triplets() if y is None else _triplets(y, training.rng)
-        if y is not None and (count := count_triplets(y)) > MOST_TRIPLETS:
+        if y is not None and (count := count_triplets(y)) > MAX_TRIPLETS:
             training.notes.append(
                 f"Of {count:,} triplets, the objective uses {len(triplets):,} drawn at random."
             )

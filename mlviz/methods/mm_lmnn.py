@@ -6,17 +6,17 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from mlviz.clustering import k_means
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
 from mlviz.methods.effort import SEVERAL_MATRICES
+from mlviz.methods.explanations import SHARED_SOLVER, summed, violations
 from mlviz.methods.lmnn import MU
-from mlviz.methods.telling import SHARED_SOLVER, summed, violations
 from mlviz.objectives.margins import Margins
 from mlviz.objectives.mixtures import SECOND, local_margins
 from mlviz.objectives.penalised import Penalised
+from mlviz.optim.clustering import k_means
 from mlviz.step import Step
 from mlviz.training import Training
 from mlviz.words import counted

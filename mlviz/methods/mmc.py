@@ -15,7 +15,7 @@ from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pairwise import DiagonalSpread, PairProblem, Spread
 from mlviz.optim.pairs import scatter, squared_distances
 from mlviz.optim.projections import project_unit_trace
-from mlviz.optim.proximal import MOST_HALVINGS
+from mlviz.optim.proximal import MAX_HALVINGS
 from mlviz.optim.whitening import whiten
 from mlviz.step import Phase, Step, Stop
 from mlviz.training import Training
@@ -125,7 +125,7 @@ pairs.""",
             yield replace(step, stop=stop)
 
             eta = min(1.5 * eta, 1e100) or self.step_size * np.linalg.norm(N) / np.linalg.norm(G)
-            for _ in range(MOST_HALVINGS):
+            for _ in range(MAX_HALVINGS):
                 V = N + eta * G
                 candidate, rank = project_unit_trace(V)
                 squared, move = squared_distances(Z, candidate, D), candidate - N

@@ -12,7 +12,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
 from mlviz.methods.effort import SEVERAL_MATRICES
-from mlviz.methods.telling import SHARED_SOLVER, summed, violations
+from mlviz.methods.explanations import SHARED_SOLVER, summed, violations
 from mlviz.metrics import MultiTask
 from mlviz.objectives.margins import Margins
 from mlviz.objectives.mixtures import FIRST, evening, pull_matrices, push_terms

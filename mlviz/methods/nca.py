@@ -9,18 +9,18 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats
-from mlviz.exhibits import Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_COMPONENTS, STEP_SIZE, TOL, MapLearner
 from mlviz.methods.effort import Effort
 from mlviz.metrics import Mahalanobis
-from mlviz.neighbors import nearest
+from mlviz.metrics.neighbors import nearest
+from mlviz.metrics.reduction import first_map
 from mlviz.objectives.soft_neighbors import SoftAccuracy
 from mlviz.optim.quasi_newton import quasi_newton
 from mlviz.optim.soft_picks import soft_accuracy
-from mlviz.reduction import first_map
 from mlviz.step import Step, Stop
+from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
 from mlviz.words import change, latex, percent
 

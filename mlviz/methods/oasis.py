@@ -7,18 +7,18 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats, Ints
-from mlviz.exhibits import Exhibit
 from mlviz.jit import kernel
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TRIPLETS_PER_POINT, Learner
-from mlviz.methods.driver import MOST_DENSE_FEATURES
+from mlviz.methods.driver import MAX_DENSE_FEATURES
 from mlviz.methods.effort import NO_DECOMPOSITION
-from mlviz.methods.telling import triplet_rankings
+from mlviz.methods.explanations import triplet_rankings
 from mlviz.metrics import Bilinear, DotProduct
+from mlviz.metrics.reduction import Reduction
 from mlviz.objectives.ranking import HingeRanking, choose_triplets
-from mlviz.reduction import Reduction
 from mlviz.step import Step
+from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
 from mlviz.words import change, counted, latex, number
 
@@ -31,7 +31,7 @@ REDUCTION = Knob(
     "dimensions, with each reduced row scaled to length 1.",
 )  # fmt: skip
 N_COMPONENTS = Knob(
-    "Dimensions kept", 2, 100, valid=(1, MOST_DENSE_FEATURES),
+    "Dimensions kept", 2, 100, valid=(1, MAX_DENSE_FEATURES),
     only_if=("reduction", "random", "pca"),
     help="The size of the reduced rows, and so of M. PCA gives fewer than the training rows.",
 )  # fmt: skip

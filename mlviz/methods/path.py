@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from mlviz.exhibits import Counts, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL
@@ -14,10 +13,11 @@ from mlviz.methods.effort import Effort
 from mlviz.methods.hinge import LOSS, PENALTY, OwnHinge, Priced, rank_and_features
 from mlviz.objectives.penalised import Penalised
 from mlviz.step import Step, Stop, final
+from mlviz.step.exhibits import Counts, Exhibit
 from mlviz.training import Training
 from mlviz.words import counted, number
 
-MOST_STEPS = 3000  # for one λ
+MAX_STEPS = 3000  # for one λ
 
 SMALLEST = Knob(
     "Last λ ÷ first λ", 1e-4, 0.5, valid=(1e-12, 1), log=True,
@@ -81,7 +81,7 @@ validation error.""",
         facts["strengths"] = strengths * self.conversion(unit)
         for strength in strengths:
             priced = self.penalised(replace(plain, start=M), float(strength), unit)
-            step = final(priced.steps(self.tol), MOST_STEPS + 1)
+            step = final(priced.steps(self.tol), MAX_STEPS + 1)
             M, (rank, features) = step.metric.M, rank_and_features(step)  # type: ignore[attr-defined]
             facts = facts | {
                 "ranks": (*facts["ranks"], rank),

@@ -7,26 +7,26 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats
-from mlviz.clustering import k_means
-from mlviz.exhibits import Exhibit, Places
-from mlviz.graphs import Graph, nearest_edges
+from mlviz.constraints.graphs import Graph, nearest_edges
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
 from mlviz.methods.effort import SEVERAL_MATRICES
-from mlviz.methods.telling import SHARED_SOLVER, summed, violations
-from mlviz.neighbors import squared_table
+from mlviz.methods.explanations import SHARED_SOLVER, summed, violations
+from mlviz.metrics.neighbors import squared_table
 from mlviz.objectives.margins import Margins
 from mlviz.objectives.mixtures import FIRST, local_margins
 from mlviz.objectives.penalised import Penalised
+from mlviz.optim.clustering import k_means
 from mlviz.optim.minimise import Objective, minimise
 from mlviz.optim.projections import project_simplex
 from mlviz.step import Step, final
+from mlviz.step.exhibits import Exhibit, Places
 from mlviz.training import Training
 from mlviz.words import counted, latex
 
 N_GRAPH, N_IMPOSTORS = 6, 5
-MOST_SHARE_STEPS = 500
+MAX_SHARE_STEPS = 500
 
 N_ANCHORS = Knob(
     "Anchors", 1, 30, valid=(1, 1000),
@@ -71,7 +71,7 @@ class Sharing(Objective):
 
     def solve(self) -> Floats:
         start = np.full(self.costs.shape, 1 / len(self.U))
-        return final(minimise(self, start, 1e-3), MOST_SHARE_STEPS).z
+        return final(minimise(self, start, 1e-3), MAX_SHARE_STEPS).z
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -10,16 +10,16 @@ from scipy import sparse
 
 from mlviz.arrays import Floats
 from mlviz.datasets.scaling import mean_square
-from mlviz.exhibits import Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, Learner
-from mlviz.methods.telling import summed, triplet_rankings
+from mlviz.methods.explanations import summed, triplet_rankings
 from mlviz.metrics import Bilinear, DotProduct, Similarity
+from mlviz.metrics.reduction import first_map
 from mlviz.objectives.ranking import Ranking, choose_triplets
-from mlviz.optim.proximal import MOST_HALVINGS
-from mlviz.reduction import first_map
+from mlviz.optim.proximal import MAX_HALVINGS
 from mlviz.step import Measure, Phase, Step, Stop
+from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
 from mlviz.words import change, latex
 
@@ -118,7 +118,7 @@ The step is halved until the objective falls. $M$ need not be symmetric.""",
             Q = np.linalg.qr(np.hstack([U, G @ V / (np.linalg.norm(G) or 1)]))[0]
             slope = float(np.vdot(along, along))
             eta = min(1.5 * eta, 1e100) or 0.1 * float(np.linalg.norm(M)) / (slope**0.5 or 1)
-            for _ in range(MOST_HALVINGS):
+            for _ in range(MAX_HALVINGS):
                 straight = M - eta * along
                 left, values, right = np.linalg.svd(Q.T @ straight, full_matrices=False)
                 U, V = Q @ left[:, :r], right[:r].T

@@ -6,12 +6,11 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from mlviz.exhibits import Bars, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
 from mlviz.methods.effort import NO_DECOMPOSITION
-from mlviz.methods.telling import summed, violations
+from mlviz.methods.explanations import summed, violations
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import triplet_risk
 from mlviz.objectives.penalised import Penalised
@@ -19,6 +18,7 @@ from mlviz.optim.dual_ascent import sweep
 from mlviz.optim.penalties import Frobenius
 from mlviz.optim.terms import Listed
 from mlviz.step import Step, Stop
+from mlviz.step.exhibits import Bars, Exhibit
 from mlviz.training import Training
 from mlviz.words import latex
 

@@ -8,23 +8,23 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, stack
-from mlviz.clustering import k_means
-from mlviz.exhibits import Bars, Directions, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
 from mlviz.methods.effort import NO_DECOMPOSITION
-from mlviz.methods.telling import SHARED_SOLVER, TRIPLET_HINGE, summed, violations
+from mlviz.methods.explanations import SHARED_SOLVER, TRIPLET_HINGE, summed, violations
 from mlviz.metrics import Composed
-from mlviz.neighbors import nearest
+from mlviz.metrics.neighbors import nearest
+from mlviz.metrics.reduction import unit_rows
 from mlviz.objectives.margins import Margins
 from mlviz.objectives.penalised import Penalised
+from mlviz.optim.clustering import k_means
 from mlviz.optim.penalties import Linear
 from mlviz.optim.rounded_hinge import Orthant
 from mlviz.optim.rulers import Weights
 from mlviz.optim.terms import Hinges, Listed
-from mlviz.reduction import unit_rows
 from mlviz.step import Step
+from mlviz.step.exhibits import Bars, Directions, Exhibit
 from mlviz.training import Training
 from mlviz.words import latex
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Ints
+from mlviz.constraints.sampling import INCOMPLETE, SCHEMES, SUBSAMPLE, draw, subsample_size
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
@@ -18,7 +19,6 @@ from mlviz.objectives.pair_risk import every_pair, pair_risk, signed_pairs
 from mlviz.objectives.penalised import Penalised
 from mlviz.optim.pair_terms import ListedPairs, hinges, signs_of
 from mlviz.optim.projections import project_psd
-from mlviz.sampling import INCOMPLETE, SCHEMES, SUBSAMPLE, draw, subsample_size
 from mlviz.step import Batch, Phase, Step
 from mlviz.training import Training
 from mlviz.words import change, counted, latex

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, Rows, dense
-from mlviz.exhibits import Exhibit, Histograms
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, Embedder
@@ -17,6 +16,7 @@ from mlviz.metrics import Warped
 from mlviz.objectives.pairwise import PairProblem
 from mlviz.optim.pairs import springs
 from mlviz.step import Measure, Step
+from mlviz.step.exhibits import Exhibit, Histograms
 from mlviz.training import Training
 from mlviz.words import change, latex, number
 

@@ -9,15 +9,15 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.constraints import one_against_rest
 from mlviz.errors import InputError
-from mlviz.exhibits import Exhibit, Histograms, Marked
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier
 from mlviz.methods.effort import NO_DECOMPOSITION
-from mlviz.methods.telling import summed
+from mlviz.methods.explanations import summed
 from mlviz.metrics import Bilinear, DotProduct, Separator
 from mlviz.optim.dual_ascent import ANY_SIGN, sweep
 from mlviz.step import Measure, Problem, Step, Stop
+from mlviz.step.exhibits import Exhibit, Histograms, Marked
 from mlviz.training import Training
 from mlviz.words import change, counted, latex
 

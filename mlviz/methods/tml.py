@@ -7,26 +7,26 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, covariance, stack
+from mlviz.constraints.sampling import random_tuples
 from mlviz.errors import InputError
-from mlviz.exhibits import Bars, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
-from mlviz.methods.telling import summed
+from mlviz.methods.explanations import summed
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.penalised import Penalised, even_start
 from mlviz.optim.penalties import Frobenius
 from mlviz.optim.rounded_hinge import Cone
 from mlviz.optim.rulers import OneMatrix
 from mlviz.optim.terms import Hinges, Listed
-from mlviz.sampling import random_tuples
 from mlviz.step import Measure, Step, Stop, final
+from mlviz.step.exhibits import Bars, Exhibit
 from mlviz.training import Training
 from mlviz.words import change, counted, latex
 
 GUARD = 1e-3  # ε, which keeps Ω invertible
-MOST_PAIRS = 20_000  # of one task
-MOST_INNER_STEPS = 300
+MAX_PAIRS = 20_000  # of one task
+MAX_INNER_STEPS = 300
 
 STRENGTH = Knob(
     "Penalty λ₁", 1e-4, 100, valid=(1e-30, 1e30), log=True,
@@ -83,7 +83,7 @@ def _terms(X: Floats, y: Ints, pairs: Ints) -> Listed:
 
 
 def _solved(problem: Penalised) -> Floats:
-    last = final(problem.steps(1e-4), MOST_INNER_STEPS)
+    last = final(problem.steps(1e-4), MAX_INNER_STEPS)
     assert isinstance(last.metric, Mahalanobis)
     return last.metric.M
 
@@ -154,9 +154,7 @@ matrices have $\langle A, B \rangle \ge 0$.""",
 
         def terms_for(rows: Floats, labels: Ints) -> Listed:
             n, rng = len(own.X), np.random.default_rng(0)
-            pairs = rng.integers(
-                [n, 0], [n + len(rows), n], (min(n * len(rows) * 4, MOST_PAIRS), 2)
-            )
+            pairs = rng.integers([n, 0], [n + len(rows), n], (min(n * len(rows) * 4, MAX_PAIRS), 2))
             return _terms(stack(own.X, rows), np.r_[y[target], labels], pairs)
 
         start = sources.mean(axis=0) if len(sources) else own.start
@@ -165,12 +163,12 @@ matrices have $\langle A, B \rangle \ge 0$.""",
 
     def _task(self, training: Training, rows: Any) -> Penalised:
         X, y = training.X[rows], training.labels("TML")[rows]
-        if len(y) * (len(y) - 1) <= 2 * MOST_PAIRS:
+        if len(y) * (len(y) - 1) <= 2 * MAX_PAIRS:
             pairs: Ints = np.column_stack(np.triu_indices(len(y), 1))
         else:
-            pairs = random_tuples(len(y), MOST_PAIRS, training.rng)
+            pairs = random_tuples(len(y), MAX_PAIRS, training.rng)
             if (
-                note := f"A task's loss is estimated from {MOST_PAIRS:,} pairs."
+                note := f"A task's loss is estimated from {MAX_PAIRS:,} pairs."
             ) not in training.notes:
                 training.notes.append(note)
         return _alone(X, _terms(X, y, pairs), 1 - 1 / len(y), self.strength / 2)

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats
-from mlviz.exhibits import Directions, Exhibit
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
@@ -17,6 +16,7 @@ from mlviz.objectives.penalised import Penalised
 from mlviz.optim.frank_wolfe import line_search
 from mlviz.optim.terms import Listed
 from mlviz.step import Measure, Phase, Step, Stop
+from mlviz.step.exhibits import Directions, Exhibit
 from mlviz.training import Training
 from mlviz.words import change, latex, percent
 

@@ -11,7 +11,7 @@ USAGE = (
     "Give the rows as X, and their indices as fit(X, similar=[[i, j], ...], "
     "dissimilar=[[i, k], ...]) or fit(X, triplets=[[i, j, k], ...])."
 )
-MOST_SELF_PAIRS = 0.1  # as a share; two features on one short scale agree more often
+MAX_SELF_PAIRS = 0.1  # as a share; two features on one short scale agree more often
 
 
 def refuse_tuples(X: Any, y: Any) -> None:
@@ -35,4 +35,4 @@ def _are_index_pairs(X: Any) -> bool:
     if X.dtype.kind not in "iu" or X.shape[1:] != (2,) or not len(X) or X.min() < 0:
         return False
     overlap = X.min(axis=0).max() <= X.max(axis=0).min()
-    return bool(overlap and (X[:, 0] == X[:, 1]).mean() <= MOST_SELF_PAIRS)
+    return bool(overlap and (X[:, 0] == X[:, 1]).mean() <= MAX_SELF_PAIRS)

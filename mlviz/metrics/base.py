@@ -9,7 +9,7 @@ from scipy import sparse
 from mlviz.arrays import Floats, Ints, Rows, blocks, dense
 from mlviz.errors import InputError
 from mlviz.metrics.columns import Columns, in_order, names_of
-from mlviz.neighbors import smallest, squared_table
+from mlviz.metrics.neighbors import smallest, squared_table
 
 
 class Separator(NamedTuple):

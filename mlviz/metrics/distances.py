@@ -9,7 +9,7 @@ from scipy import sparse
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.errors import InputError
 from mlviz.metrics.base import Metric, Separator
-from mlviz.neighbors import most_similar, nearest, squared_table
+from mlviz.metrics.neighbors import most_similar, nearest, squared_table
 
 NEGLIGIBLE = 1e-10  # an eigenvalue this small beside the largest counts as zero
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from mlviz.arrays import Floats, Ints, Rows, blocks, dense
 from mlviz.metrics.base import Metric
 from mlviz.metrics.distances import Mahalanobis
-from mlviz.neighbors import nearest, smallest
+from mlviz.metrics.neighbors import nearest, smallest
 
 
 class Local(Metric):

@@ -8,12 +8,12 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.preprocessing import normalize
 
 from mlviz.arrays import Floats, Ints, Rows, dense
-from mlviz.atoms import Atom, MoveLog
 from mlviz.errors import InputError
+from mlviz.metrics.atoms import Atom, MoveLog
 from mlviz.metrics.base import Metric, Separator
 from mlviz.metrics.columns import in_order
-from mlviz.neighbors import most_similar
-from mlviz.reduction import Reduction
+from mlviz.metrics.neighbors import most_similar
+from mlviz.metrics.reduction import Reduction
 
 
 class Similarity(Metric):

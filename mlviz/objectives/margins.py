@@ -13,8 +13,8 @@ from mlviz.optim.pairs import scatter
 from mlviz.optim.terms import Hinges
 from mlviz.training import Training
 
-MOST_TRIPLETS = 120_000  # beyond these, only the nearest impostors are listed
-FEWEST_IMPOSTORS = 5
+MAX_TRIPLETS = 120_000  # beyond these, only the nearest impostors are listed
+MIN_IMPOSTORS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Margins:
         if y is None:
             return cls(X, *training.given_margins(), tasks=tasks)
         if n_impostors is None:
-            n_impostors = max(MOST_TRIPLETS // (len(y) * n_targets), FEWEST_IMPOSTORS)
+            n_impostors = max(MAX_TRIPLETS // (len(y) * n_targets), MIN_IMPOSTORS)
             cells = crossed(0 * y if tasks is None else tasks, y)
             if n_impostors < (cells.sum(axis=1, keepdims=True) - cells)[cells > 0].max():
                 training.notes.append(

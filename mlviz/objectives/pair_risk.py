@@ -8,16 +8,16 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, covariance, stack
 from mlviz.constraints import random_triplets
+from mlviz.constraints.sampling import random_tuples
 from mlviz.objectives.penalised import Penalised, even_start
 from mlviz.optim.pair_terms import THRESHOLD, AllPairs, ListedPairs, signs_of
 from mlviz.optim.penalties import Penalty
 from mlviz.optim.rounded_hinge import Cone
 from mlviz.optim.rulers import OneMatrix
 from mlviz.optim.terms import Hinges, Listed, Terms
-from mlviz.sampling import random_tuples
 from mlviz.training import Training
 
-MOST_PAIRS = 20_000_000  # a risk on more pairs than this is estimated instead
+MAX_PAIRS = 20_000_000  # a risk on more pairs than this is estimated instead
 ESTIMATING_PAIRS = 200_000
 
 
@@ -35,7 +35,7 @@ def pair_risk(
 
 def _pairs_to(train: Floats, labels: Ints, X: Floats, y: Ints) -> Terms:
     n = len(labels)
-    if n * len(y) <= MOST_PAIRS:
+    if n * len(y) <= MAX_PAIRS:
         return AllPairs(X, y, (train, labels))
     pairs = np.random.default_rng(0).integers([n, 0], [n + len(y), n], (ESTIMATING_PAIRS, 2))
     return ListedPairs(stack(train, X), pairs, signs_of(np.r_[labels, y], pairs))
@@ -52,7 +52,7 @@ def every_pair(training: Training) -> Terms:
     """All pairs of labelled rows; if those are too many to score, a fixed sample, with a note."""
     X, y = training.X, training.y
     assert y is not None
-    if (count := math.comb(len(y), 2)) <= MOST_PAIRS:
+    if (count := math.comb(len(y), 2)) <= MAX_PAIRS:
         return AllPairs(X, y)
     training.notes.append(
         f"The solver draws from all {count:,} pairs. The objective is estimated from "

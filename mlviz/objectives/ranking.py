@@ -9,8 +9,8 @@ from mlviz.arrays import Floats, Ints, Rows, stack
 from mlviz.constraints import apart, class_neighbors, neighbor_triplets, random_triplets
 from mlviz.errors import InputError
 from mlviz.metrics import Diagonal, DotProduct, Similarity
+from mlviz.metrics.reduction import Reduction
 from mlviz.optim import triplets as triplet_sums
-from mlviz.reduction import Reduction
 from mlviz.step import Measure, Problem, Step
 from mlviz.training import Training
 

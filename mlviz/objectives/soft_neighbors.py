@@ -6,13 +6,13 @@ from typing import ClassVar, Self
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, Mask, Rows, blocks, stack
-from mlviz.exhibits import Cells, Links, by_class
 from mlviz.metrics import Mahalanobis
 from mlviz.optim.soft_picks import soft_accuracy
 from mlviz.step import Measure, Problem
+from mlviz.step.exhibits import Cells, Links, by_class
 
 FAINTEST = 0.08  # a smaller probability is not drawn
-MOST_LINKED = 200  # rows
+MAX_LINKED = 200  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class SoftNeighbors(Problem):
         return replace(self, X=stack(self.X, X), y=np.r_[self.y, y], first_query=self.n_train)
 
     def links(self, metric: Mahalanobis) -> Links:
-        A, count = self.X - self.X.mean(axis=0), min(self.n_train, MOST_LINKED)
+        A, count = self.X - self.X.mean(axis=0), min(self.n_train, MAX_LINKED)
         P = self._picks(A, A @ metric.M, slice(0, count))[1]
         whose = "" if count == self.n_train else f", from {count} rows"
         return Links(f"chance of a pick{whose}", np.argwhere(P >= FAINTEST), P[P >= FAINTEST])

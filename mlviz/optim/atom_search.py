@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import Compressed, Floats, Ints, Rows
-from mlviz.atoms import Atom
 from mlviz.jit import kernel
+from mlviz.metrics.atoms import Atom
 
-MOST_OVERLAPS = 10_000_000  # 120 MB
+MAX_OVERLAPS = 10_000_000  # 120 MB
 
 
 @kernel
@@ -197,7 +197,7 @@ class AtomSearch:
 
         counted, unlisted = fill(0), np.diff(rows.starts)[omega.indices].sum() / 2
         size = int(counted.starts[-1])
-        return fill(size) if size <= min(unlisted / 4, MOST_OVERLAPS) else counted
+        return fill(size) if size <= min(unlisted / 4, MAX_OVERLAPS) else counted
 
     def weigh(self, weights: Floats) -> None:
         """Set the gradient to that with these triplet weights."""

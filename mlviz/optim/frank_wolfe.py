@@ -3,8 +3,8 @@
 import numpy as np
 
 from mlviz.arrays import Floats, Ints
-from mlviz.atoms import Atom, Move
 from mlviz.jit import kernel
+from mlviz.metrics.atoms import Atom, Move
 
 
 @kernel

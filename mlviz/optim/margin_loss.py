@@ -18,7 +18,7 @@ FIRST_WIDTH = 0.2  # of the rounded kink
 REACH = 1.15  # the working set takes in points this factor outside a margin
 RIVAL_WEIGHT = 0.003  # of impostor pairs beside target pairs, in the whitening
 FEW_POINTS = 100  # up to here, keeping every triplet costs less than guessing
-MOST_CANDIDATES = 150_000_000  # 600 MB
+MAX_CANDIDATES = 150_000_000  # 600 MB
 
 
 class Review(NamedTuple):
@@ -109,7 +109,7 @@ class MarginLoss(Smooth):
         for group in self.problem.triplets(E, 1 + self.kink.lead, reach):
             self.working_set.append(group)
             size += len(group.impostors)
-            if size > MOST_CANDIDATES:
+            if size > MAX_CANDIDATES:
                 raise InputError(
                     "The classes overlap so much that their impostors do not fit in memory. "
                     "Set impostors to nearest, or use fewer rows."

@@ -10,7 +10,7 @@ import numpy as np
 from mlviz.arrays import Floats, Rows
 from mlviz.optim.projections import project_psd
 
-MOST_ROUNDS = 20  # of the L2,1 prox in one call; the next call goes on from there
+MAX_ROUNDS = 20  # of the L2,1 prox in one call; the next call goes on from there
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ class RowNorms(Penalty):
         `dual` is their disagreement so far, per unit of step size. The next call starts from it.
         """
         U = eta * dual
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             norms = np.linalg.norm(V - U, axis=1, keepdims=True)
             kept = norms > eta * self.strength
             Y = (V - U) * kept * (1 - eta * self.strength / np.where(kept, norms, 1))

@@ -9,7 +9,7 @@ import numpy as np
 from mlviz.arrays import Floats
 
 GROWTH = 1.2  # of the step size, which every step tries
-MOST_HALVINGS = 400
+MAX_HALVINGS = 400
 
 
 class Smooth(ABC):
@@ -55,7 +55,7 @@ class Descent:
         else:
             eta = self.growth * self._eta
 
-        for _ in range(MOST_HALVINGS):
+        for _ in range(MAX_HALVINGS):
             V = y - eta * gradient
             z = prox(V, eta)
             change = z - y

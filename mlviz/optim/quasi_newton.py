@@ -9,7 +9,7 @@ import numpy as np
 from mlviz.arrays import Floats
 
 MEMORY = 10  # recent steps, from which the curvature is estimated
-MOST_HALVINGS = 20
+MAX_HALVINGS = 20
 
 
 class Reached(NamedTuple):
@@ -31,7 +31,7 @@ def quasi_newton(
         direction = -_bend(gradient, memory)
         longest = share * np.linalg.norm(z) / (np.linalg.norm(direction) or 1.0)
         move = direction * (min(longest, 1.0) if memory else longest)
-        for _ in range(MOST_HALVINGS):
+        for _ in range(MAX_HALVINGS):
             reached, slope = f(z + move)
             if reached <= value + 1e-4 * np.vdot(gradient, move):
                 break

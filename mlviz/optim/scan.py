@@ -6,7 +6,7 @@ import numpy as np
 
 from mlviz.arrays import BLOCK_ENTRIES, Floats, Ints, blocks
 from mlviz.jit import kernel
-from mlviz.neighbors import expand
+from mlviz.metrics.neighbors import expand
 from mlviz.optim.impostors import Triplets
 
 

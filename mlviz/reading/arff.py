@@ -22,7 +22,7 @@ WEIGHT = re.compile(r"[,\s]\{ ?[\d.eE+-]{1,30} ?\}$")
 def read_arff(name: str, text: str, notes: list[str]) -> Table:
     import arff  # type: ignore[import-untyped]
 
-    limits.check_size(name, rows=text.count("\n") - limits.MOST_COLUMNS, cells=text.count(","))
+    limits.check_size(name, rows=text.count("\n") - limits.MAX_COLUMNS, cells=text.count(","))
     lines = [_without_remark(line).strip() for line in text.split("\n")]
     start = next((at for at, line in enumerate(lines) if line.lower().startswith("@data")), None)
     if start is None:

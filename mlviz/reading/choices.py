@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
+from mlviz.decoding import ENCODINGS
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO, Knob, knobs_of
 from mlviz.words import listed
@@ -19,22 +20,6 @@ ROLES = {
     "task": "Task",
     "domain": "Domain",
     "ignore": "Leave out",
-}
-ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
-    "cp1252": "Western (Windows-1252)",
-    "cp1250": "Central European (Windows-1250)",
-    "cp1251": "Cyrillic (Windows-1251)",
-    "cp1253": "Greek (Windows-1253)",
-    "cp1254": "Turkish (Windows-1254)",
-    "cp1255": "Hebrew (Windows-1255)",
-    "cp1256": "Arabic (Windows-1256)",
-    "cp932": "Japanese (Shift JIS)",
-    "gb18030": "Simplified Chinese (GB 18030)",
-    "cp950": "Traditional Chinese (Big5)",
-    "cp949": "Korean (Windows-949)",
-    "mac-roman": "Western (Mac Roman)",
 }
 GUESS = (AUTO, "Guess")
 

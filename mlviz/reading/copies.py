@@ -10,7 +10,7 @@ from mlviz.arrays import Ints, Mask, Rows, blocks
 from mlviz.reading.table import Column, Table
 
 FEW_VALUES = 20
-MOST_COLUMNS_TRIED = 30
+MAX_COLUMNS_TRIED = 30
 SIGNIFICANCE = 0.05
 
 
@@ -80,7 +80,7 @@ def _pairs_by_chance(features: Sequence[Column], hashes: np.ndarray, equal_pairs
     estimate = n * (n - 1) / 2 * agreeing.prod()
     # In a column that is almost constant, a single pair that differs would count for too many.
     varied = np.flatnonzero(agreeing <= 0.75)
-    for a in varied[np.argsort(-agreeing[varied])][:MOST_COLUMNS_TRIED].tolist():
+    for a in varied[np.argsort(-agreeing[varied])][:MAX_COLUMNS_TRIED].tolist():
         near_pairs = _equal_pairs(hashes - _column_hashes(features[a], a)) - equal_pairs
         estimate = max(estimate, near_pairs * agreeing[a] / (1 - agreeing[a]))
     return float(estimate)

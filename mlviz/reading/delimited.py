@@ -25,7 +25,7 @@ NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 
 
 def read_delimited(name: str, text: str, encoding: str, layout: Layout, notes: list[str]) -> Table:
-    csv.field_size_limit(limits.MOST_UNPACKED)  # a cell may be a whole document
+    csv.field_size_limit(limits.MAX_UNPACKED)  # a cell may be a whole document
     separator = layout.separator
     if hint := re.match(r'"?sep=(.)"?[,;\t ]*\n', text, re.IGNORECASE):  # Excel's convention
         text = text[hint.end() - 1 :]

@@ -101,7 +101,7 @@ def join(
             "or text; or, if the columns were not told apart, set separator."
         )
     limits.check_size(table.name, features=len(names))
-    thin = thin or n * len(names) > min(max(SMALL, GROWTH * read), limits.MOST_CELLS)
+    thin = thin or n * len(names) > min(max(SMALL, GROWTH * read), limits.MAX_CELLS)
     runs: list[Rows] = []  # neighbouring numbers go together, since there may be thousands
     for is_vector, run in groupby(arrays, key=lambda X: X.ndim == 1):
         members = list(run)

@@ -22,7 +22,7 @@ class File:
         try:
             limits.check_bytes(path.name, path.stat().st_size)
             with path.open("rb") as stream:  # a pipe has no size, and may have no end
-                return cls(path.name, stream.read(limits.MOST_BYTES + 1))
+                return cls(path.name, stream.read(limits.MAX_BYTES + 1))
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 

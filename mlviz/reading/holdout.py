@@ -14,13 +14,13 @@ from mlviz.reading.column_roles import FEATURES, ColumnRoles
 from mlviz.reading.copies import find_copies
 from mlviz.reading.given_split import marked_for_test
 from mlviz.reading.identifiers import ID
-from mlviz.reading.roles import FEWEST_GROUPS
+from mlviz.reading.roles import MIN_GROUPS
 from mlviz.reading.table import Column, Table
 from mlviz.words import counted, listed
 
 # Ways to cut an ID into pieces: at punctuation, also between letters and digits, or anywhere.
 PIECES = tuple(map(re.compile, (r"[^\W_]+", r"[^\W\d_]+|\d+", r".")))
-MOST_CHARACTERS = 300  # of an ID
+MAX_CHARACTERS = 300  # of an ID
 
 
 class HoldOut(NamedTuple):
@@ -70,11 +70,9 @@ def _suggest_part(found: ColumnRoles, notes: list[str]) -> None:
     """An ID such as S01_3 may start with its subject. Only the user can know."""
     for column in found.having("ignore"):
         if found.roles[column.name].reason == ID and column.strays.all():
-            cells = [
-                column.cell(row)[:MOST_CHARACTERS] for row in range(min(len(column.gaps), 500))
-            ]
+            cells = [column.cell(row)[:MAX_CHARACTERS] for row in range(min(len(column.gaps), 500))]
             starts = [re.sub(r"[\W_][^\W_]*$", "", cell) for cell in cells]
-            if FEWEST_GROUPS <= len({*starts}) <= len({*cells}) / 2:
+            if MIN_GROUPS <= len({*starts}) <= len({*cells}) / 2:
                 notes.append(
                     f"If {starts[0]!r} in {cells[0]!r} names a subject with several rows, errors "
                     f"are too low. Then give {column.name!r} the role group, and set group_part to "
@@ -85,7 +83,7 @@ def _suggest_part(found: ColumnRoles, notes: list[str]) -> None:
 def _part_of(column: Column, example: str) -> Column:
     """From each cell, the part that stands where `example` stands in the first that holds it."""
     names, of = column.levels
-    names = [name[:MOST_CHARACTERS] for name in names]
+    names = [name[:MAX_CHARACTERS] for name in names]
     holders = [name for name in names if example in name][:100]
     for pieces in PIECES:
         wanted = pieces.findall(example)

@@ -32,15 +32,15 @@ def _read(
 ) -> Generator[Any, None, None]:
     """What `reader` yields in its process. `advice` says how to need less memory."""
     try:
-        yield from limited_process.iterate(reader, limits.MOST_MEMORY, limits.MOST_SECONDS)
+        yield from limited_process.iterate(reader, limits.MAX_MEMORY, limits.MAX_SECONDS)
     except TimeoutError:
         raise InputError(
-            f"{file.name} takes over {limits.MOST_SECONDS} s to open. Save fewer rows."
+            f"{file.name} takes over {limits.MAX_SECONDS} s to open. Save fewer rows."
         ) from None
     except MemoryError:
         raise InputError(
             f"mlviz ran out of memory while opening {file.name}; it uses at most "
-            f"{size(limits.MOST_MEMORY)} for that. {advice}"
+            f"{size(limits.MAX_MEMORY)} for that. {advice}"
         ) from None
     except limited_process.ProcessError as error:
         reason = str(error).strip().rpartition("\n")[2][:120].rstrip(".")
@@ -54,7 +54,7 @@ def _read(
 
 
 def read_workbook(file: File, layout: Layout) -> Table:
-    reader = partial(native_readers.workbook, file.data, layout.sheet, limits.MOST_CELLS)
+    reader = partial(native_readers.workbook, file.data, layout.sheet, limits.MAX_CELLS)
     with closing(_read(file, "workbook", reader, f"Save fewer rows. {FAR_CELL}")) as parts:
         return _tabulate_sheet(file, layout, parts)
 
@@ -71,10 +71,10 @@ def _tabulate_sheet(file: File, layout: Layout, parts: Iterator[Any]) -> Table:
     if others := [other for other in sheets if other != sheet and layout.sheet is None]:
         notes.append(f"The sheet {sheet!r} was read. Set sheet for another: {listed(others)}.")
     with among(sheets, sheet):
-        if height * width > limits.MOST_CELLS:
+        if height * width > limits.MAX_CELLS:
             raise InputError(
                 f"{name} reaches row {height:,} and column {width:,}, which is more than the "
-                f"limit of {limits.MOST_CELLS:,} cells. {FAR_CELL}"
+                f"limit of {limits.MAX_CELLS:,} cells. {FAR_CELL}"
             )
         cells = gather(name, chain.from_iterable(parts), notes, from_sheet=True)
         table = tabulate(name, "Workbook", cells, layout, notes, None)
@@ -86,7 +86,7 @@ def read_matlab(file: File, layout: Layout) -> Table:
         raise InputError(f"{file.name} is in MATLAB's 7.3 format. Save it with the option '-v7'.")
     if file.data[126:128] == b"IM":
         _check_unpacked(file)
-    reader = partial(native_readers.matlab, file.data, limits.MOST_CELLS)
+    reader = partial(native_readers.matlab, file.data, limits.MAX_CELLS)
     (output,) = _read(file, "MATLAB file", reader, "Save fewer rows or variables.")
     limits.check_unpacked(file.name, len(output))
     return read_arrays(File(file.name, output), layout, "MATLAB")

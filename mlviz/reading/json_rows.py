@@ -11,7 +11,7 @@ from mlviz.reading import limits
 from mlviz.reading.table import Column, Table, distinct_names
 from mlviz.words import counted
 
-MOST_DEPTH = 5  # of objects within objects
+MAX_DEPTH = 5  # of objects within objects
 
 
 def read_json(name: str, text: str, notes: list[str]) -> Table:
@@ -20,7 +20,7 @@ def read_json(name: str, text: str, notes: list[str]) -> Table:
     for row, (place, record) in enumerate(_items(name, text) if listed else _lines(name, text)):
         if not isinstance(record, dict):
             raise InputError(f'Each row of {name} must be a JSON object, as in {{"size": 1.5}}.')
-        for key, value in _flattened(record, MOST_DEPTH):
+        for key, value in _flattened(record, MAX_DEPTH):
             cells.setdefault(key, {})[row] = value
         places.append(place)
         limits.check_size(name, rows=row + 1, columns=len(cells), cells=(row + 1) * len(cells))

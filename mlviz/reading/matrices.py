@@ -154,7 +154,7 @@ def _tabulate(name: str, form: str, X: Any, others: dict[str, Any], notes: list[
         key: np.ravel(array.toarray() if sparse.issparse(array) else array)
         for key, array in others.items()
         if array.dtype.kind in NUMERIC + "US"
-        and 0 < math.prod(array.shape) == max(array.shape, default=0) <= limits.MOST_FEATURES
+        and 0 < math.prod(array.shape) == max(array.shape, default=0) <= limits.MAX_FEATURES
     }
     labels = [len(v) for key, v in vectors.items() if key.lower() in Y_NAMES]
     if X.ndim == 2 and labels and X.shape[0] != labels[0] == X.shape[1]:

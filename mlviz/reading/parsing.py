@@ -5,13 +5,13 @@ import re
 import zipfile
 
 from mlviz.datasets import formats
+from mlviz.decoding import decode
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO
 from mlviz.reading import limits
 from mlviz.reading.arff import read_arff
 from mlviz.reading.choices import GUESSES, Choices, Layout
 from mlviz.reading.delimited import read_delimited
-from mlviz.reading.encoding import decode
 from mlviz.reading.file import FORMATS, File, reading_as
 from mlviz.reading.isolated import read_matlab, read_workbook
 from mlviz.reading.json_rows import read_json
@@ -58,7 +58,7 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
     name, data = file.name, file.data
     if wrappers and formats.is_packed(data):
         with reading_as(name, "a whole compressed file"):
-            data = formats.unpacked(data, limits.MOST_UNPACKED + 1)
+            data = formats.unpacked(data, limits.MAX_UNPACKED + 1)
         limits.check_unpacked(name, len(data))
         return _parse(File(name, data), layout, wrappers - 1)
     if wrappers and data.startswith(ZIP):
@@ -78,7 +78,7 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
         if data.startswith(starts):
             raise InputError(f"mlviz does not read {name}'s format: {kind}. Save it as {FORMATS}.")
     notes: list[str] = []
-    text, encoding = decode(file, layout.encoding, notes)
+    text, encoding = decode(name, data, layout.encoding, notes)
     if ARFF.match(text):
         with reading_as(name, "an ARFF file"):
             return read_arff(name, text, notes)

@@ -14,7 +14,7 @@ from mlviz.reading.numerals import spelled
 from mlviz.reading.table import Table
 from mlviz.words import counted
 
-MOST_LISTED = 200  # columns in a Reading
+MAX_LISTED = 200  # columns in a Reading
 HEAD_ROWS, HEAD_COLUMNS, HEAD_CHARACTERS = 8, 30, 80
 
 
@@ -71,7 +71,7 @@ def describe(table: Table, found: ColumnRoles, reading: Reading) -> None:
     order = sorted(
         range(len(table.names)), key=lambda a: (table.names[a] != reading.label, plain(a))
     )
-    for column in (found.columns[table.names[a]] for a in sorted(order[:MOST_LISTED])):
+    for column in (found.columns[table.names[a]] for a in sorted(order[:MAX_LISTED])):
         name, (role, reason) = column.name, found.roles[column.name]
         finding = found.findings.get(name, "")
         if role == "ignore":
@@ -86,7 +86,7 @@ def describe(table: Table, found: ColumnRoles, reading: Reading) -> None:
         reading.columns.append(
             Described(name, role, name not in found.given, finding, gaps, examples)
         )
-    reading.unlisted = len(order[MOST_LISTED:]) + (len(table.block.names) if table.block else 0)
+    reading.unlisted = len(order[MAX_LISTED:]) + (len(table.block.names) if table.block else 0)
     counts = [counted(table.n_rows, "row")]
     if data := reading.dataset:
         kind = "sparse feature" if sparse.issparse(data.X) else "feature"

@@ -42,7 +42,7 @@ FEW, MANY = 20, 200  # categories
 SAMPLE = 100  # distinct values that show what a column holds
 
 
-FEWEST_GROUPS = 5  # to train on some and hold out others
+MIN_GROUPS = 5  # to train on some and hold out others
 CONSTANT, SIDE_ARRAY = "one value throughout", "a side array"
 
 
@@ -72,7 +72,7 @@ def guess_role(column: Column, first: Mask, *, alone: bool) -> Guess:
     if ID_NAME.fullmatch(column.name[:100]) or _names_subjects(column):
         return identifier(column, first)
     if column.declared in ("extra", "meta"):
-        if name in ("group", "groups") and len(column.sizes) >= FEWEST_GROUPS:
+        if name in ("group", "groups") and len(column.sizes) >= MIN_GROUPS:
             return Guess("group")  # scikit-learn's word
         return Guess("ignore", SIDE_ARRAY if column.declared == "extra" else "a side note")
     if name in ("split", "fold", "kfold"):
@@ -110,7 +110,7 @@ def guess_role(column: Column, first: Mask, *, alone: bool) -> Guess:
 def identifier(column: Column, first: Mask) -> Guess:
     """An ID is left out. If it repeats, it also keeps its rows together."""
     repeats = len(column.sizes) < np.count_nonzero(first & ~column.gaps)
-    return Guess("group") if repeats and len(column.sizes) >= FEWEST_GROUPS else Guess("ignore", ID)
+    return Guess("group") if repeats and len(column.sizes) >= MIN_GROUPS else Guess("ignore", ID)
 
 
 def _names_domains(column: Column) -> bool:
@@ -129,7 +129,7 @@ def is_subject_name(name: str) -> bool:
 
 def _names_subjects(column: Column) -> bool:
     """A "subject" may also be a school's or a letter's, and an "animal" a species."""
-    if not is_subject_name(column.name) or len(column.sizes) < FEWEST_GROUPS:
+    if not is_subject_name(column.name) or len(column.sizes) < MIN_GROUPS:
         return False
     sample = column.levels.names[:SAMPLE]
     if len(words_of(column.name)) > 1 or all(CODE.fullmatch(name[:50]) for name in sample):

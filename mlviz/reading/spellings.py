@@ -10,7 +10,7 @@ from mlviz.reading.choices import Choices, folded
 from mlviz.reading.table import Column
 from mlviz.words import listed
 
-MOST_VALUES = 10_000  # more are IDs or documents
+MAX_VALUES = 10_000  # more are IDs or documents
 STRAY_SHARE = 0.25  # of the commonest spelling's rows
 TWO_CAPITALS = re.compile("[A-Z]{2}")
 
@@ -21,7 +21,7 @@ def plain(text: str) -> str:
 
 
 def mend(column: Column, choices: Choices, notes: list[str]) -> Column:
-    if column.codes is None or len(column.sizes) > MOST_VALUES:
+    if column.codes is None or len(column.sizes) > MAX_VALUES:
         return column
     column = _with_na(column, choices.na, notes)
     return _joined(column, choices.merge_labels, notes)

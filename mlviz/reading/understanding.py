@@ -20,12 +20,12 @@ from mlviz.reading.label_guess import candidates
 from mlviz.reading.labels import classes_of, groups_of
 from mlviz.reading.pairs import read_marks
 from mlviz.reading.parsing import parse
-from mlviz.reading.preview import MOST_LISTED, Question, Reading, classes_counted, describe, head_of
+from mlviz.reading.preview import MAX_LISTED, Question, Reading, classes_counted, describe, head_of
 from mlviz.reading.roles import LABEL_NAMES, holds_numbers
 from mlviz.reading.table import Levels, Table
 from mlviz.words import counted, listed
 
-MOST_IDS = 5  # columns that are kept for the export
+MAX_IDS = 5  # columns that are kept for the export
 
 
 def read(
@@ -62,7 +62,7 @@ def understand(
     except InputError as error:
         reading.problem = str(error)
     reading.label = found.label_name
-    if (tasks := found.having(*TASKS)) and len(tasks[0].sizes) <= MOST_LISTED:
+    if (tasks := found.having(*TASKS)) and len(tasks[0].sizes) <= MAX_LISTED:
         reading.groups = tuple(tasks[0].sorted_levels(np.ones(table.n_rows, bool)).names)
     describe(table, found, reading)
     return reading
@@ -152,7 +152,7 @@ def _origin(found: ColumnRoles, kept: Mask) -> Origin:
         found.label.name if found.label else None,
         [column.name for column in found.having(*FEATURES) if column.declared != "number"],
         rows=None if kept.all() else np.flatnonzero(kept),
-        ids=tuple((column.name, column.texts(kept)) for column in ids[:MOST_IDS]),
+        ids=tuple((column.name, column.texts(kept)) for column in ids[:MAX_IDS]),
     )
 
 

@@ -19,7 +19,7 @@ class Flat(NamedTuple):
     axes: Floats  # orthonormal columns, as far as the embedding has two dimensions
     zoom: float
     kept: float  # the share of the embedding's variance that the picture shows
-    pose: Floats
+    orientation: Floats
 
     def place(self, Z: Rows) -> Floats:
         return _offsets(Z, self.centre, self.axes) * self.zoom

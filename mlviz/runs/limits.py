@@ -6,19 +6,19 @@ from mlviz.datasets.scaling import check_scaling
 from mlviz.errors import InputError
 from mlviz.knobs import Value
 from mlviz.methods import METHODS, Euclidean
-from mlviz.methods.driver import MOST_DENSE_FEATURES, check_width
+from mlviz.methods.driver import MAX_DENSE_FEATURES, check_width
 from mlviz.runs.cost import Cost, estimate
 from mlviz.runs.experiment import Experiment
 from mlviz.words import duration, size
 
-MOST_FEATURES = 200  # for a full matrix
-MOST_VALUES = 800_000  # nonzeros after scaling
-MOST_FRAME_SECONDS = 1.5
-MOST_FIT_SECONDS = 1800
-MOST_FIT_BYTES = 2e9  # of the rows alone, if a method needs them dense
-MOST_PCA_BYTES = 400e6  # of the axes, in the Playground
+MAX_FEATURES = 200  # for a full matrix
+MAX_VALUES = 800_000  # nonzeros after scaling
+MAX_FRAME_SECONDS = 1.5
+MAX_FIT_SECONDS = 1800
+MAX_FIT_BYTES = 2e9  # of the rows alone, if a method needs them dense
+MAX_PCA_BYTES = 400e6  # of the axes, in the Playground
 SAMPLES = [digit * 10**power for power in range(5, 1, -1) for digit in (5, 2, 1)]
-MOST_OTHER_METHODS = 3
+MAX_OTHER_METHODS = 3
 
 Check = Callable[[Experiment], None]  # raises InputError
 
@@ -33,36 +33,36 @@ def _checked_cost(experiment: Experiment, most_features: int) -> Cost:
 
 def check_playable(experiment: Experiment) -> None:
     """Raise InputError if the run would not fit a Run's memory or pace, without starting it."""
-    cost, learner = _checked_cost(experiment, MOST_FEATURES), experiment.estimator()
+    cost, learner = _checked_cost(experiment, MAX_FEATURES), experiment.estimator()
     if experiment.method == Euclidean.about.id:  # it needs no matrix, but the pictures draw one
         drawn = experiment["kernel_components"] if experiment.kernelized else cost.features
-        if drawn > MOST_FEATURES:
+        if drawn > MAX_FEATURES:
             raise InputError(
-                f"The pictures of the Euclidean distance take at most {MOST_FEATURES} features, "
+                f"The pictures of the Euclidean distance take at most {MAX_FEATURES} features, "
                 f"not {drawn:,}. Reduce them with PCA, or use HDSL."
             )
     if cost.features < 2:
         raise InputError("The pictures need two features. With one, all metrics rank alike.")
     axes = 8 * experiment.dataset().X.shape[1] * cost.features
-    if experiment["scaling"] == "pca" and axes > MOST_PCA_BYTES:
+    if experiment["scaling"] == "pca" and axes > MAX_PCA_BYTES:
         raise InputError(f"These principal axes would take {size(axes)}. Keep fewer of them.")
-    if (stored := learner.stored_values(cost.values)) > MOST_VALUES:
+    if (stored := learner.stored_values(cost.values)) > MAX_VALUES:
         raise InputError(
             f"With this scaling the data hold {cost.values:,} nonzero values, and the Playground "
-            f"takes at most {MOST_VALUES * cost.values // stored:,}. Use fewer rows or features."
+            f"takes at most {MAX_VALUES * cost.values // stored:,}. Use fewer rows or features."
         )
-    if cost.frame_seconds > MOST_FRAME_SECONDS:
+    if cost.frame_seconds > MAX_FRAME_SECONDS:
         raise InputError(
             f"On {cost.rows:,} rows, each frame of {learner.about.name} would take roughly "
             f"{duration(cost.frame_seconds)}, since it compares every row with every other."
         )
 
 
-def check_fit(experiment: Experiment, most_seconds: float = MOST_FIT_SECONDS) -> None:
+def check_fit(experiment: Experiment, most_seconds: float = MAX_FIT_SECONDS) -> None:
     """The same for a fit that nobody watches."""
-    cost, learner = _checked_cost(experiment, MOST_DENSE_FEATURES), experiment.estimator()
+    cost, learner = _checked_cost(experiment, MAX_DENSE_FEATURES), experiment.estimator()
     what = f"{learner.about.name} on {cost.rows:,} rows of {cost.features:,} features would take"
-    if learner.full_matrix and (needed := 8 * cost.rows * cost.features) > MOST_FIT_BYTES:
+    if learner.full_matrix and (needed := 8 * cost.rows * cost.features) > MAX_FIT_BYTES:
         raise InputError(f"{what} over {size(needed)} of memory.")
     if cost.fit_seconds > most_seconds:
         raise InputError(f"{what} roughly {duration(cost.fit_seconds)}.")
@@ -122,8 +122,8 @@ def cheaper(experiment: Experiment, check: Check) -> dict[str, Experiment]:
         if method.about.traits.supervision != "none"
     ]
     able = [(words, other) for words, other in others if passes(check, other)]
-    found |= dict(able[:MOST_OTHER_METHODS])
-    if not able and p > MOST_FEATURES:  # those that keep every feature may still do with fewer rows
+    found |= dict(able[:MAX_OTHER_METHODS])
+    if not able and p > MAX_FEATURES:  # those that keep every feature may still do with fewer rows
         for words, other in others:
             found |= {} if other.estimator().full_matrix else fitting(other, words)
     return found

@@ -8,11 +8,11 @@ from urllib.parse import parse_qsl, urlencode
 from mlviz.datasets import DATASETS
 from mlviz.datasets.base import Source
 from mlviz.datasets.drawing import Drawing
-from mlviz.datasets.own import Upload
 from mlviz.datasets.pen import starter
 from mlviz.errors import InputError
 from mlviz.knobs import Knob, knobs_of, spell
 from mlviz.methods import METHODS
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.view import LAST, View
 

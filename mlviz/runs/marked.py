@@ -9,7 +9,7 @@ from mlviz.datasets.base import Dataset, Marks
 from mlviz.datasets.split import Part
 from mlviz.metrics import Metric
 from mlviz.runs.scores import Scorer
-from mlviz.runs.uses import Verification
+from mlviz.runs.task_scores import Verification
 
 BLOCK = 128  # pairs; their scores are the diagonal of a table
 

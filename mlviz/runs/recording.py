@@ -10,12 +10,12 @@ from typing import Generic, Protocol, TypeVar
 
 from mlviz.methods.driver import closing_notes
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.trial import Trial
+from mlviz.runs.prepared import PreparedExperiment
 from mlviz.step import Step, Stop
 
 HISTORY_BYTES = 16_000_000
 STEP_OVERHEAD = 4000  # the Python objects around a step's arrays
-MOST_SCORES = 600
+MAX_SCORES = 600
 OPENING = 10  # the first steps, where most happens, are always scored
 
 
@@ -30,7 +30,7 @@ class Scored(Protocol):
 Score = TypeVar("Score", bound=Scored)
 
 
-class Recording(Trial, ABC, Generic[Score]):
+class Recording(PreparedExperiment, ABC, Generic[Score]):
     """Recent steps are kept; older ones are computed again, which the seed makes exact.
 
     The curve scores every `stride`-th step, and the stride doubles as the run grows.
@@ -114,7 +114,7 @@ class Recording(Trial, ABC, Generic[Score]):
     def _record(self, step: Step) -> None:
         self.latest = step
         self._keep(step)
-        if len(self.curve) >= MOST_SCORES:
+        if len(self.curve) >= MAX_SCORES:
             self.stride *= 2
             self.curve = [score for score in self.curve if self._due(score.iteration)]
         if self._due(step.iteration) or self.stop:

@@ -9,17 +9,17 @@ from mlviz.datasets.split import Part
 from mlviz.errors import InputError
 from mlviz.methods import LMNN
 from mlviz.metrics import Metric
-from mlviz.runs.scores import Ballot, Scorer
+from mlviz.runs.scores import KnnQueries, Scorer
 from mlviz.step import final
 
-MOST_VALUES = 15_000  # rows × features; more would keep the first picture waiting
-MOST_FEATURES = 60
-MOST_STEPS = 150  # on the showcases, later steps no longer change the error
+MAX_VALUES = 15_000  # rows × features; more would keep the first picture waiting
+MAX_FEATURES = 60
+MAX_STEPS = 150  # on the showcases, later steps no longer change the error
 GLOBAL, ALONE = "global LMNN", "LMNN alone"
 
 
 def lmnn(part: Part) -> Metric:
-    return final(LMNN(tol=1e-3, max_iter=MOST_STEPS).steps(part.X, part.y)).metric
+    return final(LMNN(tol=1e-3, max_iter=MAX_STEPS).steps(part.X, part.y)).metric
 
 
 class Rivals:
@@ -27,7 +27,7 @@ class Rivals:
 
     def __init__(self, scorer: Scorer, *, curved: bool, any_size: bool = False) -> None:
         self.scorer, self.curved, X = scorer, curved, scorer.split.train.X
-        small = X.size <= MOST_VALUES and X.shape[1] <= MOST_FEATURES
+        small = X.size <= MAX_VALUES and X.shape[1] <= MAX_FEATURES
         self.affordable = (small or any_size) and not sparse.issparse(X)
 
     @cached_property
@@ -53,5 +53,7 @@ class Rivals:
         wrong = []
         for group, (voters, metric) in self._fitted.items():
             queries = part.only(part.groups == group)
-            wrong.append(Ballot(group, queries, voters, None).votes(metric, scorer.k) != queries.y)
+            wrong.append(
+                KnnQueries(group, queries, voters, None).votes(metric, scorer.k) != queries.y
+            )
         return {ALONE: float(np.concatenate(wrong).mean())}

@@ -21,7 +21,7 @@ class Score(NamedTuple):
     train_error: float
     validation_error: float
     classifier_error: float  # on the validation rows; NaN if the method has no classifier
-    pose: Floats  # of the learned space's picture
+    orientation: Floats  # of the learned space's picture
 
     @property
     def objective(self) -> float:
@@ -43,5 +43,5 @@ class Run(Recording[Score]):
             self.scorer.error(step.metric, self.split.train),
             self.scorer.error(step.metric, self.split.validation),
             self.scorer.classifier_error(step.metric, self.split.validation),
-            flatten(step.metric, self._seen, earlier.pose if earlier else None).pose,
+            flatten(step.metric, self._seen, earlier.orientation if earlier else None).orientation,
         )

@@ -13,13 +13,13 @@ from mlviz.arrays import Ints, Rows
 from mlviz.datasets.scaling import standardiser
 from mlviz.datasets.split import Part, Split, unscaled
 from mlviz.metrics import Cosine, Euclidean, Metric, Similarity, classify, unwarp
-from mlviz.neighbors import vote
+from mlviz.metrics.neighbors import vote
 from mlviz.step import Problem, Step
 
 MAJORITY = "majority"
 
 
-class Ballot(NamedTuple):
+class KnnQueries(NamedTuple):
     """Queries of one group, and the rows that vote on them."""
 
     group: int
@@ -68,7 +68,7 @@ class Scorer:
         source = dataset.groups.voters
         return train.only(train.groups == (group if source is None else source))
 
-    def ballots(self, part: Part) -> Iterator[Ballot]:
+    def knn_queries(self, part: Part) -> Iterator[KnnQueries]:
         """One for each group of `part`, or only for the target if it is among them."""
         groups, present = self.split.dataset.groups, np.unique(part.groups).tolist()
         if groups and groups.target is not None and groups.target in present:
@@ -77,7 +77,7 @@ class Scorer:
             queries = part if groups is None else part.only(part.groups == group)
             voters = self.voters(part, group)
             own = np.array_equal(queries.rows, voters.rows)
-            yield Ballot(group, queries, voters, np.arange(len(voters.y)) if own else None)
+            yield KnnQueries(group, queries, voters, np.arange(len(voters.y)) if own else None)
 
     def predict(self, metric: Metric, queries: Rows, group: int = 0) -> Ints:
         """For any points of the space."""
@@ -87,7 +87,7 @@ class Scorer:
 
     def error(self, metric: Metric, part: Part) -> float:
         """The share of wrong votes. A row may not vote for itself."""
-        wrong = [ballot.votes(metric, self.k) != ballot.queries.y for ballot in self.ballots(part)]
+        wrong = [knn.votes(metric, self.k) != knn.queries.y for knn in self.knn_queries(part)]
         return float(np.concatenate(wrong).mean()) if wrong else math.nan
 
     def classifier_error(self, metric: Metric, part: Part) -> float:

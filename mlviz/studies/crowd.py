@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from mlviz.arrays import Floats, Ints
+from mlviz.constraints.sampling import random_tuples
 from mlviz.datasets import DATASETS
 from mlviz.datasets.base import Dataset
 from mlviz.datasets.roles import split_rows
@@ -15,12 +16,11 @@ from mlviz.datasets.scaling import principal_axes
 from mlviz.metrics import Metric
 from mlviz.optim.pair_terms import AllPairs, hinges, signs_of
 from mlviz.runs.experiment import PCA_COMPONENTS
-from mlviz.sampling import random_tuples
 from mlviz.studies.base import data_knob
 from mlviz.studies.selection import Labelled, mistakes
 from mlviz.training import Training
 
-MOST_HELD_OUT = 2000
+MAX_HELD_OUT = 2000
 SYNTHETIC_ROWS = 3334  # of which 2,000 train
 
 DATA = data_knob("mnist", "mnist-full", "digits", "two-blobs")
@@ -65,7 +65,7 @@ def training_rows(data: str) -> tuple[Dataset, Ints, Ints]:
     train, validation, test = split_rows(dataset.y, 0, dataset.first_test_row)
     if dataset.first_test_row is not None:  # learn from all of the publisher's training rows
         train, validation = np.r_[train, validation], test
-    return dataset, train, validation[:MOST_HELD_OUT]
+    return dataset, train, validation[:MAX_HELD_OUT]
 
 
 @lru_cache(maxsize=4)

@@ -19,9 +19,10 @@ from mlviz.methods.base import MAX_ITER
 from mlviz.metrics import SparseBilinear
 from mlviz.optim.projections import project_psd
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.growth import MOST_VALIDATION_ROWS
 from mlviz.runs.scores import Scorer
-from mlviz.studies.base import SEED, Row, Study, Update, data_knob, timed
+from mlviz.runs.spread import Row
+from mlviz.studies.base import SEED, Study, Update, data_knob, timed
+from mlviz.studies.growth_run import MAX_VALIDATION_ROWS
 from mlviz.studies.selection import WEIGHTINGS
 
 QUICK_NONZEROS = 60_000  # up to which the exact search takes a fraction of a second
@@ -107,7 +108,7 @@ class Race(Study):
         _warm_up()
         cases = list(product(range(self.seed, self.seed + self.n_seeds), SEARCHES))
         for place, (seed, search) in enumerate(cases):
-            split = _split(self.data, self.scaling, seed).trimmed(MOST_VALIDATION_ROWS)
+            split = _split(self.data, self.scaling, seed).trimmed(MAX_VALIDATION_ROWS)
             scorer = Scorer(split, 3, HDSL.baseline, self.scaling)
             baselines = {f"{name} error": e for name, e in scorer.validation_baselines.items()}
             scale = self.scale or _usual_scale(split.train.X)

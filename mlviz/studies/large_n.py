@@ -10,16 +10,17 @@ from typing import Annotated
 import numpy as np
 
 from mlviz.arrays import Floats, Ints
+from mlviz.constraints.sampling import COMPLETE, INCOMPLETE, SUBSAMPLE, draw, subsample_size
 from mlviz.knobs import Knob
 from mlviz.methods import SGD, Hinge, hinge, sgd
 from mlviz.methods.driver import drive
 from mlviz.metrics import Euclidean, Mahalanobis
-from mlviz.objectives.pair_risk import MOST_PAIRS
+from mlviz.objectives.pair_risk import MAX_PAIRS
 from mlviz.optim.pair_terms import hinges, signs_of
 from mlviz.optim.pairs import squared_distances
-from mlviz.sampling import COMPLETE, INCOMPLETE, SUBSAMPLE, draw, subsample_size
+from mlviz.runs.spread import Row
 from mlviz.studies import ustatistics
-from mlviz.studies.base import SEED, Row, Study, Update, timed
+from mlviz.studies.base import SEED, Study, Update, timed
 from mlviz.studies.crowd import COMPONENTS, DATA, Crowd, crowd
 from mlviz.studies.ustatistics import NORMAL_ZETAS, Moments
 
@@ -50,13 +51,13 @@ N_FRESH = Knob(
 DRAWS = Knob(
     "Draws", 3, 30, valid=(1, 1000), help="How often each budget is drawn and learned from."
 )
-MOST_TERMS = Knob(
+MAX_TERMS = Knob(
     "Largest budget", 1000, 500_000, valid=(55, 1e9), log=True,
     help="Budgets rise from 55 pairs to about this many.",
 )  # fmt: skip
 WITH_COMPLETE = Knob(
     "Also all pairs", advanced=True,
-    help=f"Learn once from the complete statistic, if it has at most {MOST_PAIRS:,} pairs.",
+    help=f"Learn once from the complete statistic, if it has at most {MAX_PAIRS:,} pairs.",
 )  # fmt: skip
 STRENGTH = replace(
     hinge.STRENGTH,
@@ -181,14 +182,14 @@ class OneDraw(Study):
 
     data: Annotated[str, DATA] = "mnist"
     pca_components: Annotated[int, COMPONENTS] = 50
-    most_terms: Annotated[int, MOST_TERMS] = 30_000
+    most_terms: Annotated[int, MAX_TERMS] = 30_000
     draws: Annotated[int, DRAWS] = 5
     strength: Annotated[float | None, STRENGTH] = None
     with_complete: Annotated[bool, WITH_COMPLETE] = True
     seed: Annotated[int, SEED] = 0
 
     id = "erm"
-    TOL, MOST_STEPS = 0.01, 2000
+    TOL, MAX_STEPS = 0.01, 2000
 
     def run(self) -> Iterator[Update]:
         yield PREPARING
@@ -201,11 +202,11 @@ class OneDraw(Study):
         budgets = [math.comb(size, 2) for size in ERM_SIZES if size <= len(points.y)]
         budgets = [budget for budget in budgets if budget <= self.most_terms]
         cases = list(product(range(self.draws), budgets, RIVALS))
-        if self.with_complete and points.n_pairs <= MOST_PAIRS:
+        if self.with_complete and points.n_pairs <= MAX_PAIRS:
             cases.append((0, points.n_pairs, COMPLETE))
         for place, (number, budget, scheme) in enumerate(cases):
             training = points.training(self.seed, number, budget)
-            fit = partial(drive, learner(scheme=scheme, n_terms=budget), training, self.MOST_STEPS)
+            fit = partial(drive, learner(scheme=scheme, n_terms=budget), training, self.MAX_STEPS)
             for step, seconds in timed(fit):
                 doing = f"Draw {number + 1}: learning from {budget:,} pairs, step {step.iteration}"
                 if not step.stop:

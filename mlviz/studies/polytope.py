@@ -11,9 +11,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from mlviz.arrays import Floats
-from mlviz.atoms import Atom
 from mlviz.knobs import Knob
 from mlviz.methods import HDSL
+from mlviz.metrics.atoms import Atom
 from mlviz.studies.base import Study
 
 # Six rows of four counts, picked so that an early step takes up an atom that the optimum lacks.
@@ -22,9 +22,9 @@ COUNTS = np.array(
 )
 TRIPLETS = np.array([[0, 1, 2], [3, 4, 5]])
 WORDS = "abcd"
-MOST_STEPS = 40
+MAX_STEPS = 40
 
-K = Knob("Step k", 0, MOST_STEPS, help="The pictures show the iterates up to this one.")
+K = Knob("Step k", 0, MAX_STEPS, help="The pictures show the iterates up to this one.")
 SIZE = Knob("Scale λ", 0.05, 0.4, step=0.05, help="The size of each atom, and so of the polygon.")
 
 
@@ -51,7 +51,7 @@ class Polytope(Study):
         return found
 
     def iterates(self, *, away_steps: bool) -> list[Iterate]:
-        learner = HDSL(self.size, "exact", away_steps=away_steps, tol=1e-9, max_iter=MOST_STEPS)
+        learner = HDSL(self.size, "exact", away_steps=away_steps, tol=1e-9, max_iter=MAX_STEPS)
         found = []
         for step in learner.steps(COUNTS, triplets=TRIPLETS):
             assert isinstance(step.focus, Atom) and step.gap is not None

@@ -13,13 +13,13 @@ from mlviz.datasets.scaling import fit_scaler, mean_square
 from mlviz.methods import HDSL, OASIS, Diag
 from mlviz.methods.base import Learner
 from mlviz.metrics import Cosine, DotProduct, Metric
-from mlviz.neighbors import vote
+from mlviz.metrics.neighbors import vote
 from mlviz.step import Step
 
 K = 3
 WEIGHTINGS = ("maximum", "binary", "sqrt")
-MOST_ROWS_TO_FOLD = 2000  # more rows than this validate once, on at most as many
-TRIPLETS_PER_POINT, MOST_TRIPLETS = 40, 60_000
+MAX_ROWS_TO_FOLD = 2000  # more rows than this validate once, on at most as many
+TRIPLETS_PER_POINT, MAX_TRIPLETS = 40, 60_000
 STOPS = (1 / 24, 1 / 12, 1 / 6, 1 / 3, 2 / 3, 1)  # where a run may stop, as shares of its limit
 DIRECTIONS = (100, 300, 1000)  # of a random projection
 
@@ -89,7 +89,7 @@ def weighted(weighting: str, train: Labelled, other: Labelled) -> tuple[Labelled
 
 def learn(learner: Learner, train: Labelled, seed: int) -> Iterator[Step]:
     """With one seed, every learner gets the same triplets."""
-    per_point = int(np.clip(MOST_TRIPLETS // len(train.y), 3, TRIPLETS_PER_POINT))
+    per_point = int(np.clip(MAX_TRIPLETS // len(train.y), 3, TRIPLETS_PER_POINT))
     fresh: Learner = clone(learner).set_params(triplets_per_point=per_point, random_state=seed)
     return fresh.steps(*train)
 
@@ -98,8 +98,8 @@ def folds(y: Ints, count: int, seed: int) -> list[tuple[Ints, Ints]]:
     """Training and validation rows. Each class is dealt out evenly, however small it is."""
     order = np.random.default_rng([seed, 2]).permutation(len(y))
     fold = np.empty(len(y), dtype=np.int64)
-    if large := len(y) > MOST_ROWS_TO_FOLD:
-        count = max(count, -(-len(y) // MOST_ROWS_TO_FOLD))
+    if large := len(y) > MAX_ROWS_TO_FOLD:
+        count = max(count, -(-len(y) // MAX_ROWS_TO_FOLD))
     fold[order[np.argsort(y[order], kind="stable")]] = np.arange(len(y)) % count
     return [
         (order[fold[order] != f], order[fold[order] == f]) for f in range(1 if large else count)

@@ -13,7 +13,8 @@ from mlviz.knobs import Knob
 from mlviz.methods import ITML, LMNN, MCML
 from mlviz.methods.base import Learner
 from mlviz.metrics import Euclidean, Metric
-from mlviz.studies.base import SEED, Row, Study, Update, data_knob, timed
+from mlviz.runs.spread import Row
+from mlviz.studies.base import SEED, Study, Update, data_knob, timed
 from mlviz.studies.selection import Labelled, folds, mistakes, weighted
 
 UCI_SETS = ("wine", "ionosphere", "balance-scale", "iris", "soybean")

@@ -7,25 +7,25 @@ from functools import partial
 
 import streamlit as st
 
-from mlviz.compare.contest import Contest, public
+from mlviz.compare.comparison import Comparison, public
+from mlviz.compare.figures import leaderboard, sweep
 from mlviz.compare.leaderboard import Leaderboard
 from mlviz.compare.standings import Standings
 from mlviz.compare.sweep import Sweep
 from mlviz.datasets.large import NotDownloaded
 from mlviz.errors import InputError
-from mlviz.figures.sheets import leaderboard, sweep
-from mlviz.figures.sheets.base import Sheet
+from mlviz.figures.report import Report
 from mlviz.runs.experiment import Experiment
+from mlviz.serving.jobs import Job
 from mlviz.ui import compare_sidebar, predicting, transfers
 from mlviz.ui.compare_desk import CompareDesk, current_desk, visitor_desk
-from mlviz.ui.jobs import Job
 from mlviz.ui.session import open_in_playground
 from mlviz.ui.shell import as_text, show_notices
-from mlviz.ui.study_page import offer_csv, show_live, show_progress, show_sheet
+from mlviz.ui.study_page import offer_csv, show_live, show_progress, show_report
 from mlviz.ui.widgets import UNSEEN_CHANGE, bind
 
 TITLES = {Leaderboard.id: "Leaderboard: which method?", Sweep.id: "Sweep: which settings?"}
-DRAW: dict[str, Callable[..., Sheet]] = {Leaderboard.id: leaderboard.draw, Sweep.id: sweep.draw}
+DRAW: dict[str, Callable[..., Report]] = {Leaderboard.id: leaderboard.draw, Sweep.id: sweep.draw}
 
 
 def open_leaderboard(experiment: Experiment) -> None:
@@ -64,7 +64,7 @@ def show(texts: Mapping[str, str]) -> None:
         except InputError as error:
             _show_obstacle(desk, error)
         else:
-            show_live(job, partial(_show_results, desk, job, desk.plan.contest))
+            show_live(job, partial(_show_results, desk, job, desk.plan.comparison))
     st.container(key="reading").markdown(texts[part])
 
 
@@ -75,28 +75,28 @@ def _show_obstacle(desk: CompareDesk, error: InputError) -> None:
             st.button(words, on_click=desk.change, args=(plan,))
 
 
-def _show_results(desk: CompareDesk, job: Job, contest: Contest) -> None:
+def _show_results(desk: CompareDesk, job: Job, comparison: Comparison) -> None:
     rows, pick = job.rows, partial(_pick, desk, job)
     with st.container(key="status", horizontal=True, vertical_alignment="center"):
-        show_progress(job, partial(desk.forget, contest.id))
+        show_progress(job, partial(desk.forget, comparison.id))
         if rows and not job.running:
-            offer_csv(public(rows, desk.reveal), contest)
-            if best := Standings(contest, rows).best_learned:
+            offer_csv(public(rows, desk.reveal), comparison)
+            if best := Standings(comparison, rows).best_learned:
                 action = leaderboard.action(leaderboard.OPEN, best)
                 st.button(
                     f"Watch {best.entry.name} learn", on_click=pick, args=(action,),
                     icon=":material/play_arrow:", type="primary" if job.finished else "secondary",
                     help="Opens it in the Playground, where Export gives the code.",
                 )  # fmt: skip
-    show_sheet(DRAW[contest.id](contest, rows, desk.reveal), contest, on_pick=pick)
+    show_report(DRAW[comparison.id](comparison, rows, desk.reveal), comparison, on_pick=pick)
 
 
 def _pick(desk: CompareDesk, job: Job, action: str) -> None:
     st.session_state[UNSEEN_CHANGE] = True
     verb, _, label = action.partition(" ")
-    for entry in desk.plan.contest.entries:
+    for entry in desk.plan.comparison.entries:
         if entry.label == label and verb == leaderboard.SWEEP:
             desk.change(replace(desk.plan.on(entry.experiment), part=Sweep.id))
         elif entry.label == label:
-            standings = Standings(desk.plan.contest, job.rows)
+            standings = Standings(desk.plan.comparison, job.rows)
             desk.leaving_for = standings.first_split(standings.all[label])

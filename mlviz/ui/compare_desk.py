@@ -7,24 +7,24 @@ from functools import partial
 
 import streamlit as st
 
-from mlviz.compare.contest import Contest
+from mlviz.compare.comparison import Comparison
 from mlviz.compare.leaderboard import Leaderboard
-from mlviz.compare.plan import KEYS, MOST_SECONDS, USUAL_SPLITS, Plan
+from mlviz.compare.plan import KEYS, MAX_SECONDS, USUAL_SPLITS, Plan
 from mlviz.compare.sweep import Sweep
 from mlviz.datasets.drawing import Drawing
 from mlviz.errors import InputError
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import not_followed, read_experiment
-from mlviz.studies.base import Row
+from mlviz.runs.spread import Row
+from mlviz.serving.jobs import Job
+from mlviz.serving.worker import WORKER
 from mlviz.ui.arrival import opened_a_link
-from mlviz.ui.jobs import Job
 from mlviz.ui.session import SESSION, Session, visitor_session
 from mlviz.ui.widgets import UNSEEN_CHANGE
-from mlviz.ui.worker import WORKER
 
 DESK = "compare"  # app.py knows this key too
 FALLBACK = Experiment("wine", "lmnn")
-MOST_KNOWN = 20_000
+MAX_KNOWN = 20_000
 ONE_SPLIT = (
     "A drawing has one fixed split, and comparing needs repeated ones, so this shows wine. To "
     "compare two runs on your drawing, use Pin in the Playground."
@@ -37,7 +37,7 @@ class CompareDesk:
         self.address: dict[str, str] = {}  # as last written to the URL
         self.leaving_for: tuple[Experiment, str] | None = None  # a callback cannot leave the page
         self._known: dict[object, Row] = {}
-        self._jobs: dict[str, tuple[Contest, Job]] = {}  # the latest of each part
+        self._jobs: dict[str, tuple[Comparison, Job]] = {}  # the latest of each part
         self._upload = session.upload
         self.change(Plan(FALLBACK))
         self.edited = self.begun = False  # until begun, it would start from the Playground's data
@@ -80,24 +80,27 @@ class CompareDesk:
 
     def settle(self) -> None:
         """Spell out the defaults, so that the link and the widgets have them."""
-        contest, plan = self.plan.contest, self.plan
-        if isinstance(contest, Leaderboard) and not plan.methods:
-            self.plan = replace(plan, methods=contest.methods)
-        if isinstance(contest, Sweep) and not plan.axes:
-            self.plan = replace(plan, axes=contest.axes)
+        comparison, plan = self.plan.comparison, self.plan
+        if isinstance(comparison, Leaderboard) and not plan.methods:
+            self.plan = replace(plan, methods=comparison.methods)
+        if isinstance(comparison, Sweep) and not plan.axes:
+            self.plan = replace(plan, axes=comparison.axes)
 
     def job(self) -> Job:
         """That of the plan; any other waits. Raises InputError if it cannot be afforded."""
         self.rest()
-        contest = self.plan.contest
-        if contest.id not in self._jobs or self._jobs[contest.id][0] != contest:
-            contest.check(MOST_SECONDS)
-            self._known = self._known if len(self._known) < MOST_KNOWN else {}
+        comparison = self.plan.comparison
+        if comparison.id not in self._jobs or self._jobs[comparison.id][0] != comparison:
+            comparison.check(MAX_SECONDS)
+            self._known = self._known if len(self._known) < MAX_KNOWN else {}
             for earlier, job in self._jobs.values():
                 self._known |= earlier.measured(job.rows)
-            known = {key: self._known[key] for key in contest.keys if key in self._known}
-            self._jobs[contest.id] = contest, Job(WORKER.updates(partial(contest.run, known)))
-        return self._jobs[contest.id][1]
+            known = {key: self._known[key] for key in comparison.keys if key in self._known}
+            self._jobs[comparison.id] = (
+                comparison,
+                Job(WORKER.updates(partial(comparison.run, known))),
+            )
+        return self._jobs[comparison.id][1]
 
     def rest(self) -> None:
         for _, job in self._jobs.values():
@@ -105,9 +108,9 @@ class CompareDesk:
 
     def forget(self, part: str) -> None:
         if part in self._jobs:
-            contest, job = self._jobs.pop(part)
+            comparison, job = self._jobs.pop(part)
             job.stop()
-            self._known |= contest.measured(job.rows)
+            self._known |= comparison.measured(job.rows)
 
     def open(self, part: str) -> None:
         self.change(self.plan.opened(part))

@@ -7,15 +7,15 @@ from typing import Any
 
 import streamlit as st
 
-from mlviz.compare.contest import SPLITS
+from mlviz.compare.comparison import SPLITS
 from mlviz.compare.leaderboard import LEARNERS, suited_methods
 from mlviz.compare.plan import USUAL_SPLITS
-from mlviz.compare.sweep import MOST_VALUES, Axis, Sweep, read_axis, sweepable
+from mlviz.compare.sweep import MAX_VALUES, Axis, Sweep, read_axis, sweepable
 from mlviz.datasets import DATASETS
-from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
 from mlviz.knobs import Knob, Value, spell
 from mlviz.methods import METHODS
+from mlviz.reading.upload import Upload
 from mlviz.ui.compare_desk import DESK, CompareDesk
 from mlviz.ui.widgets import bind, group, widget
 
@@ -85,7 +85,7 @@ def _axis(desk: CompareDesk, place: int) -> None:
     else:
         st.text_input(
             label, axis.spelled(", "), max_chars=300,
-            help=f"{knob.help}\n\nUp to {MOST_VALUES[True]} values with commas between them, each "
+            help=f"{knob.help}\n\nUp to {MAX_VALUES[True]} values with commas between them, each "
             f"{knob.accepted(widget=True)}. Or a range: `1..9` for five, `1..9:3` for three.",
             **bind(key, axis.spelled(", "), partial(_set_axis, desk, place, axis.name)),
         )  # fmt: skip

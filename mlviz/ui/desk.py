@@ -10,13 +10,13 @@ import streamlit as st
 from mlviz.errors import InputError
 from mlviz.knobs import Knob, Value, knobs_of, spell
 from mlviz.runs.link import TIMELINE, not_followed
+from mlviz.serving.jobs import Job
+from mlviz.serving.worker import WORKER
 from mlviz.studies.base import Study
 from mlviz.ui.arrival import opened_a_link
-from mlviz.ui.jobs import Job
 from mlviz.ui.widgets import UNSEEN_CHANGE
-from mlviz.ui.worker import WORKER
 
-MOST_JOBS = 8
+MAX_JOBS = 8
 PLACE = ("step", "test")  # the keys that a player writes into the URL by itself
 
 
@@ -91,7 +91,7 @@ class Desk:
     def job(self, study: Study) -> Job:
         if study not in self._jobs:
             self._jobs[study] = Job(WORKER.updates(study.run))
-            if len(self._jobs) > MOST_JOBS:
+            if len(self._jobs) > MAX_JOBS:
                 self._jobs.popitem(last=False)
         self._jobs.move_to_end(study)
         return self._jobs[study]

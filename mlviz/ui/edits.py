@@ -15,7 +15,7 @@ from mlviz.knobs import Value
 from mlviz.methods import HandSet
 from mlviz.runs.experiment import Experiment
 
-MOST_UNDONE = 200
+MAX_UNDONE = 200
 HANDLES = ("first handle", "second handle")
 
 State: TypeAlias = Drawing | dict[str, Value]  # the latter: knobs of the hand-set metric
@@ -25,7 +25,7 @@ class History:
     """It holds only what gestures changed, so undoing one leaves the other knobs as they are."""
 
     def __init__(self) -> None:
-        self.past, self.future = deque[State](maxlen=MOST_UNDONE), deque[State]()
+        self.past, self.future = deque[State](maxlen=MAX_UNDONE), deque[State]()
         self.latest = 0  # the number of the last gesture; the player repeats those not answered
         self.refusal = ""  # why it changed nothing, if there is something to say
 

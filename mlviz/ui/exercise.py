@@ -8,13 +8,13 @@ import streamlit as st
 from mlviz.classroom.assignment import Variant
 from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, spelled
 from mlviz.classroom.expression import FUNCTIONS
+from mlviz.classroom.figures.exercises import State, draw
 from mlviz.classroom.progress import Progress, Work
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
-from mlviz.figures.sheets.exercises import State, draw
 from mlviz.knobs import Knob, Value, spell
 from mlviz.ui.shell import as_text
-from mlviz.ui.study_page import mount_sheet
+from mlviz.ui.study_page import mount_report
 from mlviz.ui.widgets import stops
 from mlviz.words import counted
 
@@ -158,8 +158,8 @@ def _help(bench: Bench, progress: Progress, revealed: bool) -> None:
 
 def _picture(variant: Variant, state: State, subject: str) -> None:
     def drawn(answer: Answer) -> None:
-        sheet = draw(variant.exercise, state._replace(answer=variant.whole(answer)))
-        mount_sheet(sheet, "exercise-picture", subject)
+        report = draw(variant.exercise, state._replace(answer=variant.whole(answer)))
+        mount_report(report, "exercise-picture", subject)
 
     try:
         drawn(state.answer)

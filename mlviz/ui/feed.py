@@ -5,16 +5,16 @@ import time
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from mlviz.figures.playable import Playable, Progress
-from mlviz.figures.wire import encode, with_frames
+from mlviz.player.playable import Playable, Progress
+from mlviz.player.wire import encode, with_frames
 from mlviz.runs.link import changed_view, write_runs
 from mlviz.step import Stop
 from mlviz.ui.session import Session
 from mlviz.ui.turns import ALONE, Pace
 
-MOST_FRAMES = 40
-MOST_GESTURES = 50  # in one request; the player sends the others again
-MOST_BYTES = 1_000_000
+MAX_FRAMES = 40
+MAX_GESTURES = 50  # in one request; the player sends the others again
+MAX_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Request:
 def follow_gestures(session: Session, request: Request) -> bool:
     """Whether they turned a knob, which the whole page has to show."""
     before = session.experiment
-    after = session.history.apply(before, (request.gestures or [])[:MOST_GESTURES])
+    after = session.history.apply(before, (request.gestures or [])[:MAX_GESTURES])
     if after == before:
         return False
     edited = session.edited
@@ -139,12 +139,12 @@ def _frames(scene: Playable, request: Request, pace: Pace) -> list[str]:
     frames, deadline = list[str](), time.monotonic() + pace.solving
     scene.advance(math.inf if request.first is None else request.first, deadline)
     first = _clamp(scene.progress(), request.first)
-    count = min(request.count, MOST_FRAMES) if first == request.first else 1
+    count = min(request.count, MAX_FRAMES) if first == request.first else 1
     deadline = max(deadline, (enough := time.monotonic() + pace.drawing))
     for iteration in range(first, first + count):
         if (frame := scene.frame_at(iteration, deadline)) is None:
             break
         frames.append(encode(frame))
-        if time.monotonic() > enough or sum(map(len, frames)) > MOST_BYTES:
+        if time.monotonic() > enough or sum(map(len, frames)) > MAX_BYTES:
             break
     return frames

@@ -5,19 +5,19 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from mlviz.figures.growth import GrowthScene
-from mlviz.figures.scene import BaseScene
-from mlviz.figures.sheets.high_p import trade_off
+from mlviz.player.scene import BaseScene
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.growth import GrowthRun
 from mlviz.runs.link import Link
 from mlviz.runs.recording import Recording
 from mlviz.runs.view import View
+from mlviz.studies.figures.growth import GrowthScene
+from mlviz.studies.figures.high_p import trade_off
+from mlviz.studies.growth_run import GrowthRun
 from mlviz.studies.high_p import Growth
 from mlviz.ui.desk import Desk
 from mlviz.ui.playback import show_player
 from mlviz.ui.session import Session
-from mlviz.ui.study_page import show_sheet
+from mlviz.ui.study_page import show_report
 from mlviz.ui.turns import prepare
 
 
@@ -69,4 +69,4 @@ def show(desk: Desk) -> None:
         prepare(session)
         n = len(session.ensure_run().split.train.y)
     show_player(session, "growth-player")
-    show_sheet(trade_off(n), study)
+    show_report(trade_off(n), study)

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from mlviz.compare.leaderboard import suited_methods
-from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
 from mlviz.export.saved import SavedRun, is_saved_run, read_run
 from mlviz.reading import NO_LABEL, Choices, File, Reading, SheetError, Table, parse, understand
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.ui.session import Session
 

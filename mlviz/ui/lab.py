@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mlviz.classroom.answers import read_answers, write_answers
-from mlviz.classroom.datafile import MOST_BYTES
+from mlviz.classroom.datafile import MAX_BYTES
 from mlviz.classroom.hosting import Hosted, hosted
 from mlviz.classroom.lessons import course
 from mlviz.classroom.progress import Progress, Student, Work
@@ -75,7 +75,7 @@ def _welcome(host: Hosted, introduction: str) -> None:
         if st.form_submit_button("Go on"):
             _enter(partial(store.find, code))
     if not host.address:  # in a class, only the teacher may bring in work from elsewhere
-        label, megabytes = "Or go on from your answer file", MOST_BYTES // 10**6
+        label, megabytes = "Or go on from your answer file", MAX_BYTES // 10**6
         if file := st.file_uploader(label, max_upload_size=megabytes):
             with st.spinner("Marking it…"):
                 _enter(

@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from mlviz.classroom.lessons import Lesson, course
-from mlviz.figures.lesson import Excerpt
-from mlviz.figures.playable import Playable
-from mlviz.figures.scene import Scene
-from mlviz.figures.twin import TwinScene
+from mlviz.player.excerpt import Excerpt
+from mlviz.player.playable import Playable
+from mlviz.player.scene import Scene
+from mlviz.player.side_by_side import SideBySideScene
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import Link, experiment_part, read_link, write_runs
 from mlviz.runs.recording import Recording
@@ -45,7 +45,7 @@ class LessonSession(Session):
         return Excerpt(super()._new_scene(run), self.panels)
 
     def _twin(self, pinned: Run, scene: Scene) -> Playable:
-        return TwinScene(pinned, scene, self.panels)
+        return SideBySideScene(pinned, scene, self.panels)
 
 
 class LessonDesk:

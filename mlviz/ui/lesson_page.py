@@ -6,10 +6,10 @@ from functools import partial
 import streamlit as st
 
 from mlviz.classroom.datafile import blame
+from mlviz.classroom.figures import lesson as figures
 from mlviz.classroom.hosting import hosted_assignment
 from mlviz.classroom.lessons import Lesson, course
 from mlviz.errors import InputError
-from mlviz.figures import lesson as figures
 from mlviz.knobs import Knob, Value
 from mlviz.paths import PLAYER
 from mlviz.runs.link import Link
@@ -17,7 +17,7 @@ from mlviz.ui.lesson_desk import LessonDesk, LessonSession, current_desk
 from mlviz.ui.playback import show_player
 from mlviz.ui.session import visitor_session
 from mlviz.ui.shell import as_text, component, show_notices
-from mlviz.ui.study_page import mount_sheet
+from mlviz.ui.study_page import mount_report
 from mlviz.ui.turns import prepare, show_refusal
 from mlviz.ui.widgets import bind, widget
 
@@ -85,9 +85,9 @@ def _cover(desk: LessonDesk) -> None:
             key="reveal",
             on_click=lambda: desk.reveal(st.session_state.get(key)),
         )
-    if sheet := figures.cover(lesson.links[next(iter(lesson.shown))]):
+    if report := figures.cover(lesson.links[next(iter(lesson.shown))]):
         with picture:
-            mount_sheet(sheet, "lesson-cover", lesson.id)
+            mount_report(report, "lesson-cover", lesson.id)
     # While the visitor thinks. A script that outlived the reveal would drop the player's fragment.
     threading.Thread(target=lesson.measure_ahead, daemon=True).start()
 
@@ -151,7 +151,7 @@ def _explain(lesson: Lesson, guess: int | None) -> None:
             st.latex(spec.formula)
         if spec.chart:
             with blame(lesson.file_name, "chart"):
-                mount_sheet(figures.bars(lesson, spec.chart), "lesson-bars", lesson.id)
+                mount_report(figures.bars(lesson, spec.chart), "lesson-bars", lesson.id)
         for id, task in hosted_assignment().tasks.items():
             if task.exercise.lesson == lesson.id:
                 label = f"Exercise: {task.exercise.title}"

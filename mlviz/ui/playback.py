@@ -5,8 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from mlviz.errors import InputError
+from mlviz.serving.queue import Busy
 from mlviz.ui import feed
-from mlviz.ui.line import Busy
 from mlviz.ui.session import Session
 from mlviz.ui.shell import component
 from mlviz.ui.turns import show_refusal, turn

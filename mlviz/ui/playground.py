@@ -4,9 +4,9 @@ import streamlit as st
 
 from mlviz.datasets.split import Split
 from mlviz.errors import InputError
-from mlviz.figures.canvas import BlankScene
 from mlviz.manual import method_text
 from mlviz.methods import METHODS
+from mlviz.player.blank_scene import BlankScene
 from mlviz.runs.experiment import ENTRIES
 from mlviz.runs.limits import alternatives
 from mlviz.ui.session import Session

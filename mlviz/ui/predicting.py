@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mlviz.datasets.account import account_of, headline
-from mlviz.datasets.own import Upload
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.ui.shell import as_text
 

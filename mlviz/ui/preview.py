@@ -16,7 +16,7 @@ from mlviz.ui.widgets import bind, widget
 
 ROLE_NAMES = {"label": "Label", **ROLES}
 NONE = "(none)"
-ROW_PIXELS, MOST_ROWS = 30, 12
+ROW_PIXELS, MAX_ROWS = 30, 12
 
 
 def show_choices(inbox: Inbox) -> None:
@@ -115,7 +115,7 @@ def show_reading(inbox: Inbox, reading: Reading) -> None:
 
 
 def _size(rows: int) -> dict[str, Any]:
-    height = "content" if rows <= MOST_ROWS else (MOST_ROWS + 1) * ROW_PIXELS
+    height = "content" if rows <= MAX_ROWS else (MAX_ROWS + 1) * ROW_PIXELS
     return {"hide_index": True, "row_height": ROW_PIXELS, "height": height}
 
 

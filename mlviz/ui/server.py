@@ -102,7 +102,7 @@ def _get_ready(closing: threading.Event) -> None:
         start_module("mlviz.warmup").wait()
     if not closing.is_set():
         from mlviz.classroom.hosting import work_ahead
-        from mlviz.ui.worker import WORKER
+        from mlviz.serving.worker import WORKER
 
         WORKER.launch()  # unless a study has needed it already
         warm_high_p()  # by now this only loads what is cached, and prepares the default data

@@ -10,15 +10,15 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from mlviz.datasets.drawing import Drawing
-from mlviz.datasets.own import Upload
 from mlviz.datasets.pen import starter
 from mlviz.errors import InputError
 from mlviz.export.saved import SavedRun
-from mlviz.figures.canvas import BlankScene
-from mlviz.figures.playable import Playable
-from mlviz.figures.scene import Scene, possible_view
-from mlviz.figures.twin import TwinScene
-from mlviz.runs.common import common_run, holding
+from mlviz.player.blank_scene import BlankScene
+from mlviz.player.playable import Playable
+from mlviz.player.scene import Scene, possible_view
+from mlviz.player.shared_runs import common_run, holding
+from mlviz.player.side_by_side import SideBySideScene
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_playable
 from mlviz.runs.link import Link, experiment_part, not_followed, read_link, write_link, write_runs
@@ -185,7 +185,7 @@ class Session:
         return self._twin(self._pinned_run, scene)
 
     def _twin(self, pinned: Run, scene: Scene) -> Playable:
-        return TwinScene(pinned, scene)
+        return SideBySideScene(pinned, scene)
 
 
 def visitor_session() -> Session:

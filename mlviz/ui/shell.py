@@ -19,7 +19,7 @@ LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 110 32">{MARK}<t
 def dress() -> None:
     st.set_page_config("mlviz", ICON, layout="wide", initial_sidebar_state=270)
     st.logo(LOGO)
-    for name in ("page.css", "player.css", "sheet.css", "course.css"):
+    for name in ("page.css", "player.css", "report.css", "course.css"):
         st.html(PLAYER / name)
     # The browser can fetch and parse Plotly while the server computes the first picture.
     component("mlviz_preload", "")(key="preload")

@@ -8,13 +8,13 @@ import streamlit as st
 
 from mlviz.datasets import DATASETS
 from mlviz.datasets.drawing import Drawing
-from mlviz.datasets.own import Upload
 from mlviz.datasets.pen import copied
 from mlviz.errors import InputError
 from mlviz.figures.tasks import TASKS
 from mlviz.knobs import Knob, Value
 from mlviz.methods import METHODS
 from mlviz.methods.about import Family
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.view import TASK
 from mlviz.ui.session import Session

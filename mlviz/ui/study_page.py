@@ -12,18 +12,19 @@ from mlviz.datasets.large import NotDownloaded
 from mlviz.errors import InputError
 from mlviz.export.tables import csv, row_lines
 from mlviz.figures import style
-from mlviz.figures.sheets.base import Sheet
-from mlviz.figures.wire import encode
-from mlviz.studies.base import Row, Study
+from mlviz.figures.report import Report
+from mlviz.player.wire import encode
+from mlviz.runs.spread import Row
+from mlviz.serving.jobs import Job
+from mlviz.studies.base import Study
 from mlviz.studies.catalogue import PAGES
 from mlviz.ui import transfers, widgets
 from mlviz.ui.desk import Desk, current_desk
-from mlviz.ui.jobs import Job
 from mlviz.ui.shell import as_text, component, show_notices
 
 REFRESH_SECONDS = 0.6
 
-Draw = Callable[[Any, Sequence[Row]], Sheet]
+Draw = Callable[[Any, Sequence[Row]], Report]
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def results(draw: Draw) -> Callable[[Desk], None]:
     def show_results(desk: Desk) -> None:
         study = desk.study()
         if study.instant:
-            show_sheet(draw(study, []), study)
+            show_report(draw(study, []), study)
             return
         job = desk.job(study)
 
@@ -80,7 +81,7 @@ def results(draw: Draw) -> Callable[[Desk], None]:
                 show_progress(job, partial(desk.forget, study))
                 if job.rows and not job.running and getattr(study, "reveal", True):
                     offer_csv(job.rows, study)
-            show_sheet(draw(study, job.rows), study)
+            show_report(draw(study, job.rows), study)
 
         show_live(job, show)
 
@@ -123,22 +124,22 @@ def offer_csv(rows: Sequence[Row], study: Study) -> None:
     st.download_button("Save as CSV", table, name, "text/csv", on_click="ignore")
 
 
-def show_sheet(sheet: Sheet, study: Study, on_pick: Callable[[str], None] | None = None) -> None:
-    mount_sheet(sheet, f"sheet-{study.id}", repr(study), on_pick)
+def show_report(report: Report, study: Study, on_pick: Callable[[str], None] | None = None) -> None:
+    mount_report(report, f"report-{study.id}", repr(study), on_pick)
 
 
-def mount_sheet(
-    sheet: Sheet, key: str, subject: str = "", on_pick: Callable[[str], None] | None = None
+def mount_report(
+    report: Report, key: str, subject: str = "", on_pick: Callable[[str], None] | None = None
 ) -> None:
     """A new `subject` resets the zoom. `on_pick` gets what a clicked button or point sends."""
-    charts = [vars(chart.or_waiting()) | {"legend": chart.keys} for chart in sheet.charts]
-    data = vars(sheet) | {
+    charts = [vars(chart.or_waiting()) | {"legend": chart.keys} for chart in report.charts]
+    data = vars(report) | {
         "charts": [chart | {"key": zlib.crc32(encode(chart).encode())} for chart in charts],
-        "tables": [vars(table) for table in sheet.tables],
+        "tables": [vars(table) for table in report.tables],
         "study": subject,
         "dark": style.DARK,
     }
-    mount = component("mlviz_sheet", "module.mount(component);", "sheet.js")
+    mount = component("mlviz_report", "module.mount(component);", "report.js")
 
     def picked() -> None:
         if on_pick and (action := st.session_state.get(key, {}).get("pick")):

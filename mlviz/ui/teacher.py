@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from mlviz.classroom.answers import grade
-from mlviz.classroom.assignment import MOST_SEATS
-from mlviz.classroom.datafile import MOST_BYTES
+from mlviz.classroom.assignment import MAX_SEATS
+from mlviz.classroom.datafile import MAX_BYTES
 from mlviz.classroom.exercises.base import spelled
+from mlviz.classroom.figures.teacher import debrief_report, progress_report
 from mlviz.classroom.hosting import Hosted, hosted
 from mlviz.classroom.network import LOCAL
 from mlviz.classroom.progress import Progress, Student
@@ -19,11 +20,10 @@ from mlviz.classroom.reports import gradebook
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
 from mlviz.export.tables import csv
-from mlviz.figures.sheets.base import Sheet
-from mlviz.figures.sheets.classroom import debrief_sheet, progress_sheet
+from mlviz.figures.report import Report
 from mlviz.ui import exercise, identity
 from mlviz.ui.shell import as_text
-from mlviz.ui.study_page import mount_sheet
+from mlviz.ui.study_page import mount_report
 from mlviz.ui.widgets import UNSEEN_CHANGE, catch_up
 from mlviz.words import counted
 
@@ -44,8 +44,8 @@ def show(without_class: str) -> None:
         return
     views: dict[str, Callable[[Hosted], None]] = {
         "Join": _join,
-        "Progress": partial(_live, progress_sheet),
-        "Debrief": partial(_live, debrief_sheet),
+        "Progress": partial(_live, progress_report),
+        "Debrief": partial(_live, debrief_report),
         "Marks": _marks,
         "Preview": _preview,
     }
@@ -88,9 +88,9 @@ def _join(host: Hosted) -> None:
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
-def _live(draw: Callable[..., Sheet], host: Hosted) -> None:
+def _live(draw: Callable[..., Report], host: Hosted) -> None:
     _check_fragment()
-    mount_sheet(draw(host.store.assignment, host.store.everyone(), time.time()), draw.__name__)
+    mount_report(draw(host.store.assignment, host.store.everyone(), time.time()), draw.__name__)
 
 
 def _marks(host: Hosted) -> None:
@@ -161,7 +161,7 @@ def _take_files(store: Store) -> None:
     st.subheader("Homework", anchor=False)
     with st.form("homework", clear_on_submit=True, border=False):
         files = st.file_uploader(
-            "Answer files", accept_multiple_files=True, max_upload_size=MOST_BYTES // 10**6
+            "Answer files", accept_multiple_files=True, max_upload_size=MAX_BYTES // 10**6
         )
         if not st.form_submit_button("Mark them, and add them to the class"):
             return
@@ -181,7 +181,7 @@ def _take_files(store: Store) -> None:
 
 def _preview(host: Hosted) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        seat = st.number_input("As student no.", 1, MOST_SEATS, width=160)
+        seat = st.number_input("As student no.", 1, MAX_SEATS, width=160)
         chosen = _choose_exercise(host.store, "previewed")
         again = st.button("Start again")
     bench: exercise.Bench | None = st.session_state.get("preview")

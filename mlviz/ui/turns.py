@@ -11,7 +11,7 @@ from mlviz.clock import thread_seconds
 from mlviz.errors import InputError
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
-from mlviz.ui.line import HEAVY, LIGHT, Busy
+from mlviz.serving.queue import HEAVY, LIGHT, Busy
 from mlviz.ui.session import Session
 from mlviz.ui.shell import as_text
 from mlviz.ui.widgets import catch_up

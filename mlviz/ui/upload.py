@@ -11,11 +11,11 @@ from scipy import sparse
 from mlviz.datasets.drawing import Drawing
 from mlviz.errors import InputError
 from mlviz.export import tables
-from mlviz.export.offers import MOST_CELLS
+from mlviz.export.offers import MAX_CELLS
 from mlviz.export.saved import SavedRun
 from mlviz.paths import DATA
 from mlviz.reading import File
-from mlviz.reading.limits import MOST_BYTES
+from mlviz.reading.limits import MAX_BYTES
 from mlviz.runs.limits import check_playable
 from mlviz.ui import departure, preview
 from mlviz.ui.compare import open_leaderboard
@@ -80,7 +80,7 @@ def _uploader(inbox: Inbox, label: str, take: Callable[[File], None], help: str 
         if (uploaded := st.session_state.get(key)) is not None:
             take(File(_file_name(uploaded.name), departure.take(uploaded)))
 
-    megabytes = MOST_BYTES // 10**6
+    megabytes = MAX_BYTES // 10**6
     st.file_uploader(
         label, key=key, on_change=arrived, max_upload_size=megabytes, help=help or None
     )
@@ -144,7 +144,7 @@ def _show_stored(saved: SavedRun) -> None:
     held = {
         label: partial(tables.stored_lines, A)
         for label, A in (("Matrix M", saved.M), ("Map L", saved.L))
-        if A is not None and (A.nnz if sparse.issparse(A) else A.size) <= MOST_CELLS
+        if A is not None and (A.nnz if sparse.issparse(A) else A.size) <= MAX_CELLS
     } | {"Curves": partial(tables.curve_lines, curves)}
     with st.container(horizontal=True):
         for label, lines in held.items():

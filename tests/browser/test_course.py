@@ -94,7 +94,7 @@ def test_the_first_answer_after_a_restart_counts_as_it_was_given(browser, tmp_pa
     with serve(port, command=command) as address:
         visitor.page.goto(f"{address}/exercises?exercise=ellipse")
         join(visitor)
-        expect(visitor.page.locator(".mv-sheet")).to_contain_text("Validation error")
+        expect(visitor.page.locator(".mv-report")).to_contain_text("Validation error")
     with serve(port, command=command):
         expect(visitor.button("Check")).to_be_enabled(timeout=90_000)
         answer(visitor.page, exercise, exercise.solution)
@@ -139,9 +139,9 @@ def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):
         expect(teacher).to_have_url(f"{address}/class")
         teacher.get_by_role("radio", name="Progress").click()
         stuck = f"{NAME} (no. 2)The distance in one line: 3 wrong"
-        expect(sheet := teacher.locator(".mv-sheet")).to_contain_text(stuck)
+        expect(report := teacher.locator(".mv-report")).to_contain_text(stuck)
         teacher.get_by_role("radio", name="Debrief").click()
-        expect(sheet).to_contain_text("1 of 2 (50%)1No square (1)")
+        expect(report).to_contain_text("1 of 2 (50%)1No square (1)")
         expect(teacher.locator("body")).not_to_contain_text("Zoë")
         teacher.get_by_role("radio", name="Preview").click()
         answer(teacher, exercise := LAB.variant(LAB.exercises[0], 1).exercise, exercise.solution)

@@ -157,7 +157,7 @@ def test_a_sweep_stops_goes_on_and_opens_a_cell(visit):
     visitor.button("Stop").click()
     expect(visitor.button("Go on")).to_be_visible()
     expect(page.locator(".mv-plot").get_by_text("failed")).to_have_count(3)
-    expect(page.locator(".mv-sheet")).to_have_attribute("data-state", "resting")
+    expect(page.locator(".mv-report")).to_have_attribute("data-state", "resting")
 
     box = page.locator(".mv-plot .nsewdrag").bounding_box()
     page.mouse.move(box["x"] + box["width"] * 5 / 6, box["y"] + box["height"] * 5 / 6, steps=3)

@@ -118,7 +118,7 @@ def test_the_teachers_key_is_in_no_history_entry_and_signing_out_locks_every_tab
     assert [entry["url"] for entry in history["entries"]][1:] == [f"{room.address}/class"]
     old = new_tab(first, room, "class", asleep=True)
     old.get_by_role("radio", name="Progress").click()
-    expect(old.locator(".mv-sheet")).to_be_visible()
+    expect(old.locator(".mv-report")).to_be_visible()
     button(teacher, "Sign out").click()
     expect(old.get_by_text("It opens by the secret link")).to_be_visible()
     teacher.reload()

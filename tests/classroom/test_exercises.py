@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from mlviz.classroom.assignment import Task, read_assignment
 from mlviz.classroom.exercises import EXERCISES
 from mlviz.classroom.exercises.choices import STRENGTHS
+from mlviz.classroom.figures.exercises import State, draw
 from mlviz.errors import InputError
-from mlviz.figures.sheets.exercises import State, draw
-from mlviz.figures.wire import encode
+from mlviz.player.wire import encode
 
 LAB = read_assignment()
 NUMBER = r"[-−]?\d+(?:\.\d+)?"
@@ -137,9 +137,9 @@ def test_a_student_solves_it_and_each_listed_mistake_gets_its_own_feedback(id):
             correct, words, found = exercise.mark(answer)
             assert (correct, found) == (False, mistake) and exercise.mistakes[mistake].name in words
             for revealed in (False, True):
-                sheet = draw(exercise, State(answer, mistake, revealed))
-                assert encode([[chart.traces, chart.keys] for chart in sheet.charts])
-            assert sheet.charts
+                report = draw(exercise, State(answer, mistake, revealed))
+                assert encode([[chart.traces, chart.keys] for chart in report.charts])
+            assert report.charts
     seen = [variant(id, s) for s in (1, 2, 3)]
     assert len({(e.question, str(e.solution), e.worked) for e in seen}) > 1
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlviz.classroom.expression import FUNCTIONS, MOST_ENTRIES, evaluate
+from mlviz.classroom.expression import FUNCTIONS, MAX_ENTRIES, evaluate
 from mlviz.errors import InputError
 
 rng = np.random.default_rng(0)
@@ -55,7 +55,7 @@ def test_anything_gives_a_bounded_array_or_a_message_and_changes_nothing(text):
     before = A.copy(), B.copy(), x.copy()
     try:
         result = evaluate(text, NAMES)
-        assert result.dtype == float and result.size <= MOST_ENTRIES
+        assert result.dtype == float and result.size <= MAX_ENTRIES
     except InputError as error:
         assert str(error).endswith(".")
     assert all(map(np.array_equal, before, (A, B, x)))

@@ -5,11 +5,11 @@ import pytest
 
 from mlviz.classroom.exercises import EXERCISES
 from mlviz.classroom.facts import FACTS
+from mlviz.classroom.figures.lesson import bars, cover
 from mlviz.classroom.lessons import BLANK, course, read_course
 from mlviz.errors import InputError
-from mlviz.figures.lesson import bars, cover
-from mlviz.figures.wire import encode
 from mlviz.paths import DATA, SITE
+from mlviz.player.wire import encode
 from mlviz.ui.feed import Request, answer
 from mlviz.ui.lesson_desk import LessonDesk
 
@@ -22,8 +22,8 @@ def test_every_claim_holds_over_five_seeds_and_every_picture_draws(id):
     for run in lesson.shown:
         desk.show(run)
         assert b'"frames":[{' in answer(desk.session, Request()) and not desk.session.notices
-    sheets = cover(lesson.links[run]), lesson.spec.chart and bars(lesson, lesson.spec.chart)
-    assert all(encode(sheet.charts[0].traces) for sheet in sheets if sheet)
+    reports = cover(lesson.links[run]), lesson.spec.chart and bars(lesson, lesson.spec.chart)
+    assert all(encode(report.charts[0].traces) for report in reports if report)
 
 
 @pytest.mark.parametrize("id", course())

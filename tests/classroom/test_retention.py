@@ -70,7 +70,7 @@ def test_a_class_forgets_nobody(tmp_path, pass_days):
 
 
 def test_only_a_class_can_be_full(practice, monkeypatch):
-    monkeypatch.setattr(store_module, "MOST_STUDENTS", 2)
+    monkeypatch.setattr(store_module, "MAX_STUDENTS", 2)
     students = [practice.join(name) for name in "ABC"]
     assert [work.student for work in practice.everyone()] == students
     with closing(Store(practice.path, LAB)) as store, pytest.raises(InputError, match="is full"):

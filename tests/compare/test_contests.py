@@ -5,16 +5,16 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from mlviz import LMNN
-from mlviz.compare.contest import public
+from mlviz.compare.comparison import public
+from mlviz.compare.figures import leaderboard, sweep
 from mlviz.compare.leaderboard import Leaderboard, suited_methods
 from mlviz.compare.standings import Standings
 from mlviz.compare.sweep import Sweep, read_axis, sweepable, usual_axis
 from mlviz.datasets.base import Dataset
-from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
-from mlviz.figures.sheets import leaderboard, sweep
-from mlviz.figures.wire import encode
 from mlviz.methods import METHODS
+from mlviz.player.wire import encode
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.studies.base import select
 
@@ -94,19 +94,19 @@ def test_the_test_rows_choose_nothing():
 def test_one_failing_cell_does_not_spoil_the_sweep(monkeypatch):
     pose = LMNN.pose
     monkeypatch.setattr(LMNN, "pose", lambda m, rows: 1 / 0 if m.mu == 0.7 else pose(m, rows))
-    contest = swept(mu="0.3,0.7", n_components="2,99")
-    found = Standings(contest, rows := contest.results())
+    comparison = swept(mu="0.3,0.7", n_components="2,99")
+    found = Standings(comparison, rows := comparison.results())
     failures = [cell.failure for cell in found.learned]
     assert failures[0] == "" and "n_components" in failures[1]
     assert "ZeroDivisionError" in failures[2]
     assert found.splits == 3 and found.best_learned is found.learned[0]
-    assert sweep.draw(contest, rows).charts[0].traces[1]["text"].count("failed") == 3
+    assert sweep.draw(comparison, rows).charts[0].traces[1]["text"].count("failed") == 3
 
 
 def test_a_heat_maps_cell_shows_and_opens_its_own_run():
-    contest = swept(mu="0.1,0.5,0.9", n_neighbors="1,5")
-    rows = contest.results()
-    heat, numbers = sweep.draw(contest, rows).charts[0].traces
+    comparison = swept(mu="0.1,0.5,0.9", n_neighbors="1,5")
+    rows = comparison.results()
+    heat, numbers = sweep.draw(comparison, rows).charts[0].traces
     for x, y, text in zip(numbers["x"], numbers["y"], numbers["text"], strict=True):
         mu, k = (0.1, 0.5, 0.9)[x], (1, 5)[y]
         mean = np.mean([row["validation_error"] for row in select(rows, mu=mu, n_neighbors=k)])
@@ -116,20 +116,22 @@ def test_a_heat_maps_cell_shows_and_opens_its_own_run():
 
 @pytest.mark.parametrize("axes", [{}, {"mu": "0.2,0.8"}, {"scaling": "none,pca", "k": "1,3"}])
 def test_every_prefix_can_be_drawn_and_hides_the_test_error(axes):
-    contest = swept(**axes) if axes else Leaderboard(WINE, 3, ("itml",))
-    draw, rows = (sweep if axes else leaderboard).draw, contest.results()
+    comparison = swept(**axes) if axes else Leaderboard(WINE, 3, ("itml",))
+    draw, rows = (sweep if axes else leaderboard).draw, comparison.results()
     for done in range(len(rows) + 1):
-        sheet = draw(contest, rows[:done])
-        assert encode([chart.traces for chart in sheet.charts])
-        assert sheet == draw(contest, public(rows[:done], False))
-    assert "Test error" in draw(contest, rows, True).tables[0].header
+        report = draw(comparison, rows[:done])
+        assert encode([chart.traces for chart in report.charts])
+        assert report == draw(comparison, public(rows[:done], False))
+    assert "Test error" in draw(comparison, rows, True).tables[0].header
 
 
 def test_a_knob_of_the_score_moves_the_baselines_too():
-    contest = swept(k="1,9", mu="0.2,0.8")
-    for cell in contest.learned:
-        assert {rival.experiment["k"] for rival in contest.rivals(cell)} == {cell.experiment["k"]}
-    assert len(contest.entries) == 4 + 2 * len(BASELINES)
+    comparison = swept(k="1,9", mu="0.2,0.8")
+    for cell in comparison.learned:
+        assert {rival.experiment["k"] for rival in comparison.rivals(cell)} == {
+            cell.experiment["k"]
+        }
+    assert len(comparison.entries) == 4 + 2 * len(BASELINES)
 
 
 def test_a_wider_sweep_repeats_no_fit():

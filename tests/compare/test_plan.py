@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from mlviz.compare.plan import KEYS, UNASKED_SECONDS, Plan
 from mlviz.datasets.base import Dataset
-from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 
 WINE = Experiment("wine", "lmnn")
@@ -36,7 +36,7 @@ def test_a_link_cannot_ask_for_more_than_the_widgets(key, text):
     st.sampled_from(KEYS), st.sampled_from(["", "mu:", "k:"]), st.text("019.,:-enaif", max_size=9)
 )
 def test_any_link_gives_a_contest(key, start, text):
-    assert Plan.read(WINE, {"part": "sweep", key: start + text}, []).contest.fits
+    assert Plan.read(WINE, {"part": "sweep", key: start + text}, []).comparison.fits
 
 
 def test_another_method_keeps_only_the_axes_that_it_shares():
@@ -49,8 +49,8 @@ def test_large_data_are_estimated_first_and_start_with_a_sample():
     X, y = rng.normal(size=(100_000, 4)), rng.integers(2, size=100_000)
     plan = Plan(Experiment.on(Upload(Dataset(X, y, ["a", "b"], list("wxyz")), "t.csv"), "lmnn"))
     with pytest.raises(InputError, match="would take roughly"):
-        plan.contest.check(UNASKED_SECONDS)
+        plan.comparison.check(UNASKED_SECONDS)
     quick, (notice,) = plan.made_quick()
     assert f"a sample of {quick.experiment['max_rows']:,} rows" in notice
-    quick.contest.check(UNASKED_SECONDS)
+    quick.comparison.check(UNASKED_SECONDS)
     assert Plan(WINE).made_quick() == (Plan(WINE), [])

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlviz.datasets.drawing import CLASSES, MOST_MARKS, MOST_POINTS, WIDTHS, Drawing, Mark, Point
+from mlviz.datasets.drawing import CLASSES, MAX_MARKS, MAX_POINTS, WIDTHS, Drawing, Mark, Point
 from mlviz.datasets.pen import Gesture, apply, copied, starter
 from mlviz.errors import InputError
-from mlviz.figures.canvas import BlankScene
 from mlviz.figures.tasks import TASKS
-from mlviz.figures.wire import encode
+from mlviz.player.blank_scene import BlankScene
+from mlviz.player.wire import encode
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.link import Link, read_link
 from mlviz.runs.run import Run
@@ -97,8 +97,8 @@ def test_a_link_of_version_1_opens():
 
 
 def test_the_largest_drawing_fits_a_link_and_a_larger_one_is_refused():
-    points = tuple(Point(10 * i, 5, i % len(CLASSES)) for i in range(MOST_POINTS))
-    marks = tuple(Mark("triplets", (i, i + 1, i + 2)) for i in range(MOST_MARKS))
+    points = tuple(Point(10 * i, 5, i % len(CLASSES)) for i in range(MAX_POINTS))
+    marks = tuple(Mark("triplets", (i, i + 1, i + 2)) for i in range(MAX_MARKS))
     session = session_on(full := Drawing(points, marks))
     session.pin(session.experiment)
     assert len(session.link) < 8000  # what nginx takes by default

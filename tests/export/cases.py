@@ -8,9 +8,9 @@ from scipy import sparse
 
 from mlviz.datasets.base import Dataset, Groups, Marks
 from mlviz.datasets.drawing import Drawing, Mark, Point
-from mlviz.datasets.own import Upload
 from mlviz.export import downloads
 from mlviz.reading.table import Names
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.run import Run
 

@@ -15,10 +15,10 @@ from sklearn.datasets import load_iris
 import mlviz
 from mlviz.arrays import dense
 from mlviz.cli import main
-from mlviz.datasets.own import Upload
 from mlviz.export import container, curves
 from mlviz.export.matrices import matrix_of
 from mlviz.export.saved import is_saved_run, read_run
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.run import Run
 from tests.export.cases import SHOWCASES, Taken, drawing, iris, marked, table, tasks, upload, wide
@@ -198,7 +198,7 @@ def test_damage_is_named(name, header, arrays, words):
 
 
 def test_the_unpacked_size_is_bounded(monkeypatch):
-    monkeypatch.setattr(container, "MOST_UNPACKED", 1000)
+    monkeypatch.setattr(container, "MAX_UNPACKED", 1000)
     for action in (lambda: read_run(sample("gaps")), lambda: Taken(iris())["run"]):
         with pytest.raises(mlviz.InputError, match="the limit is 1 kB"):
             action()
@@ -236,7 +236,7 @@ def test_any_header_that_is_accepted_can_be_run(value):
 
 @pytest.mark.parametrize("most_rows", [10, 5000])
 def test_the_command_saves_its_result(tmp_path, capsys, monkeypatch, most_rows):
-    monkeypatch.setattr(curves, "MOST_ROWS", most_rows)
+    monkeypatch.setattr(curves, "MAX_ROWS", most_rows)
     out = tmp_path / "run.mlviz"
     assert main(["fit", "lmnn", "iris", "--set", "max_iter=30", "--json", "--out", str(out)]) == 0
     figures, saved = json.loads(capsys.readouterr().out), mlviz.load_run(out)

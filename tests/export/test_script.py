@@ -15,12 +15,12 @@ from hypothesis import strategies as st
 from sklearn.preprocessing import StandardScaler
 
 import mlviz
-from mlviz.datasets.own import Upload
 from mlviz.export.script import notebook, script
 from mlviz.paths import DATA
 from mlviz.reading import Choices
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.trial import Trial
+from mlviz.runs.prepared import PreparedExperiment
 from tests.export.cases import SHOWCASES, Taken, drawing, iris, marked, table, upload
 
 CASES = {
@@ -105,9 +105,9 @@ def test_a_file_of_pairs_and_a_file_named_like_a_dataset(tmp_path, capsys):
 @example('"""\nimport os\n"""')
 def test_a_name_never_leaves_its_string(name):
     choices = Choices(label=name + "\\", roles=((name, "ignore"),), sheet=name, target=name)
-    trial = Trial(Experiment.on(Upload(table(), name, name, choices), "euclidean"))
-    step = next(trial.start()[0])
-    for code in (script(trial, step), "\n".join(code_cells(notebook(trial, step)))):
+    prepared = PreparedExperiment(Experiment.on(Upload(table(), name, name, choices), "euclidean"))
+    step = next(prepared.start()[0])
+    for code in (script(prepared, step), "\n".join(code_cells(notebook(prepared, step)))):
         call = next(line.value for line in ast.parse(code).body if isinstance(line, ast.Assign))
         assert ast.literal_eval(call.args[0]) == name
         assert {word.arg: ast.literal_eval(word.value) for word in call.keywords} == {

@@ -11,11 +11,11 @@ from scipy.spatial.distance import pdist
 from mlviz import InputError
 from mlviz.datasets import DATASETS
 from mlviz.datasets.large import NotDownloaded
-from mlviz.datasets.own import Upload
 from mlviz.figures.geometry import contour, short_ellipse, square_grid
-from mlviz.figures.scene import Scene
 from mlviz.figures.tasks import TASKS
-from mlviz.figures.wire import encode
+from mlviz.player.scene import Scene
+from mlviz.player.wire import encode
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.limits import alternatives, check_playable, is_playable
 from mlviz.runs.run import Run

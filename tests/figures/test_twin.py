@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from mlviz.figures.scene import Scene
-from mlviz.figures.wire import encode
+from mlviz.player.scene import Scene
+from mlviz.player.wire import encode
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import read_link
 from mlviz.runs.run import Run

@@ -10,9 +10,9 @@ from mlviz.datasets.scaling import fit_scaler
 from mlviz.errors import InputError
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.fit_report import finish
 from mlviz.runs.limits import check_fit, check_playable
-from mlviz.runs.report import finish
-from mlviz.runs.trial import Trial
+from mlviz.runs.prepared import PreparedExperiment
 from tests.runs.test_own_data import on
 
 
@@ -20,7 +20,7 @@ def mean_errors(experiment, seeds):
     """On the validation and test rows: the learned metric's, and the plain one's."""
     errors = []
     for seed in range(seeds):
-        trial = Trial(experiment.with_settings({"seed": seed}))
+        trial = PreparedExperiment(experiment.with_settings({"seed": seed}))
         metrics = finish(trial)[0].metric, trial.scorer.plain
         for part in (trial.split.validation, trial.split.test):
             errors.append([trial.scorer.error(metric, part) for metric in metrics])
@@ -68,7 +68,7 @@ def test_the_plain_baseline_takes_any_number_of_features(stored):
     data = noise(30, 2497)
     experiment = on(Dataset(stored(data.X), data.y, data.feature_names, list("abc")), "euclidean")
     check_fit(experiment)
-    trial = Trial(experiment)
+    trial = PreparedExperiment(experiment)
     last, train, test = finish(trial)[0], dense(trial.split.train.X), dense(trial.split.test.X)
     squared = ((test[:, None] - train) ** 2).sum(axis=2)
     np.testing.assert_array_equal(last.metric.neighbors(test, train, 3), np.argsort(squared)[:, :3])

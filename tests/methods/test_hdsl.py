@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from mlviz import HDSL, Stop
-from mlviz.atoms import Atom
 from mlviz.datasets import DATASETS
 from mlviz.datasets.topics import Topics
+from mlviz.metrics.atoms import Atom
 from mlviz.optim.atom_search import AtomSearch
 
 

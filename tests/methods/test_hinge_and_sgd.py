@@ -47,7 +47,7 @@ def test_sgd_approaches_the_optimum_of_the_complete_risk(wine):
 
 def test_too_many_pairs_are_estimated_and_it_says_so(wine, monkeypatch):
     exact = SGD(random_state=0).fit(*wine)
-    monkeypatch.setattr(pair_risk, "MOST_PAIRS", 100)
+    monkeypatch.setattr(pair_risk, "MAX_PAIRS", 100)
     estimated = SGD(random_state=0).fit(*wine)
     np.testing.assert_array_equal(estimated.metric_.M, exact.metric_.M)
     assert estimated.objective_ == pytest.approx(exact.objective_, rel=0.03)

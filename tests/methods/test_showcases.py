@@ -59,7 +59,7 @@ def test_mt_lmnn_beats_the_same_objective_on_each_task_alone():
         experiment = Experiment.showcase("mt-lmnn").with_settings({"seed": seed})
         run = Run(experiment)
         for part in (run.split.validation, run.split.test):
-            for ballot in run.scorer.ballots(part):
-                alone = experiment.estimator().fit(ballot.voters.X, ballot.voters.y).metric_
-                errors.append((ballot._replace(group=0).votes(alone, 3) != ballot.queries.y).mean())
+            for knn in run.scorer.knn_queries(part):
+                alone = experiment.estimator().fit(knn.voters.X, knn.voters.y).metric_
+                errors.append((knn._replace(group=0).votes(alone, 3) != knn.queries.y).mean())
     assert mean_errors("mt-lmnn")["learned"] < np.mean(errors) / 2

@@ -140,10 +140,10 @@ def test_bad_files(data, message):
 @pytest.mark.parametrize(
     ("limit", "forms"),
     [
-        ("MOST_BYTES", ["csv"]),
-        ("MOST_UNPACKED", ["gzip", "bz2", "xz", "zip", "parquet", "npz", "xlsx", "mat"]),
-        ("MOST_ROWS", ["csv", "parquet", "arff", "svmlight from 1", "npz", "xlsx"]),
-        ("MOST_CELLS", ["csv", "parquet", "arff", "svmlight from 1", "npz", "xlsx"]),
+        ("MAX_BYTES", ["csv"]),
+        ("MAX_UNPACKED", ["gzip", "bz2", "xz", "zip", "parquet", "npz", "xlsx", "mat"]),
+        ("MAX_ROWS", ["csv", "parquet", "arff", "svmlight from 1", "npz", "xlsx"]),
+        ("MAX_CELLS", ["csv", "parquet", "arff", "svmlight from 1", "npz", "xlsx"]),
     ],
 )
 def test_limits(monkeypatch, limit, forms):

@@ -70,7 +70,7 @@ def test_a_crash_is_not_taken_for_lack_of_memory():
 
 
 def test_running_out_of_memory_is_called_that(monkeypatch, capfd):
-    monkeypatch.setattr(limits, "MOST_MEMORY", 700_000_000)
+    monkeypatch.setattr(limits, "MAX_MEMORY", 700_000_000)
     with pytest.raises(SheetError, match=r"ran out of memory.*stray cell") as caught:
         parse(File("far.xlsx", workbook(far="AN1000000")))
     assert "damaged" not in str(caught.value) and caught.value.sheets == ("Sheet",)

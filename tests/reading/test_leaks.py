@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
-from mlviz.datasets.own import Upload
+from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.report import finish, report
-from mlviz.runs.trial import Trial
+from mlviz.runs.fit_report import finish, report
+from mlviz.runs.prepared import PreparedExperiment
 from tests.reading.samples import dataset, look, noted, problem
 
 SEEDS = range(12)
@@ -285,7 +285,7 @@ def test_every_method_copes_with_a_class_that_only_the_test_rows_have(method):
     frame = noise(np.random.default_rng(0), 60).assign(label=["b", "c"] * 27 + ["a"] * 6)
     data = dataset(text(frame.assign(part=["train"] * 44 + ["test"] * 16)))
     experiment = Experiment.on(Upload(data), method.about.id)
-    trial = Trial(
+    trial = PreparedExperiment(
         experiment.with_settings({"max_iter": 3} if "max_iter" in experiment.knobs else {})
     )
     try:

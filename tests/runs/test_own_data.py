@@ -12,16 +12,16 @@ from sklearn.metrics import roc_auc_score
 
 from mlviz.arrays import UNLABELED, dense
 from mlviz.datasets.base import Dataset, Marks
-from mlviz.datasets.own import Upload
 from mlviz.errors import InputError
-from mlviz.figures.scene import Scene
-from mlviz.figures.wire import encode
+from mlviz.player.scene import Scene
+from mlviz.player.wire import encode
+from mlviz.reading.upload import Upload
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.fit_report import finish, report
 from mlviz.runs.limits import alternatives, check_affordable, check_playable, is_playable
-from mlviz.runs.report import finish, report
+from mlviz.runs.prepared import PreparedExperiment
 from mlviz.runs.run import Run
-from mlviz.runs.trial import Trial
 from mlviz.runs.view import View
 
 
@@ -79,22 +79,22 @@ def test_a_sample_keeps_the_classes_and_the_roles():
 @pytest.mark.parametrize("seed", range(3))
 def test_marks_teach_without_labels_and_held_out_rows_change_nothing(seed):
     data = marked(seed)
-    trial = Trial(on(data, "itml", seed=seed))
-    last, notes = finish(trial)
-    figures = report(trial, last, notes)
+    prepared = PreparedExperiment(on(data, "itml", seed=seed))
+    last, notes = finish(prepared)
+    figures = report(prepared, last, notes)
     assert figures["validation_error"] < 0.1 < figures["baseline_validation_error"]
     assert figures["classes"] == [] and "marks are learned from" in notes[0]
 
     X = data.X.copy()
-    X[np.r_[trial.split.validation.rows, trial.split.test.rows]] += 100
-    other = finish(Trial(on(replace(data, X=X), "itml", seed=seed)))[0]
+    X[np.r_[prepared.split.validation.rows, prepared.split.test.rows]] += 100
+    other = finish(PreparedExperiment(on(replace(data, X=X), "itml", seed=seed)))[0]
     assert np.array_equal(other.metric.M, last.metric.M)
-    assert sum(marks.total for marks in trial.split.marks) == data.marks.total
+    assert sum(marks.total for marks in prepared.split.marks) == data.marks.total
 
 
 def test_the_comparison_error_against_plain_numpy():
-    trial = Trial(on(data := marked(), "mmc", scaling="none", max_iter=2))
-    metric, (similar, dissimilar, triplets) = finish(trial)[0].metric, trial.split.marks[1]
+    prepared = PreparedExperiment(on(data := marked(), "mmc", scaling="none", max_iter=2))
+    metric, (similar, dissimilar, triplets) = finish(prepared)[0].metric, prepared.split.marks[1]
 
     def squared(pairs):
         V = data.X[pairs[:, 0]] - data.X[pairs[:, 1]]
@@ -103,7 +103,7 @@ def test_the_comparison_error_against_plain_numpy():
     is_far = np.r_[np.zeros(len(similar)), np.ones(len(dissimilar))]
     wrong = len(is_far) * (1 - roc_auc_score(is_far, squared(np.vstack([similar, dissimilar]))))
     wrong += (squared(triplets[:, :2]) > squared(triplets[:, ::2])).sum()
-    error = trial.scorer.error(metric, trial.split.validation)
+    error = prepared.scorer.error(metric, prepared.split.validation)
     assert 0 < error == pytest.approx(wrong / (len(is_far) + len(triplets)))
 
 
@@ -144,9 +144,9 @@ def test_a_million_features_are_sent_to_a_method_that_can_take_them():
 
 def test_a_long_label_is_not_copied_for_every_row():
     data = replace(table(3000), class_names=["a" * 100_000, "b", "c"])
-    trial = Trial(on(data, "euclidean"))
+    prepared = PreparedExperiment(on(data, "euclidean"))
     tracemalloc.start()
-    trial.start()
+    prepared.start()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20_000_000

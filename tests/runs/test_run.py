@@ -5,7 +5,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from mlviz import InputError, Stop
-from mlviz.datasets.own import Upload
+from mlviz.reading.upload import Upload
 from mlviz.runs import recording
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.limits import alternatives, check_playable
@@ -87,7 +87,7 @@ def test_the_learned_picture_does_not_jump(name):
     settings = {"step_by": "projection", "max_iter": 150} if name == "itml" else {}
     run = Run(Experiment("wine", name).with_settings(settings))
     run.advance(np.inf)
-    poses = np.array([score.pose for score in run.curve])
+    poses = np.array([score.orientation for score in run.curve])
     moves = np.linalg.norm(np.diff(poses, axis=0), axis=(1, 2)) / np.linalg.norm(poses[0])
     assert moves.max() < 0.5  # a flipped axis moves it by about 1.4
 

@@ -7,9 +7,9 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from mlviz import InputError
-from mlviz.figures.scene import Scene
 from mlviz.figures.tasks import TASKS
-from mlviz.figures.wire import encode
+from mlviz.player.scene import Scene
+from mlviz.player.wire import encode
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.rivals import ALONE, GLOBAL
 from mlviz.runs.run import Run

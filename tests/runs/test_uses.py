@@ -10,7 +10,7 @@ from mlviz.figures.tasks import TASKS
 from mlviz.metrics import Euclidean
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.run import Run
-from mlviz.runs.uses import Verification, clusters, isomap, retrieval
+from mlviz.runs.task_scores import Verification, clusters, isomap, retrieval
 from mlviz.step import final
 
 
@@ -19,27 +19,27 @@ def finished(experiment):
     return (
         run,
         final(run.start(experiment.limit)[0]).metric,
-        next(run.scorer.ballots(run.split.validation)),
+        next(run.scorer.knn_queries(run.split.validation)),
     )
 
 
 @pytest.mark.parametrize("data", ["wine", "faces-unseen"])
 @pytest.mark.parametrize("method", ["itml", "riemannian", "plml"])
 def test_retrieval_and_verification(data, method):
-    _, metric, ballot = finished(Experiment(data, method).with_settings({"max_iter": 3}))
-    scores = -metric.table(ballot.queries.X, ballot.voters.X)
+    _, metric, knn = finished(Experiment(data, method).with_settings({"max_iter": 3}))
+    scores = -metric.table(knn.queries.X, knn.voters.X)
     same, kept = (
-        ballot.queries.y[:, None] == ballot.voters.y,
-        ballot.queries.rows[:, None] != ballot.voters.rows,
+        knn.queries.y[:, None] == knn.voters.y,
+        knn.queries.rows[:, None] != knn.voters.rows,
     )
-    found, rows = retrieval(metric, ballot), list(zip(same, scores, kept, strict=True))
+    found, rows = retrieval(metric, knn), list(zip(same, scores, kept, strict=True))
     expected = np.mean([average_precision_score(s[k], v[k]) for s, v, k in rows])
     assert found.mean_average_precision == pytest.approx(expected)
     assert found.precisions[4] == pytest.approx(
         np.mean([s[k][np.argsort(-v[k])[:5]] for s, v, k in rows])
     )
 
-    pairs = Verification.of(metric, ballot)
+    pairs = Verification.of(metric, knn)
     assert pairs.auc() == pytest.approx(roc_auc_score(same[kept], scores[kept]))
     assert np.trapezoid(*pairs.roc()[::-1]) == pytest.approx(pairs.auc(), abs=5e-3)
     accepted = -scores < (threshold := pairs.best_threshold())
@@ -74,11 +74,11 @@ def gain(task, score):
 
 
 def test_each_showcase_shows_a_gain():
-    def agreement(metric, run, ballot):
-        return adjusted_rand_score(ballot.queries.y, clusters(metric, *ballot.queries[:2]))
+    def agreement(metric, run, knn):
+        return adjusted_rand_score(knn.queries.y, clusters(metric, *knn.queries[:2]))
 
-    def crossing(metric, run, ballot):
-        y = ballot.voters.y[isomap(metric, ballot.voters.X, 5).edges]
+    def crossing(metric, run, knn):
+        y = knn.voters.y[isomap(metric, knn.voters.X, 5).edges]
         return (y[:, 0] != y[:, 1]).mean()
 
     before, after = gain("clustering", agreement)
@@ -87,11 +87,9 @@ def test_each_showcase_shows_a_gain():
         "knn", lambda metric, run, _: run.scorer.error(metric, run.split.validation)
     )
     assert after < before / 3
-    before, after = gain(
-        "retrieval", lambda m, _, ballot: retrieval(m, ballot).mean_average_precision
-    )
+    before, after = gain("retrieval", lambda m, _, knn: retrieval(m, knn).mean_average_precision)
     assert after > before + 0.1
-    before, after = gain("verification", lambda m, _, ballot: Verification.of(m, ballot).auc())
+    before, after = gain("verification", lambda m, _, knn: Verification.of(m, knn).auc())
     assert 1 - after < 0.8 * (1 - before)
     before, after = gain("manifold", crossing)
     assert after < before / 4

@@ -10,22 +10,22 @@ from scipy.spatial import ConvexHull
 
 from mlviz import HDSL
 from mlviz.arrays import dense
-from mlviz.atoms import Atom, Move, MoveLog
 from mlviz.datasets.topics import Topics
-from mlviz.figures.growth import GrowthScene
-from mlviz.figures.sheets import errors, high_p, polytope
-from mlviz.figures.wire import encode
 from mlviz.metrics import SparseBilinear
+from mlviz.metrics.atoms import Atom, Move, MoveLog
+from mlviz.player.wire import encode
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.growth import GrowthRun
 from mlviz.runs.view import View
 from mlviz.studies import selection
 from mlviz.studies.base import select
-from mlviz.studies.comparison import Comparison
+from mlviz.studies.figures import errors, high_p, polytope
+from mlviz.studies.figures.growth import GrowthScene
+from mlviz.studies.growth_run import GrowthRun
 from mlviz.studies.high_p import Cost, Growth, Race
 from mlviz.studies.polytope import Polytope
 from mlviz.studies.selection import Labelled, folds
-from tests.studies.sheets import run_and_draw
+from mlviz.studies.sparse_table import SparseTable
+from tests.studies.reports import run_and_draw
 
 
 @given(
@@ -84,7 +84,7 @@ def test_frank_wolfe_stays_in_the_polygon_and_moves_along_the_drawn_line(size):
                 step.margins - before.margins, step.share * heading, atol=1e-12
             )
     for k in (0, 3, 40):
-        run_and_draw(replace(study, k=k), polytope.sheet)
+        run_and_draw(replace(study, k=k), polytope.report)
 
 
 def test_only_away_steps_close_the_gap_in_the_picture():
@@ -93,7 +93,7 @@ def test_only_away_steps_close_the_gap_in_the_picture():
 
 
 def test_the_searches_are_compared_at_the_same_times():
-    rows, sheet = run_and_draw(Race("topics", seconds=0.5, n_seeds=1), high_p.race)
+    rows, report = run_and_draw(Race("topics", seconds=0.5, n_seeds=1), high_p.race)
     assert {row["search"] for row in select(rows, seconds=0.5)} == {
         "heuristic",
         "mini-batch",
@@ -101,15 +101,15 @@ def test_the_searches_are_compared_at_the_same_times():
     }
     for search in ("heuristic", "exact"):
         assert (np.diff([row["loss"] for row in select(rows, search=search)]) <= 1e-12).all()
-    assert "cosine" in encode(sheet.charts[1].keys)
+    assert "cosine" in encode(report.charts[1].keys)
 
 
 def test_costs_are_measured_and_extrapolation_is_labelled(monkeypatch):
     for name, value in (("STEPS", 10), ("DENSE_WIDTHS", (100, 200)), ("DENSITIES", (10, 30))):
         monkeypatch.setattr(Cost, name, value)
-    rows, sheet = run_and_draw(Cost("topics"), high_p.cost)
+    rows, report = run_and_draw(Cost("topics"), high_p.cost)
     assert all(0 < row["bytes"] <= 16 * 44 for row in select(rows, series="width"))
-    assert "32 MB" in sheet.finding and "extrapolated" in encode(sheet.charts[1].keys)
+    assert "32 MB" in report.finding and "extrapolated" in encode(report.charts[1].keys)
 
 
 @given(st.lists(st.integers(0, 3), min_size=5, max_size=40), st.integers(2, 5))
@@ -130,14 +130,14 @@ def small_topics(monkeypatch):
 
 
 def test_the_table_hides_test_errors_until_asked(small_topics):
-    study = Comparison("topics", n_seeds=1, n_folds=2, most_steps=48)
-    rows, sheet = run_and_draw(study, errors.comparison)
-    cells = sheet.tables[0].rows
+    study = SparseTable("topics", n_seeds=1, n_folds=2, most_steps=48)
+    rows, report = run_and_draw(study, errors.comparison)
+    cells = report.tables[0].rows
     assert [row[0] for row in cells] == [
         "Majority class", "Identity", "Cosine", "RP+OASIS", "PCA+OASIS", "Diag-L2", "Diag-L1",
         "HDSL",
     ]  # fmt: skip
-    assert {row[2] for row in cells} == {"hidden"} and "No figures" in sheet.charts[0].caption
+    assert {row[2] for row in cells} == {"hidden"} and "No figures" in report.charts[0].caption
     assert rows[0]["test_error"] == pytest.approx(2 / 3)
     assert cells[3][-1].startswith("100 dimensions"), "two random directions keep too little"
     revealed = errors.comparison(replace(study, data="dexter", reveal=True), rows)
@@ -146,7 +146,7 @@ def test_the_table_hides_test_errors_until_asked(small_topics):
 
 
 def test_test_rows_choose_nothing(small_topics, monkeypatch):
-    study = Comparison("topics", "cross-validated", n_seeds=1, n_folds=2, most_steps=48)
+    study = SparseTable("topics", "cross-validated", n_seeds=1, n_folds=2, most_steps=48)
 
     def hdsl():
         row = [row for update in study.run(only="HDSL") for row in update.rows][-1]
@@ -155,6 +155,6 @@ def test_test_rows_choose_nothing(small_topics, monkeypatch):
     error, choices = hdsl()
     train, test = study._split(0)
     spoiled = Labelled(50 * test.X, (test.y + 1) % 3)
-    monkeypatch.setattr(Comparison, "_split", lambda self, seed: (train, spoiled))
+    monkeypatch.setattr(SparseTable, "_split", lambda self, seed: (train, spoiled))
     other_error, other_choices = hdsl()
     assert other_choices == choices and other_error > error

@@ -7,27 +7,30 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlviz.datasets import DATASETS
-from mlviz.figures.sheets import bounds, draws, large_n
-from mlviz.figures.wire import encode
+from mlviz.player.wire import encode
+from mlviz.runs.spread import Spread
 from mlviz.studies import crowd as crowd_module
-from mlviz.studies.base import Spread, select
+from mlviz.studies.base import select
 from mlviz.studies.crowd import crowd, training_rows
+from mlviz.studies.figures import bounds, draws, large_n
 from mlviz.studies.large_n import Bounds, Descents, Draws, OneDraw, Variance
-from tests.studies.sheets import run_and_draw
+from tests.studies.reports import run_and_draw
 
 
 @given(st.integers(6, 40), st.integers(3, 20), st.sampled_from([2, 3]))
 def test_the_grid_shows_the_terms_that_were_drawn(n, size, degree):
     study = Draws("digits", n, size, degree)
     budget = math.comb(min(n, size), degree)
-    cells = [np.nansum(chart.traces[0]["z"]) for chart in draws.sheet(study, []).charts[:3]]
+    cells = [np.nansum(chart.traces[0]["z"]) for chart in draws.report(study, []).charts[:3]]
     assert cells == [math.comb(degree, 2) * B for B in (math.comb(n, degree), budget, budget)]
 
 
 @pytest.mark.parametrize(("data", "degree"), [("mnist", 2), ("two-blobs", 3)])
 def test_simulated_variances_lie_on_the_formulas(data, degree):
     repeats = 500
-    rows, sheet = run_and_draw(Variance(data, 20, degree=degree, repeats=repeats), large_n.variance)
+    rows, report = run_and_draw(
+        Variance(data, 20, degree=degree, repeats=repeats), large_n.variance
+    )
     simulated = select(rows, kind="simulated")
     assert len(simulated) == 24
     for row in simulated:
@@ -39,12 +42,12 @@ def test_simulated_variances_lie_on_the_formulas(data, degree):
         a, b = select(rows, points="data", kind="exact", scheme=scheme)[-2:]
         found = math.log(b["variance"] / a["variance"]) / math.log(b["n_terms"] / a["n_terms"])
         assert found == pytest.approx(slope, abs=0.15)
-    assert "times as much" in sheet.finding
+    assert "times as much" in report.finding
 
 
 def test_random_pairs_learn_more_than_a_subsample_and_less_than_all():
     study = OneDraw("digits", 10, most_terms=1100, draws=8)
-    rows, sheet = run_and_draw(study, large_n.one_draw)
+    rows, report = run_and_draw(study, large_n.one_draw)
     risks = [
         Spread.of(select(rows, **wanted), "held_out_risk").mean
         for wanted in (
@@ -54,14 +57,16 @@ def test_random_pairs_learn_more_than_a_subsample_and_less_than_all():
             {"scheme": "subsample", "n_terms": 55},
         )
     ]
-    assert risks == sorted(risks) and "random pairs win" in sheet.finding
+    assert risks == sorted(risks) and "random pairs win" in report.finding
     assert risks[0] < select(rows, scheme="euclidean")[0]["held_out_risk"]
 
 
 def test_sgd_runs_are_independent_and_larger_batches_vary_less():
     study = Descents("digits", 10, batch_size=230, runs=20, steps=60)
-    rows, sheet = run_and_draw(study, large_n.descents)
-    assert study.budgets == [10, 55, 210] and [row[1] for row in sheet.tables[0].rows] == ["20"] * 3
+    rows, report = run_and_draw(study, large_n.descents)
+    assert (
+        study.budgets == [10, 55, 210] and [row[1] for row in report.tables[0].rows] == ["20"] * 3
+    )
     ends = select(rows, iteration=60, scheme="incomplete")
     small, large = (Spread.of(select(ends, n_terms=B), "held_out_risk") for B in (10, 210))
     assert 0 < large.deviation < small.deviation and large.mean < small.mean
@@ -88,5 +93,5 @@ def test_held_out_points_affect_no_training_feature(monkeypatch):
 
 @pytest.mark.parametrize("study", [Bounds(), Bounds(100, 10**8, 3, 1000), Bounds(10**7, 10, 3, 1)])
 def test_bounds_are_labelled_as_bounds(study):
-    charts = run_and_draw(study, bounds.sheet)[1].charts
+    charts = run_and_draw(study, bounds.report)[1].charts
     assert all(chart.title.startswith("Bound") and encode(chart.traces) for chart in charts)

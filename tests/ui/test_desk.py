@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from mlviz import InputError
 from mlviz.knobs import knobs_of
+from mlviz.serving.jobs import Job
 from mlviz.studies.base import Update
 from mlviz.studies.catalogue import PAGES
-from mlviz.studies.comparison import Comparison
 from mlviz.studies.large_n import Draws
+from mlviz.studies.sparse_table import SparseTable
 from mlviz.ui.desk import Desk
-from mlviz.ui.jobs import Job
 from tests.ui.test_link import values
 
 STUDIES = [study for studies in PAGES.values() for study in studies]
@@ -38,7 +38,7 @@ def test_a_bad_link_gives_a_notice_and_the_default(query):
 
 
 def test_revealing_keeps_the_results_and_new_settings_hide_them():
-    desk = Desk([Comparison])
+    desk = Desk([SparseTable])
     job = desk.job(desk.study())
     desk.change(desk.knobs["reveal"], True)
     assert desk.study().reveal and desk.job(desk.study()) is job

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from mlviz.ui.line import MOST_OVERDUE, Busy, Line
+from mlviz.serving.queue import MAX_OVERDUE, Busy, WorkQueue
 
 
 def join(line, order, name, rank=0, hold=None):
@@ -25,7 +25,7 @@ def join(line, order, name, rank=0, hold=None):
 
 
 def test_the_urgent_go_first_and_a_full_line_refuses():
-    line, order = Line(1, room=3), []
+    line, order = WorkQueue(1, room=3), []
     with line.turn():
         threads = [
             join(line, order, name, rank) for name, rank in zip("abc", (1, 0, 1), strict=True)
@@ -39,7 +39,7 @@ def test_the_urgent_go_first_and_a_full_line_refuses():
 
 
 def test_one_who_leaves_the_line_or_fails_frees_its_place():
-    line = Line(1, room=1)
+    line = WorkQueue(1, room=1)
 
     def give_up(ahead):
         raise TimeoutError(ahead)
@@ -54,9 +54,9 @@ def test_one_who_leaves_the_line_or_fails_frees_its_place():
 
 
 def test_only_a_few_may_outstay_their_lease():
-    line, order = Line(1, room=5, lease=0.01), []
+    line, order = WorkQueue(1, room=5, lease=0.01), []
     with ExitStack() as overdue:
-        for _ in range(1 + MOST_OVERDUE):
+        for _ in range(1 + MAX_OVERDUE):
             overdue.enter_context(line.turn())
         time.sleep(0.02)
         thread = join(line, order, "next")

@@ -9,16 +9,17 @@ import pytest
 
 from mlviz import InputError
 from mlviz.classroom.lessons import course
-from mlviz.runs import common
+from mlviz.player import shared_runs as common
 from mlviz.runs.link import read_link
 from mlviz.runs.recording import Recording
+from mlviz.serving import jobs
+from mlviz.serving.queue import WorkQueue
+from mlviz.serving.worker import Worker
 from mlviz.studies.base import Update
 from mlviz.studies.large_n import Descents, Variance
-from mlviz.ui import feed, jobs
+from mlviz.ui import feed
 from mlviz.ui.lesson_desk import LessonDesk
-from mlviz.ui.line import Line
 from mlviz.ui.session import Session
-from mlviz.ui.worker import Worker
 
 
 def until(condition):
@@ -53,7 +54,7 @@ def test_the_worker_gives_a_studys_rows_and_errors_and_outlives_a_crash():
 
 
 def test_a_job_says_that_it_waits_and_starts_when_another_stops(monkeypatch):
-    monkeypatch.setattr(jobs, "JOBS", Line(1, room=1))
+    monkeypatch.setattr(jobs, "JOBS", WorkQueue(1, room=1))
     monkeypatch.setattr(jobs, "PATIENCE_SECONDS", 600)
 
     def endless():

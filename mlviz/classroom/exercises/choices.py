@@ -12,12 +12,12 @@ from mlviz.classroom.exercises.base import Answer, Exercise, Field, Mistake, Ran
 from mlviz.knobs import Knob, Value
 from mlviz.metrics import Mahalanobis
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.trial import Trial
+from mlviz.runs.prepared import PreparedExperiment
 from mlviz.step import final
 from mlviz.words import counted, percent
 
 STRENGTHS = (0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 20, 30, 50, 100)
-MOST_NONZEROS, LAST_STEP = 40, 40
+MAX_NONZEROS, LAST_STEP = 40, 40
 
 
 class Selection(NamedTuple):
@@ -67,10 +67,10 @@ class Penalty(Exercise):
         settings: dict[str, Value] = {**data, **method, "seed": int(rng.randint(2**31))}
         self.experiment = Experiment("needle", "hinge").with_settings(settings)
         self._fits: dict[tuple[str, float], Selection] = {}
-        trial = Trial(self.experiment)
+        prepared = PreparedExperiment(self.experiment)
         planted = Mahalanobis(np.diag(1.0 * (np.arange(self.features) < 2)))
-        self.target = trial.scorer.error(planted, trial.split.validation) + 0.08
-        self.feature_names = trial.split.feature_names
+        self.target = prepared.scorer.error(planted, prepared.split.validation) + 0.08
+        self.feature_names = prepared.split.feature_names
         self.question = (
             f"Of these {self.features} features only x₁ and x₂ tell the class. Choose a penalty "
             "and its strength so that M uses **exactly those two**, with a validation error of at "
@@ -80,11 +80,13 @@ class Penalty(Exercise):
     def fit(self, penalty: str, strength: float) -> Selection:
         if (found := self._fits.get((penalty, strength))) is None:
             settings: dict[str, Value] = {"penalty": penalty, "strength": float(strength)}
-            trial = Trial(self.experiment.with_settings(settings))
-            metric = final(trial.start(trial.experiment.limit)[0]).metric
+            prepared = PreparedExperiment(self.experiment.with_settings(settings))
+            metric = final(prepared.start(prepared.experiment.limit)[0]).metric
             assert isinstance(metric, Mahalanobis)
             kept = np.flatnonzero(np.abs(metric.M).max(axis=0) > 1e-12).tolist()
-            found = Selection(metric.M, kept, trial.scorer.error(metric, trial.split.validation))
+            found = Selection(
+                metric.M, kept, prepared.scorer.error(metric, prepared.split.validation)
+            )
             if strength in STRENGTHS:
                 self._fits[penalty, strength] = found
         return found
@@ -168,12 +170,12 @@ class Ship(Exercise):
 
     def __init__(self, rng: Random) -> None:
         data = {"n": 150, "noise_features": 50, "seed": int(rng.randint(2**31))}
-        trial = Trial(Experiment("needle", "euclidean").with_settings(data))
-        parts = trial.split.train, trial.split.validation, trial.split.test
+        prepared = PreparedExperiment(Experiment("needle", "euclidean").with_settings(data))
+        parts = prepared.split.train, prepared.split.validation, prepared.split.test
         fitted = _by_formula(parts[0].X, parts[0].y)
         self.methods = dict(zip(self.names, rng.permutation(list(fitted)).tolist(), strict=True))
         self.errors = {
-            name: Errors(*(trial.scorer.error(Mahalanobis(fitted[words]), p) for p in parts))
+            name: Errors(*(prepared.scorer.error(Mahalanobis(fitted[words]), p) for p in parts))
             for name, words in self.methods.items()
         }
         self.best = min(self.names, key=lambda name: self.errors[name].validation)
@@ -229,7 +231,7 @@ class Stopping(Exercise):
     )  # fmt: skip
     hints = (
         "A step adds at most 4 nonzeros: two on the diagonal, and two off it.",
-        f"So step 9 is sure to have at most {MOST_NONZEROS}. Go on from there while there is room.",
+        f"So step 9 is sure to have at most {MAX_NONZEROS}. Go on from there while there is room.",
     )
     mistakes: ClassVar = {
         "end": Mistake(
@@ -247,17 +249,21 @@ class Stopping(Exercise):
             "triplets_per_point": 5,
         }
         seed = {"seed": int(rng.randint(2**31))}
-        trial = Trial(Experiment("topics", "hdsl").with_settings({**settings, **seed}))
-        metrics: list[Any] = [step.metric for step in trial.start(LAST_STEP)[0]]
+        prepared = PreparedExperiment(
+            Experiment("topics", "hdsl").with_settings({**settings, **seed})
+        )
+        metrics: list[Any] = [step.metric for step in prepared.start(LAST_STEP)[0]]
         self.nonzeros = np.array([metric.M.nnz for metric in metrics])
-        self.errors = np.array([trial.scorer.error(m, trial.split.validation) for m in metrics])
-        self.baseline = trial.scorer.error(trial.scorer.plain, trial.split.validation)
-        self.sparse = self.nonzeros <= MOST_NONZEROS
+        self.errors = np.array(
+            [prepared.scorer.error(m, prepared.split.validation) for m in metrics]
+        )
+        self.baseline = prepared.scorer.error(prepared.scorer.plain, prepared.split.validation)
+        self.sparse = self.nonzeros <= MAX_NONZEROS
         self.best = int(np.where(self.sparse, self.errors, 1).argmin())
-        self.target = float(self.errors[self.best]) + 2.5 / len(trial.split.validation.y)
+        self.target = float(self.errors[self.best]) + 2.5 / len(prepared.split.validation.y)
         self.question = (
             "Frank-Wolfe learns a similarity between documents, one pair of words at a time. Stop "
-            f"it where M has **at most {MOST_NONZEROS} nonzeros**, and the validation error is "
+            f"it where M has **at most {MAX_NONZEROS} nonzeros**, and the validation error is "
             f"**under {percent(self.target)}**."
         )
 

@@ -16,14 +16,14 @@ from mlviz.knobs import Knob
 from mlviz.methods import MMC
 from mlviz.metrics import Euclidean, Mahalanobis, Metric
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.trial import Trial
-from mlviz.runs.uses import clusters
+from mlviz.runs.prepared import PreparedExperiment
+from mlviz.runs.task_scores import clusters
 from mlviz.step import final
 from mlviz.words import percent
 
 SLACK = 0.03
 STRETCHES = (2, 5, 20, 50)  # of the grid whose best error sets the target
-MOST_PAIRS, LEAST_ARI = 6, 0.9
+MAX_PAIRS, LEAST_ARI = 6, 0.9
 
 
 class Ellipse(Exercise):
@@ -52,7 +52,9 @@ class Ellipse(Exercise):
         self.rotation = int(rng.randint(20, 71) + 90 * rng.randint(2))
         settings = {"n": 150, "length": 50.0, "rotation": float(self.rotation)}
         seed = {"seed": int(rng.randint(2**31))}
-        self.trial = Trial(Experiment("stripes", "euclidean").with_settings(settings | seed))
+        self.prepared = PreparedExperiment(
+            Experiment("stripes", "euclidean").with_settings(settings | seed)
+        )
 
     @staticmethod
     def matrix(angle: float, stretch: float) -> Floats:
@@ -61,7 +63,7 @@ class Ellipse(Exercise):
 
     def error(self, angle: float, stretch: float) -> float:
         metric = Mahalanobis(self.matrix(angle, stretch))
-        return self.trial.scorer.error(metric, self.trial.split.validation)
+        return self.prepared.scorer.error(metric, self.prepared.split.validation)
 
     @cached_property
     def target(self) -> float:
@@ -124,7 +126,7 @@ class Pairs(Exercise):
     question = (
         "k-means splits these four blobs at the wide gap. You want the other split: the upper "
         "two (■) against the lower two (●). "
-        f"Choose **at most {MOST_PAIRS} pairs** of the lettered points, so that k-means finds it "
+        f"Choose **at most {MAX_PAIRS} pairs** of the lettered points, so that k-means finds it "
         f"in the metric that MMC learns (an adjusted Rand index of at least {LEAST_ARI})."
     )
     hints = (
@@ -167,8 +169,8 @@ class Pairs(Exercise):
                 raise InputError(f"{field.label}: write each as two of the letters {self.names}.")
             rows = [[self.rows[letter] for letter in pair] for pair in sorted(pairs)]
             found.append(np.array(rows, dtype=np.int64).reshape(-1, 2))
-        if (count := sum(map(len, found))) > MOST_PAIRS:
-            raise InputError(f"These are {count} pairs, and {MOST_PAIRS} are allowed.")
+        if (count := sum(map(len, found))) > MAX_PAIRS:
+            raise InputError(f"These are {count} pairs, and {MAX_PAIRS} are allowed.")
         return found[0], found[1]
 
     def learn(self, similar: Ints, dissimilar: Ints) -> tuple[Ints, float]:

@@ -19,10 +19,10 @@ from mlviz.figures.style import Json
 from mlviz.knobs import Knob
 from mlviz.metrics import Metric
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.scores import Ballot
+from mlviz.runs.scores import KnnQueries
 from mlviz.step import Step
 
-MOST_NAMED = 12  # classes, in a table of counts
+MAX_NAMED = 12  # classes, in a table of counts
 
 Three = tuple[Json, Json, Json]  # one for each of the top panels
 
@@ -34,12 +34,12 @@ class Moment:
     spaces: Spaces
     step: Step
     metric: Metric
-    pose: Floats
+    orientation: Floats
     near: Neighbourhood | None
 
     @cached_property
     def learned(self) -> Learned:
-        return learned(self.spaces, self.metric, self.pose, self.near)
+        return learned(self.spaces, self.metric, self.orientation, self.near)
 
 
 def menu(place: str, name: str, knob: Knob, value: str) -> Json:
@@ -70,11 +70,11 @@ class Task(ABC):
     def controls(self) -> list[Json]:
         return []
 
-    def ballot(self, part: Part, most: int) -> Ballot:
+    def knn(self, part: Part, most: int) -> KnnQueries:
         """At most this many queries of the group in view, with those that vote on them."""
-        ballots = list(self.run.scorer.ballots(part))
-        ballot = next((b for b in ballots if b.group == self.spaces.group), ballots[0])
-        return ballot._replace(queries=ballot.queries.only(slice(most)), skip=None)
+        knn_queries = list(self.run.scorer.knn_queries(part))
+        knn = next((b for b in knn_queries if b.group == self.spaces.group), knn_queries[0])
+        return knn._replace(queries=knn.queries.only(slice(most)), skip=None)
 
     def members(self, most: int) -> Ints:
         """At most this many points of the group in view; only held-out ones, for unseen classes."""
@@ -95,7 +95,7 @@ class CountTable:
     def panel(self, columns: Sequence[str] | None = None) -> Json:
         count = len(self.classes)
         layout = charts.cell_layout((self.columns, "true class"), (count, count))
-        if count <= MOST_NAMED:
+        if count <= MAX_NAMED:
             for axis, names in (("xaxis", columns or self.names), ("yaxis", self.names)):
                 layout[axis] |= {
                     "showticklabels": True,
@@ -120,7 +120,7 @@ class CountTable:
         # Any mistake must show, however rare.
         z = np.where(np.eye(len(counts), dtype=bool), -shares, shares + 0.15 * (counts > 0))
         drawn = [style.heat(places, places, np.clip(0.8 * z, -1, 1))]
-        if len(counts) <= MOST_NAMED:
+        if len(counts) <= MAX_NAMED:
             y, x = np.nonzero(counts)
             colours = np.where(shares[y, x] > 0.6, style.PAPER, style.INK).tolist()
             drawn.append(style.labels(x, y, map(str, counts[y, x].tolist()), colours, 13))

@@ -20,15 +20,15 @@ class Classification(Task):
 
     def __init__(self, spaces: Spaces) -> None:
         super().__init__(spaces)
-        self.ballots = list(self.run.scorer.ballots(self.run.split.validation))
-        self.places = self.cloud.places(np.concatenate([b.queries.rows for b in self.ballots]))
+        self.knn_queries = list(self.run.scorer.knn_queries(self.run.split.validation))
+        self.places = self.cloud.places(np.concatenate([b.queries.rows for b in self.knn_queries]))
         self.true, self.before = self.cloud.y[self.places], self._votes(self.plain)
-        classes = np.unique(np.concatenate([self.true, *(b.voters.y for b in self.ballots)]))
+        classes = np.unique(np.concatenate([self.true, *(b.voters.y for b in self.knn_queries)]))
         names = self.run.split.dataset.class_names
         self.table = CountTable(classes, names, "Confusion matrix", "voted class")
 
     def _votes(self, metric: Metric) -> Ints:
-        return np.concatenate([ballot.votes(metric, self.run.scorer.k) for ballot in self.ballots])
+        return np.concatenate([knn.votes(metric, self.run.scorer.k) for knn in self.knn_queries])
 
     def panels(self) -> Three:
         before = self.spaces.original_panel("Before")

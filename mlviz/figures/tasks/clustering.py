@@ -10,9 +10,9 @@ from mlviz.figures.style import Json
 from mlviz.figures.tasks.base import CountTable, Moment, Task, Three
 from mlviz.metrics import Euclidean, Local, Metric, Similarity, unwarp
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.uses import clusters
+from mlviz.runs.task_scores import clusters
 
-MOST_POINTS = 400
+MAX_POINTS = 400
 
 
 class Clustering(Task):
@@ -23,7 +23,7 @@ class Clustering(Task):
 
     def __init__(self, spaces: Spaces) -> None:
         super().__init__(spaces)
-        self.places = self.members(MOST_POINTS)
+        self.places = self.members(MAX_POINTS)
         self.true, self.held_out = self.cloud.y[self.places], self.places >= self.cloud.n_seen
         self.before = self._clusters(Euclidean())
         names = self.run.split.dataset.class_names

@@ -66,7 +66,7 @@ class Pictures:
     def layout(self, columns: float, rows: float) -> Json:
         return bare_layout(*(self.size * [columns, rows]).tolist(), square=True)
 
-    def sheet(self, rows: Ints, corners: Floats) -> Json:
+    def report(self, rows: Ints, corners: Floats) -> Json:
         (width, height), corners = self.size, np.rint(corners * self.size).astype(int)
         z = np.full(corners.max(axis=0)[::-1] + self.size[::-1], 255, dtype=np.uint8)
         for row, (left, top) in zip(rows.tolist(), corners, strict=True):

@@ -10,10 +10,10 @@ from mlviz.figures.style import Json
 from mlviz.figures.tasks.base import Moment, Task, Three
 from mlviz.metrics import Euclidean
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.uses import Isomap, isomap
+from mlviz.runs.task_scores import Isomap, isomap
 from mlviz.words import counted
 
-MOST_POINTS = 250
+MAX_POINTS = 250
 K = 5
 
 
@@ -26,7 +26,7 @@ class Manifold(Task):
 
     def __init__(self, spaces: Spaces) -> None:
         super().__init__(spaces)
-        self.places = self.members(MOST_POINTS)
+        self.places = self.members(MAX_POINTS)
         self.X, self.y, self.P = (a[self.places] for a in (self.cloud.X, self.cloud.y, spaces.P))
         self.start = isomap(Euclidean(), self.X, K)
 

@@ -1,6 +1,5 @@
 """The metric itself: the original space, the learned space, and the matrix or a method's chart."""
 
-from mlviz.exhibits import Chart, Exhibit
 from mlviz.figures import charts, contours, overlays
 from mlviz.figures.canvas import mark_lines
 from mlviz.figures.handles import handles, has_handles
@@ -13,6 +12,7 @@ from mlviz.figures.tasks.base import Moment, Task, Three
 from mlviz.methods import HandSet
 from mlviz.metrics import LocalMatrices, Metric, MultiTask, Warped, unwarp
 from mlviz.step import Step
+from mlviz.step.exhibits import Chart, Exhibit
 
 
 class TheMetric(Task):

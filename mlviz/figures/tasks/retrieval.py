@@ -10,12 +10,12 @@ from mlviz.figures.style import Json
 from mlviz.figures.tasks.base import Moment, Task, Three
 from mlviz.figures.tasks.gallery import BESIDE, Describer, Pictures, bare_layout, ticks
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.uses import retrieval
+from mlviz.runs.task_scores import retrieval
 from mlviz.words import percent
 
 SHOWN = 10  # results
-MOST_QUERIES = 150
-MOST_K = 50
+MAX_QUERIES = 150
+MAX_K = 50
 
 
 class Search(Task):
@@ -26,12 +26,12 @@ class Search(Task):
     def __init__(self, spaces: Spaces) -> None:
         super().__init__(spaces)
         cloud, dataset = self.cloud, self.run.split.dataset
-        self.asked = self.ballot(self.run.split.validation, MOST_QUERIES)
+        self.asked = self.knn(self.run.split.validation, MAX_QUERIES)
         self.queries = cloud.places(self.asked.queries.rows).tolist()
         self.query = self.queries[0] if cloud.chosen is None else cloud.chosen
         self.before = cloud.nearest(self.plain, self.query, SHOWN)
         self.start = retrieval(self.plain, self.asked)
-        self.deepest = min(len(self.start.precisions), MOST_K)
+        self.deepest = min(len(self.start.precisions), MAX_K)
         # Past a query's classmates, precision can only fall.
         mates = (self.asked.voters.y == self.asked.queries.y[:, None]).sum(axis=1)
         self.k = int(
@@ -110,7 +110,7 @@ class Search(Task):
         found = np.r_[self.before, now]
         headings = np.array([[1.25, 0.55], [0.05, 1.27], [0.05, 3.92]])
         return [
-            pictures.sheet(
+            pictures.report(
                 self.cloud.rows[np.r_[self.query, found]], np.vstack([[0.05, 0.05], corners])
             ),
             *pictures.frames(corners, self._right(found)),

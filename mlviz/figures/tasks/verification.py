@@ -3,7 +3,6 @@
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, Mask
-from mlviz.exhibits import Histograms
 from mlviz.figures import charts, style
 from mlviz.figures.overlays import Key
 from mlviz.figures.spaces import Spaces
@@ -12,12 +11,13 @@ from mlviz.figures.tasks.base import Moment, Task, Three, menu
 from mlviz.figures.tasks.gallery import BESIDE, Describer, Pictures, bare_layout, ticks
 from mlviz.metrics import Similarity
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.uses import Verification
+from mlviz.runs.task_scores import Verification
 from mlviz.runs.view import THRESHOLD
+from mlviz.step.exhibits import Histograms
 from mlviz.words import percent
 
 SHOWN = 4  # pairs of each kind
-MOST_QUERIES = 120
+MAX_QUERIES = 120
 
 
 class Verify(Task):
@@ -30,7 +30,7 @@ class Verify(Task):
         super().__init__(spaces)
         split = self.run.split
         self.asked, self.taught = (
-            self.ballot(p, MOST_QUERIES) for p in (split.validation, split.train)
+            self.knn(p, MAX_QUERIES) for p in (split.validation, split.train)
         )
         self.start = Verification.of(self.plain, self.asked)
         self.describe = Describer(self.run.split)
@@ -134,7 +134,7 @@ class Verify(Task):
         corners = np.column_stack([0.05 + 2.5 * ~self.matched, 0.4 + 1.43 * self.lines])
         both = np.stack([corners, corners + np.array([1, 0])], axis=1).reshape(-1, 2)
         return [
-            pictures.sheet(self.rows.ravel(), both),
+            pictures.report(self.rows.ravel(), both),
             *pictures.frames(corners, list(accepted == self.matched), across=2),
             pictures.words(np.array([[0.05, 0.17], [2.55, 0.17]]), ["Matched", "Mismatched"]),
             pictures.words(corners + np.array([0, 1.19]), *self._verdicts(accepted)),

@@ -1,0 +1,1 @@
+"""A leaderboard and a sweep, as Reports."""

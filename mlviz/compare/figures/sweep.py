@@ -1,0 +1,134 @@
+"""A sweep as a report: a curve for one knob, and a heat map for two."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+from mlviz.compare.figures.leaderboard import SIGNS, clickable, error_axis, table
+from mlviz.compare.standings import Standing, Standings, lowest
+from mlviz.compare.sweep import Axis, Sweep
+from mlviz.figures import style
+from mlviz.figures.report import GREEN, ORANGE, Chart, Look, Report, axes, band, curve
+from mlviz.figures.style import Json
+from mlviz.knobs import spell
+from mlviz.runs.spread import Row
+from mlviz.words import percent
+
+RIVAL_LINES = ((style.MUTED, "dot"), (ORANGE, "dash"), (GREEN, "dashdot"), (style.INK, "dot"))
+SYMBOLS = {"lowest": "star", "within noise": "circle"}
+FAINTEST_SCALE = 0.05  # so that a gap of a row or two stays pale
+CLICK = "to open its first split in the Playground."
+
+
+def draw(sweep: Sweep, rows: Sequence[Row], reveal: bool = False) -> Report:
+    standings = Standings(sweep, rows)
+    marks, finding = standings.marks(standings.learned), standings.verdict().words
+    if (others := len(marks) - 1) > 0:
+        close = sum(mark != "worse" for mark in marks.values()) - 1
+        finding += f" Other settings within noise of it: {close} of {others}."
+    if {axis.name for axis in sweep.axes} & {*sweep.experiment.data_knobs}:
+        finding += " The data change from cell to cell: a low error may just mean easy data."
+    chart = {1: _curve, 2: _heat_map}.get(len(sweep.axes))
+    charts = [chart(sweep, standings, marks)] if chart else []
+    listing = table(standings, list(standings.all.values()), marks, reveal)
+    return Report(finding, charts, [listing], columns=1, height=360)
+
+
+def _knob_axis(sweep: Sweep, axis: Axis, places: Sequence[float], **more: Any) -> Json:
+    knob = sweep.experiment.knobs[axis.name]
+    names = [dict(knob.choices).get(spell(value), spell(value)) for value in axis.values]
+    ticks = {"tickvals": list(places), "ticktext": names, "tickfont": {"size": 12}}
+    return style.axis(f"{knob.label} ({axis.name})", **ticks, **more)
+
+
+def _curve(sweep: Sweep, standings: Standings, marks: Mapping[Standing, str]) -> Chart:
+    (axis,), cells = sweep.axes, standings.learned
+    values: Sequence[Any] = axis.values
+    ordered = all(type(value) in (int, float) for value in values)
+    places = values if ordered else range(len(values))
+    done = dict(sorted((x, cell) for x, cell in zip(places, cells, strict=True) if cell.rows))
+    spreads = {x: spread for x, cell in done.items() if (spread := cell.spread())}
+    traces = band(spreads, Look(cells[0].entry.name, style.ACCENT), "lines+markers")
+    if traces:
+        symbols = [SYMBOLS.get(marks.get(cell, ""), "circle-open") for cell in done.values()]
+        points: Json = traces[1] | clickable(list(done.values())) | {"mode": "markers"}
+        sizes = [17 if symbol == "star" else 11 for symbol in symbols]
+        points["marker"] = points["marker"] | {"symbol": symbols, "size": sizes, "opacity": 1}
+        traces[1] |= {"hoverinfo": "skip", "hovertemplate": None, "mode": "lines"}
+        traces.append(points | {"showlegend": False})
+
+    # Far worse baselines would flatten the curve, so the legend alone gives their errors.
+    rivals = {x: standings.rivals(cell) for x, cell in zip(places, cells, strict=True)}
+    tops = [spread.mean + spread.deviation for spread in spreads.values()]
+    tops += [best.error for found in rivals.values() if (best := lowest(found))]
+    top = 1.4 * max(tops, default=0) + 0.01
+    lines = _baselines(rivals, top)
+    if failed := {x: cell for x, cell in zip(places, cells, strict=True) if cell.failure}:
+        look = Look("failed", style.WARNING, "diamond")
+        crosses = curve(list(failed), [0.95 * top] * len(failed), look, "markers")
+        traces.append(crosses | clickable(list(failed.values())))
+    log = ordered and sweep.experiment.knobs[axis.name].log and min(values) > 0
+    x = _knob_axis(sweep, axis, places, type="log" if log else "linear")
+    caption = (
+        "The band is one standard deviation over the splits. ★ is the lowest mean, ● is within "
+        f"noise of it, and ○ is not, or not known yet. Click a point {CLICK}"
+    )
+    layout = axes(x, error_axis(sweep, range=[-0.03 * top, top]))
+    return Chart("Error against the knob", caption, [*lines, *traces], layout)
+
+
+def _baselines(rivals: Mapping[float, Sequence[Standing]], top: float) -> list[Json]:
+    errors: dict[str, dict[float, float]] = {}
+    for x in sorted(rivals):
+        for rival in (rival for rival in rivals[x] if rival.rows):
+            errors.setdefault(rival.entry.name, {})[x] = rival.error
+    traces = []
+    for (name, at), (colour, dash) in zip(errors.items(), cycle(RIVAL_LINES)):
+        least = min(at.values())
+        name += f": {percent(least)}" * (least == max(at.values())) + ", off the top" * (
+            least > top
+        )
+        look, mode = Look(name, colour, "square", dash), "lines" if len(at) > 1 else "markers"
+        traces.append(curve(list(at), list(at.values()), look, mode))
+        traces[-1] |= {"hoverinfo": "skip", "hovertemplate": None}
+    return traces
+
+
+def _heat_map(sweep: Sweep, standings: Standings, marks: Mapping[Standing, str]) -> Chart:
+    (across, up), cells = sweep.axes, standings.learned
+    xs, ys = range(len(across.values)), range(len(up.values))
+    rivals = [lowest(standings.rivals(cell)) for cell in cells]
+    gaps = [
+        cell.error - rival.error if cell.rows and rival else None
+        for cell, rival in zip(cells, rivals, strict=True)
+    ]
+    words = [
+        SIGNS[marks.get(cell, "worse")] + percent(cell.error)
+        if cell.rows
+        else "failed" * bool(cell.failure)
+        for cell in cells
+    ]
+
+    def grid(flat: Sequence[Any]) -> list[Sequence[Any]]:
+        return [flat[y :: len(ys)] for y in ys]
+
+    # The strongest colours are left unused, so that the numbers stay legible.
+    reach = 1.8 * max([FAINTEST_SCALE, *(abs(gap) for gap in gaps if gap is not None)])
+    told = {key: grid(v) if isinstance(v, list) else v for key, v in clickable(cells).items()}
+    heat = style.heat(list(xs), list(ys), grid(gaps), ends=(-reach, reach), xgap=2, ygap=2, **told)
+    del heat["hoverinfo"]
+    numbers = style.labels([x for x in xs for _ in ys], [y for _ in xs for y in ys], words, size=14)
+    x, y = (
+        _knob_axis(sweep, axis, at, range=[-0.5, len(at) - 0.5], showgrid=False, fixedrange=True)
+        for axis, at in ((across, xs), (up, ys))
+    )
+    baseline = "the best baseline on the same data"
+    if len(shared := {rival for rival in rivals if rival}) == 1:
+        rival = shared.pop()
+        baseline = f"the best baseline ({rival.entry.name}: {percent(rival.error)})"
+    caption = (
+        f"Blue is below {baseline}, and red above it. ★ is the lowest mean, and ≈ is within "
+        f"noise of it. Click a cell {CLICK}"
+    )
+    layout = axes(x, y | {"automargin": True})
+    return Chart(f"Mean validation {sweep.score}", caption, [heat, numbers], layout, legend=False)

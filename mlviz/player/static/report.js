@@ -1,0 +1,198 @@
+// A finding with its charts and tables. Charts are updated in place, so they keep their zoom.
+
+import { breathe, make, setText, swatch } from "./dom.js";
+import { plotlyLoaded } from "./plotly.js";
+import { PLOT_CONFIG, themeOf } from "./theme.js";
+import { adapt, decode } from "./wire.js";
+
+/** @import { Layout, Trace } from "./types.js" */
+
+/**
+ * @typedef {{label: string, colour: string, dash: string, glyph: string}} Key
+ * @typedef {{key: number, title: string, caption: string, legend: Key[], traces: Trace[], layout: Layout}} Chart
+ * @typedef {{title: string, caption: string, header: string[], rows: string[][], actions: string[][][]}} Table
+ *
+ * @typedef {object} Report
+ * @property {string} study Changes with the settings, and then resets the zoom.
+ * @property {string} finding
+ * @property {Chart[]} charts
+ * @property {Table[]} tables
+ * @property {number} columns
+ * @property {number} height
+ * @property {boolean} tables_first
+ * @property {Record<string, string>} dark
+ */
+
+/** @type {WeakMap<HTMLElement, ReportView>} */
+const views = new WeakMap();
+
+/** @param {{parentElement: HTMLElement, data: Uint8Array, setTriggerValue: (name: string, value: string) => void}} component */
+export async function mount({ parentElement: parent, data, setTriggerValue }) {
+  const Plotly = await plotlyLoaded;
+  if (!parent.isConnected) return;
+  let view = views.get(parent);
+  if (view?.root.parentNode !== parent) views.set(parent, (view = new ReportView(Plotly, parent)));
+  view.send = (action) => setTriggerValue("pick", action);
+  view.show(decode(data));
+}
+
+class Card {
+  constructor() {
+    this.title = make("h2");
+    this.legend = make("div", { class: "mv-keys" });
+    this.plot = make("div", { class: "mv-plot" });
+    this.area = make("div", { class: "mv-area" }, this.plot);
+    this.caption = make("p", { class: "mv-note" });
+    this.element = make("section", { class: "mv-panel" }, this.title, this.legend, this.area, this.caption);
+    this.drawn = "";
+  }
+}
+
+class ReportView {
+  /**
+   * @param {any} Plotly
+   * @param {HTMLElement} parent
+   */
+  constructor(Plotly, parent) {
+    this.Plotly = Plotly;
+    this.finding = make("p", { class: "mv-finding" });
+    this.grid = make("div", { class: "mv-cards" });
+    this.tables = make("div", { class: "mv-tables" });
+    this.root = make("div", { class: "mv-report" }, this.finding, this.grid, this.tables);
+    parent.append(this.root);
+    /** @type {Card[]} */
+    this.cards = [];
+    /** @type {Report | null} */
+    this.report = null;
+    /** @type {(action: string) => void} */
+    this.send = () => {};
+    this.resending = 0;
+    this.tables.onclick = ({ target }) => this.pick(/** @type {HTMLElement} */ (target).dataset.pick);
+    this.drawing = false;
+    this.turn = -1;
+    // The timer also notices a new theme or width.
+    this.timer = setInterval(() => this.draw(), 250);
+  }
+
+  /**
+   * A pick always leads to another report or page. Streamlit can lose it amid a rerun.
+   * @param {string | undefined} action
+   */
+  pick(action, tries = 3, study = this.report?.study) {
+    if (!action || !tries || !this.root.isConnected || study !== this.report?.study) return;
+    this.send(action);
+    clearTimeout(this.resending);
+    this.resending = setTimeout(() => this.pick(action, tries - 1, study), 2000);
+  }
+
+  /** @param {Report} report */
+  show(report) {
+    this.report = report;
+    this.root.dataset.state = "drawing";
+    setText(this.finding, report.finding);
+    this.root.style.setProperty("--columns", String(report.columns));
+    this.root.style.setProperty("--height", `${report.height / 13}em`);
+    while (this.cards.length < report.charts.length) this.cards.push(new Card());
+    for (const card of this.cards.splice(report.charts.length)) this.remove(card);
+    this.cards.forEach((card, i) => {
+      if (!card.element.isConnected) this.grid.append(card.element);
+      setText(card.title, report.charts[i].title);
+      setText(card.caption, report.charts[i].caption);
+      card.element.setAttribute("aria-label", report.charts[i].title);
+    });
+    if (report.tables_first && this.finding.nextSibling !== this.tables) this.finding.after(this.tables);
+    mend(this.tables, make("div", { class: "mv-tables" }, ...report.tables.filter(({ rows }) => rows.length).map(table)));
+    this.draw();
+  }
+
+  /** Draws the charts that have changed, one at a time, so that clicks get through. */
+  async draw() {
+    if (!this.root.isConnected) return this.dispose();
+    if (this.drawing) return;
+    this.drawing = true;
+    try {
+      while (this.drawNext()) await breathe();
+      this.root.dataset.state = "resting";
+    } finally {
+      this.drawing = false;
+    }
+  }
+
+  drawNext() {
+    const { report } = this;
+    if (!report) return false;
+    const { dark, scale } = themeOf(this.root);
+    this.root.classList.toggle("mv-dark", dark);
+    // Taking turns keeps a slow browser from redrawing only the first chart.
+    for (let tried = 0; tried < this.cards.length; tried++) {
+      const i = (this.turn = (this.turn + 1) % this.cards.length);
+      const [card, chart] = [this.cards[i], report.charts[i]];
+      const [width, height] = [card.area.clientWidth, card.area.clientHeight];
+      const key = [chart.key, report.study, dark, scale, width, height].join();
+      if (key === card.drawn || width < 60) continue;
+      const look = { swaps: new Map(dark ? Object.entries(report.dark) : []), scale };
+      const layout = { ...adapt(chart.layout, look), width, height, uirevision: report.study };
+      const fresh = !card.drawn;
+      card.drawn = key;
+      card.legend.replaceChildren(...adapt(chart.legend, look).map(legendEntry));
+      this.Plotly.react(card.plot, adapt(chart.traces, look), layout, PLOT_CONFIG);
+      if (fresh) this.listen(card.plot);
+      return true;
+    }
+    return false;
+  }
+
+  /** @param {any} plot A point's `customdata` is what a click on it sends. */
+  listen(plot) {
+    /** @type {(event: any) => string | undefined} */
+    const action = (event) => event.points[0]?.customdata;
+    plot.on("plotly_click", (/** @type {any} */ event) => this.pick(action(event)));
+    plot.on("plotly_hover", (/** @type {any} */ event) => plot.classList.toggle("mv-pickable", !!action(event)));
+    plot.on("plotly_unhover", () => plot.classList.remove("mv-pickable"));
+  }
+
+  /** @param {Card} card */
+  remove(card) {
+    this.Plotly.purge(card.plot);
+    card.element.remove();
+  }
+
+  dispose() {
+    clearInterval(this.timer);
+    for (const card of this.cards.splice(0)) this.remove(card);
+  }
+}
+
+/** @param {Key} key */
+function legendEntry({ label, colour, dash, glyph }) {
+  const marker = make("b", {}, glyph);
+  marker.style.color = colour;
+  return make("span", {}, glyph ? marker : swatch(colour, dash), label);
+}
+
+/**
+ * Make `old` like `wanted`, replacing as little as possible: a button keeps its focus and its click.
+ * @param {Node} old
+ * @param {Node} wanted
+ */
+function mend(old, wanted) {
+  const [olds, news] = [[...old.childNodes], [...wanted.childNodes]];
+  for (const child of olds.slice(news.length)) child.remove();
+  news.forEach((child, i) => {
+    if (!olds[i]) old.appendChild(child);
+    else if (olds[i].cloneNode().isEqualNode(child.cloneNode())) mend(olds[i], child);
+    else olds[i].replaceWith(child);
+  });
+}
+
+/** @param {Table} table */
+function table({ title, caption, header, rows, actions }) {
+  const head = make("thead", {}, make("tr", {}, ...header.map((text) => make("th", {}, text))));
+  const lines = rows.map((cells) => make("tr", {}, ...cells.map((text) => make("td", {}, text))));
+  actions.forEach((buttons, i) => {
+    const made = buttons.map(([label, pick]) => make("button", { "data-pick": pick, "aria-label": `${label} ${rows[i][0]}` }, label));
+    lines[i].append(make("td", { class: "mv-actions" }, ...made));
+  });
+  const parts = [make("table", {}, head, make("tbody", {}, ...lines)), make("p", { class: "mv-note" }, caption)];
+  return make("section", { class: "mv-panel" }, ...(title ? [make("h2", {}, title)] : []), ...parts);
+}

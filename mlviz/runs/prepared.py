@@ -1,0 +1,65 @@
+"""An Experiment made ready to run: its rows, its estimator and its scorer."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mlviz.datasets.split import Part, Split
+from mlviz.methods.driver import drive, prepare
+from mlviz.runs.experiment import Experiment
+from mlviz.runs.marked import MarkScorer
+from mlviz.runs.rivals import Rivals
+from mlviz.runs.scores import Scorer
+from mlviz.step import Step
+
+
+class PreparedExperiment:
+    """It keeps no steps and scores nothing unasked."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        self.split = self._scored_split(experiment.split())
+        self.learner = experiment.estimator()
+        scorer = MarkScorer if self.split.dataset.scored_by_marks else Scorer
+        self.scorer = scorer(
+            self.split, experiment["k"], self.learner.baseline, experiment["scaling"]
+        )
+
+    def _scored_split(self, split: Split) -> Split:
+        return split
+
+    @property
+    def learns_from_marks(self) -> bool:
+        """A method that needs classes takes those instead, if there are any."""
+        able = not self.learner.needs_labels or self.split.dataset.scored_by_marks
+        return bool(self.split.marks) and able
+
+    def for_fit(self) -> dict[str, Any]:
+        return self.split.for_fit(marks=self.learns_from_marks)
+
+    def start(self, limit: float = math.inf) -> tuple[Iterator[Step], list[str]]:
+        """The solver's steps from the beginning, and the notes on the data."""
+        given, split, notes = self.for_fit(), self.split, self.split.notes
+        X, y, classes = given.pop("X"), given.pop("y", None), split.dataset.class_names
+        labels = None if y is None else np.array(classes, dtype=object)[y]
+        training = prepare(self.learner, X, labels, split.feature_names, **given)
+        if y is not None:  # number the classes as the held-out rows' are
+            training.y, training.classes = y[training.given], classes
+        steps = drive(self.learner, training, limit)
+        if split.marks and not self.learns_from_marks:
+            notes.append(f"{self.learner.about.name} learns from the classes, not from the marks.")
+        return steps, notes + training.notes
+
+    @cached_property
+    def rivals(self) -> Rivals:
+        curved = self.experiment.kernelized or not self.learner.about.linear
+        return Rivals(self.scorer, curved=curved)
+
+    def baselines(self, part: Part) -> dict[str, float]:
+        """The errors to beat on some rows."""
+        scorer = self.scorer
+        plain = scorer.validation_baselines if part is scorer.judged else scorer.baselines(part)
+        return plain | self.rivals.errors(part) | scorer.majority(part)

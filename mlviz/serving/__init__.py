@@ -1,0 +1,1 @@
+"""Shares the server among visitors: queues, jobs and the worker process."""

@@ -1,0 +1,1 @@
+"""Each function turns a study and its rows so far into a Report."""
