@@ -12,6 +12,7 @@ SITE = (
 )
 DATA = SITE / "data"
 PLAYER = PACKAGE / "player" / "static"
+STATIC = (PLAYER, PACKAGE / "pages" / "static", PACKAGE / "ui" / "static")  # JavaScript and CSS
 
 
 def plotly_script() -> Path:

@@ -1,6 +1,9 @@
 """Compare methods on the same splits, or sweep the knobs of one."""
 
-from mlviz.ui import compare
+import streamlit as st
+
+from mlviz.pages.compare import Compare
+from mlviz.ui.common.bridge import shown_page, slot
 
 SPLITS = """**Why so many splits?** An error depends on which rows happen to be held out. So the
 rows are dealt several times, and every entry gets the same deals. A gap counts only if it is large
@@ -12,9 +15,8 @@ these rows are too few to tell. Then take the simpler or the quicker one.
 that played no part in the choice can show how much. Even these are a little kind, since one
 split's test rows are another's validation rows."""
 
-compare.show(
-    {
-        "leaderboard": f"""**What has to be beaten?** Plain kNN on the *raw* features; on
+TEXTS = {
+    "leaderboard": f"""**What has to be beaten?** Plain kNN on the *raw* features; on
 *standardised* ones, which all have variance 1; and after *whitening*, which also removes their
 correlations. None of these learns from the labels. The *majority class* ignores the features.
 Much of what looks like learning is only scaling.
@@ -24,10 +26,16 @@ first split in the Playground, where *Export* gives the code. M's *rank* is how 
 metric keeps, and its *nonzeros* are how many numbers describe it.
 
 {SPLITS}""",
-        "sweep": f"""**Reading a sweep.** Look for a wide, low stretch rather than the single lowest
+    "sweep": f"""**Reading a sweep.** Look for a wide, low stretch rather than the single lowest
 point: a setting in the middle of one is the safest. If the lowest lies at an edge, try further
 values beyond it. `mlviz sweep` gives the same numbers on the command line, on all cores.
 
 {SPLITS}""",
-    }
-)
+}
+
+with st.sidebar:
+    slot("sidebar")
+slot("top")
+slot("main")
+if isinstance(page := shown_page(), Compare):
+    st.container(key="reading").markdown(TEXTS[page.plan.part])

@@ -1,5 +1,5 @@
 """The guided course. Its lessons are the files in data/lessons."""
 
-from mlviz.ui import lesson_page
+from mlviz.ui.classroom import lessons
 
-lesson_page.show()
+lessons.show()

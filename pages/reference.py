@@ -6,21 +6,22 @@ from mlviz.datasets import DATASETS
 from mlviz.figures.tasks import TASKS
 from mlviz.manual import (
     COST_LETTERS,
-    SORTED_BY,
     dataset_table,
     knob_table,
     method_text,
     overview_table,
 )
 from mlviz.methods import METHODS
+from mlviz.pages.elements import url
+from mlviz.pages.reference import Reference
+from mlviz.pages.visitor import PLAYGROUND
 from mlviz.runs.experiment import ENTRIES, Experiment, KernelSwitch, Setup
 from mlviz.runs.view import TASK
+from mlviz.ui.common.bridge import link, shown_page, slot
 
 
 def _watch(label: str, query: dict[str, str]) -> None:
-    st.page_link(
-        "pages/playground.py", label=label, icon=":material/play_arrow:", query_params=query
-    )
+    link(f":material/play_arrow: {label}", url(PLAYGROUND, query))
 
 
 st.title("Reference")
@@ -34,23 +35,21 @@ $$
 
 Writing $M = L^\top L$ shows that this is the ordinary squared distance after the linear map $L$."""
 )
-overview, methods, tasks, datasets = st.tabs(["Overview", "Methods", "Tasks", "Datasets"])
-with overview:
-    order = st.segmented_control("Sort by", SORTED_BY, default="family", required=True)
-    st.markdown(overview_table(order, links=True))
+slot("main")
+chosen = page.chosen if isinstance(page := shown_page(), Reference) else {"tab": ""}
+if chosen["tab"] == "overview":
+    st.markdown(overview_table(chosen["sort"], links=True))
     st.caption(f"A name opens the method on its showcase. {COST_LETTERS}")
-with methods:
-    for key, about in ENTRIES.items():
-        with (part := st.expander(f"**{about.name}**: {about.line}", key=key, on_change="rerun")):
-            if part.open:
-                _watch(f"Watch {about.name}", Experiment.showcase(key).spelled())
-                st.markdown(method_text(about))
-                st.markdown(knob_table(METHODS.get(key, KernelSwitch)))
-with tasks:
+elif chosen["tab"] == "methods":
+    about = ENTRIES[chosen["entry"]]
+    _watch(f"Watch {about.name}", Experiment.showcase(about.id).spelled())
+    st.markdown(method_text(about))
+    st.markdown(knob_table(METHODS.get(about.id, KernelSwitch)))
+elif chosen["tab"] == "tasks":
     st.markdown("The menu at the right of the Playground's timeline shows what a metric is for.")
     for key, name in TASK.choices:
         if (showcase := TASKS[key].showcase) is not None:
             _watch(f"**{name}.** {TASKS[key].summary}", showcase.spelled() | {"task": key})
-with datasets:
+elif chosen["tab"] == "datasets":
     st.markdown(dataset_table(DATASETS.values()))
     st.markdown(knob_table(Setup))

@@ -1,6 +1,6 @@
 """The teacher's view of a class."""
 
-from mlviz.ui import teacher
+from mlviz.ui.classroom import teacher
 
 teacher.show(
     """## Run a class from your laptop

@@ -1,9 +1,9 @@
 """Upload a file, see what was understood, and go on to compare or to watch methods on it."""
 
 from mlviz.reading import limits
-from mlviz.ui import upload
+from mlviz.ui.upload import page
 
-upload.show(
+page.show(
     f"""**Formats.** CSV and TSV, Excel, Parquet, JSON Lines, ARFF, svmlight, NumPy and MATLAB, as
 you saved them. One column, or a second file, holds the class of each row.
 A column of documents becomes a bag of words. Without

@@ -15,7 +15,6 @@ from mlviz.datasets.downloads import data_home
 from mlviz.errors import InputError
 
 ASSIGNMENT, DATABASE, ADDRESS = "MLVIZ_ASSIGNMENT", "MLVIZ_CLASS_DATABASE", "MLVIZ_CLASS_ADDRESS"
-PROXIED = "MLVIZ_CLASS_PROXIED"  # set if students come through a proxy on this machine
 SEATS_AHEAD = 30
 PAUSE_SECONDS = 0.02  # between chores, for those who are waiting
 

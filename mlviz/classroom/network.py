@@ -6,6 +6,7 @@ import socket
 import psutil
 
 LOCAL = ("127.0.0.1", "localhost", "::1")
+PROXIED = "MLVIZ_CLASS_PROXIED"  # set if students come through a proxy on this machine
 VIRTUAL_NAME = re.compile(
     r"^(docker|br-|bridge|virbr|veth|lxc|lxd|tun|tap|utun|wg|zt)"
     r"|vmnet|vmware|vbox|virtualbox|hyper-v|wsl|vpn|tailscale|zerotier|bluetooth",

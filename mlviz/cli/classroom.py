@@ -62,7 +62,7 @@ def _serve(arguments: argparse.Namespace) -> None:
     reach = "It listens beyond this machine: anyone on its network can join, without encryption."
     if host in LOCAL and arguments.url:
         reach = "It listens on this machine only, so a proxy has to bring the students to it."
-        os.environ[hosting.PROXIED] = "1"
+        os.environ[network.PROXIED] = "1"
     elif host in LOCAL:
         reach = "It listens on this machine only. For a classroom, add --host 0.0.0.0."
     if others:

@@ -50,7 +50,7 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
-    from mlviz.ui.streamlit_internals import run_command
+    from mlviz.ui.common.streamlit_internals import run_command
 
     headless = arguments.no_browser or quiet
     options = [f"--server.address={arguments.host}", f"--server.headless={headless}"]

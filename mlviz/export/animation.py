@@ -3,15 +3,14 @@
 import base64
 import json
 import math
-from dataclasses import asdict
 from html import escape
 
 import numpy as np
 
-from mlviz.figures.style import Json
 from mlviz.paths import PLAYER, plotly_script
 from mlviz.player.playable import Playable
-from mlviz.player.wire import encode, with_frames
+from mlviz.player.protocol import Request, build_reply
+from mlviz.player.wire import encode
 
 MAX_FRAMES = 400
 MAX_BYTES = 20_000_000  # of frames
@@ -24,15 +23,17 @@ PAGE = """<!doctype html><html lang="en"><meta charset="utf-8">
 * {{ box-sizing: border-box; }}
 body {{ margin: 0.5rem 0.8rem; background: var(--st-background-color); }}
 h1 {{ margin: 0 0 0.4rem; font: 600 1rem var(--st-font); color: var(--st-text-color); }}
-.mv-player .mv-bar {{ top: 0; }} .mv-hint, .mv-player .mv-invitation {{ display: none; }}
+.mv-player .mv-bar {{ top: 0; }} .mv-player .mv-invitation {{ display: none; }}
 </style><h1>{title}</h1><main></main>
 <script type="application/json" id="reply">{reply}</script>
 <script>{plotly}</script><script>window.embeddedPlotly = Plotly;</script>
 <script type="importmap">{modules}</script>
 <script type="module">
-import {{ mount }} from "mlviz/player.js";
-const data = new TextEncoder().encode(document.getElementById("reply").textContent);
-mount({{ parentElement: document.querySelector("main"), data, setStateValue() {{}} }});
+import {{ createPlayer }} from "mlviz/player.js";
+const reply = new TextEncoder().encode(document.getElementById("reply").textContent);
+const player = await createPlayer({{ request: async () => reply, pageKeys: true }});
+document.querySelector("main").append(player.root);
+player.open({{ run: "saved", scene: "saved", step: 0, phase: null }});
 </script></html>"""
 
 
@@ -55,17 +56,11 @@ def animation(scene: Playable, title: str) -> str:
     notes = list(progress.notes)
     if len(steps) <= progress.latest:
         notes.insert(0, f"This shows {len(steps):,} of the {progress.latest + 1:,} steps.")
-    status = progress.status() | {"latest": len(steps) - 1, "iterations": steps, "notes": notes}
+    status = {"latest": len(steps) - 1, "iterations": steps, "notes": notes, "test": ""}
     if progress.stop is None:
         status |= {"stop": "cut off", "meaning": "The solver had not finished when this was saved."}
-    stage: Json = scene.stage() | {"controls": []}
-    stage.pop("pen", None)
-    reply = {
-        "serial": 0, "run": "saved", "scene": "saved", "view": asdict(scene.view), "stage": stage,
-        "opening": {"step": 0, "phase": None}, "curves": {"key": "", "figures": scene.figures()},
-        "status": status | {"canContinue": False, "test": ""},
-    }  # fmt: skip
-    text = with_frames(reply, (frame(iteration, place) for place, iteration in enumerate(steps)))
+    frames = [frame(iteration, place) for place, iteration in enumerate(steps)]
+    text = build_reply(scene, "saved", "saved", Request(), status, frames)
     return PAGE.format(
         title=escape(title),
         css=(PLAYER / "player.css").read_text("utf-8"),

@@ -6,26 +6,26 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.limits import check_playable
 from mlviz.runs.run import Run
 
 # The course's files bound these: a visitor cannot add an experiment of their own.
-_runs: dict[Experiment, "CommonRun"] = {}
+_runs: dict[Experiment, "SharedRun"] = {}
 _locks: dict[Experiment, "threading.RLock"] = {}
 
 
-class CommonRun(Run):
+class SharedRun(Run):
     """Nobody may change its experiment, or use it outside `holding`."""
 
     def adopt(self, experiment: Experiment) -> bool:
-        return experiment == self.experiment
+        return False
 
     def advance(self, iteration: float, deadline: float = math.inf) -> None:
         try:
             super().advance(iteration, deadline)
         except Exception:
-            _runs.pop(
-                self.experiment, None
-            )  # its solver has ended, so the next visitor starts anew
+            # Its solver has ended, so the next visitor starts anew.
+            _runs.pop(self.experiment, None)
             raise
 
 
@@ -37,6 +37,9 @@ def holding(experiments: Iterable[Experiment]) -> Iterator[None]:
         yield
 
 
-def common_run(experiment: Experiment) -> Run:
+def shared_run(experiment: Experiment) -> Run:
     with holding([experiment]):
-        return _runs.get(experiment) or _runs.setdefault(experiment, CommonRun(experiment))
+        if experiment not in _runs:
+            check_playable(experiment)
+            _runs[experiment] = SharedRun(experiment)
+        return _runs[experiment]

@@ -39,7 +39,9 @@ class SideBySideScene(Playable):
 
     def __init__(self, pinned: Run, current: Scene, shown: Sequence[str] = SHOWN) -> None:
         self.shown = shown
-        self.view, theirs = current.view, replace(current.view, slow=False, test=None)
+        self.view = replace(current.view, slow=False)  # the phases of two methods do not line up
+        theirs = replace(self.view, test=None)
+        current = current if current.view == self.view else Scene(current.run, self.view)
         first, second = pinned.split, current.run.split
         self.same_rows = _rows_of(pinned.experiment) == _rows_of(current.run.experiment)
         if first.feature_names != second.feature_names or not self.same_rows:
@@ -60,7 +62,7 @@ class SideBySideScene(Playable):
             if "labelalias" in axis and len(axis["labelalias"]) > MAX_ROW_NAMES:
                 axis.pop("dtick", None)
                 axis["nticks"] = MAX_ROW_NAMES
-        # The phases of two methods do not line up, and the test rows may not choose between them.
+        # The test rows may not choose between two runs.
         controls = [
             control
             for control in stages[1]["controls"]

@@ -18,6 +18,10 @@ from mlviz.runs.view import LAST, View
 
 TIMELINE = {name: Knob(name, 0, LAST, help="", name=name, kind=int) for name in ("step", "phase")}
 PIN = "pin"
+UPLOAD_GONE = (
+    "It names an uploaded file, and those are private and not kept. Upload the file again under "
+    "Your data."
+)
 
 
 class Link(NamedTuple):
@@ -28,10 +32,23 @@ class Link(NamedTuple):
     notices: list[str]
     pinned: Experiment | None = None
 
+    def query(self) -> dict[str, str]:
+        place = {"step": self.step, "phase": self.phase}
+        spelled = {name: str(value) for name, value in place.items() if value is not None}
+        return write_link(self.experiment, self.view, self.pinned) | spelled
 
-def experiment_part(query: Mapping[str, str]) -> dict[str, str]:
-    others = {*knobs_of(View), *TIMELINE}
-    return {name: text for name, text in query.items() if name not in others}
+    def showing(self, experiment: Experiment) -> "Link":
+        """Another experiment from its end, with as much of the view as still makes sense."""
+        view = replace(self.view, test=None)
+        if experiment.own != self.experiment.own:
+            view = replace(view, point=None, x=None, y=None)
+        if experiment.data != self.experiment.data:
+            view = View(regions=view.regions, slow=view.slow, task=view.task)
+        if experiment.method != self.experiment.method:
+            view = replace(view, chart=0)
+        if isinstance(experiment.own, Drawing) and experiment.data != self.experiment.data:
+            view = replace(view, task=View.task)  # not every task shows the canvas
+        return Link(experiment, view, None, None, [], self.pinned)
 
 
 def read_experiment(
@@ -69,19 +86,16 @@ def _own(data: str, key: str | None, upload: Upload | None) -> Source:
     if data == Drawing.id:
         return starter() if key is None else Drawing.from_key(key)
     if upload is None or key not in (None, upload.key):
-        raise InputError(
-            "It names an uploaded file, and those are private and not kept. Upload the file "
-            "again under Your data."
-        )
+        raise InputError(UPLOAD_GONE)
     return upload
 
 
 def read_link(query: Mapping[str, str], upload: Upload | None = None) -> Link:
     notices: list[str] = []
-    settings = experiment_part(query)
+    others, values = {**knobs_of(View), **TIMELINE}, dict[str, Any]()
+    settings = {name: text for name, text in query.items() if name not in others}
     pin = settings.pop(PIN, None)
     experiment = read_experiment(settings, notices, upload)
-    others, values = {**knobs_of(View), **TIMELINE}, dict[str, Any]()
     for name in (name for name in query if name in others):
         try:
             values[name] = others[name].parse(query[name], widget=True)
@@ -109,9 +123,3 @@ def write_link(
     knobs = knobs_of(View)
     chosen = {k: spell(value) for k, value in asdict(view).items() if value != knobs[k].default}
     return write_runs(experiment, pinned) | chosen
-
-
-def changed_view(view: View, values: Mapping[str, Any]) -> View:
-    """The view with those of the player's values that are allowed."""
-    knobs = knobs_of(View)
-    return replace(view, **{k: v for k, v in values.items() if k in knobs and knobs[k].allows(v)})

@@ -13,8 +13,8 @@ from mlviz.studies.base import Update
 from mlviz.words import counted
 
 PATIENCE_SECONDS = 5  # without a look from its page, after which a job waits
-GRACE_SECONDS = 0.5  # in which a page that is run again keeps its job's place in the line
-JOBS = WorkQueue(places=8, room=100)
+GRACE_SECONDS = 0.5  # in which a page that comes back keeps its job's place in the queue
+JOBS = WorkQueue(max_running=8, max_waiting=100)
 
 _log = logging.getLogger(__name__)
 
@@ -38,26 +38,17 @@ class Job:
     def running(self) -> bool:
         return not (self.finished or self.stopped)
 
-    def watch(self, seconds: float = 0) -> None:
-        """Start or go on, unless stopped; and wait up to `seconds` for the first rows."""
+    def watch(self) -> None:
+        """Start or go on, unless stopped."""
         with self._lock:
             self._watched_until = time.monotonic() + PATIENCE_SECONDS
             if self.running and not self._working:
                 self._working = True
                 threading.Thread(target=self._work, daemon=True).start()
-        deadline = time.monotonic() + seconds
-        while self.running and not self.rows and time.monotonic() < deadline:
-            time.sleep(0.01)
 
     def leave(self) -> None:
         """Wait until watched again."""
         self._watched_until = min(self._watched_until, time.monotonic() + GRACE_SECONDS)
-
-    def stop(self) -> None:
-        self.stopped = True
-
-    def resume(self) -> None:
-        self.stopped = False
 
     @property
     def _wanted(self) -> bool:
@@ -70,7 +61,7 @@ class Job:
                 if not self._working:
                     return
             try:
-                with suppress(_Unwanted), JOBS.turn(wait=self._wait):
+                with suppress(_Unwanted), JOBS.slot(wait=self._wait):
                     self._advance()
                 continue
             except Busy:  # the next look tries again

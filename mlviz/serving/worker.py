@@ -33,7 +33,7 @@ class Worker:
     """Works on one study at a time, in slices. The one that has had least time goes first."""
 
     def __init__(self) -> None:
-        self._line, self._numbers = WorkQueue(1, room=1000), count()
+        self._queue, self._numbers = WorkQueue(1, max_waiting=1000), count()
         self._process: subprocess.Popen[bytes] | None = None
         self._starting = threading.Lock()
 
@@ -50,7 +50,7 @@ class Worker:
         order: Start | None = start
         try:
             while True:
-                with self._line.turn(used):
+                with self._queue.slot(used):
                     began = time.monotonic()
                     outcome = self._ask(number, order)
                     used, order = used + time.monotonic() - began, None
@@ -65,7 +65,7 @@ class Worker:
                 _thread.start_new_thread(self._drop, (number,))
 
     def _drop(self, number: int) -> None:
-        with suppress(InputError), self._line.turn(-1):
+        with suppress(InputError), self._queue.slot(-1):
             self._ask(number, DROP)
 
     def _ask(self, number: int, order: Any) -> Any:

@@ -1,33 +1,21 @@
-"""The main area of the Playground."""
+"""The words below the Playground's player."""
 
 import streamlit as st
 
 from mlviz.datasets.split import Split
-from mlviz.errors import InputError
 from mlviz.manual import method_text
 from mlviz.methods import METHODS
-from mlviz.player.blank_scene import BlankScene
+from mlviz.pages.playground import Playground
 from mlviz.runs.experiment import ENTRIES
-from mlviz.runs.limits import alternatives
-from mlviz.ui.session import Session
-from mlviz.ui.turns import show_refusal
 
 
-def show_obstacle(session: Session, error: InputError) -> None:
-    """Say why this cannot be played, and offer what can."""
-    show_refusal(error)
-    with st.container(horizontal=True):
-        for label, experiment in alternatives(session.experiment).items():
-            st.button(label, on_click=session.edit, args=(experiment,))
-
-
-def show_method(session: Session) -> None:
-    if isinstance(session.scene(), BlankScene):
+def show_method(page: Playground) -> None:
+    experiment = page.experiment
+    if (run := page.player.shown_run(experiment)) is None:
         return
     st.subheader("The objective", anchor=False)
-    st.latex(session.formula)
-    method, source = METHODS[session.experiment.method], session.experiment.source()
-    split = session.ensure_run().split
+    st.latex(page.formula())
+    method, source, split = METHODS[experiment.method], experiment.source(), run.split
     seen = len(split.train.rows) + len(split.unlabeled.rows)
     test = "A drawing has no test rows."
     if len(split.test.y):
@@ -39,9 +27,9 @@ def show_method(session: Session) -> None:
     with left:
         st.subheader(f"How {method.about.name} works", anchor=False)
         st.markdown(method_text(method.about))
-        if session.experiment.kernelized:
+        if experiment.kernelized:
             st.subheader("With the kernel trick", anchor=False)
-            st.markdown(method_text(ENTRIES[session.experiment.entry]))
+            st.markdown(method_text(ENTRIES[experiment.entry]))
     with right:
         st.subheader("Reading the pictures", anchor=False)
         st.markdown(

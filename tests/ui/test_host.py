@@ -1,6 +1,6 @@
 import pytest
 
-from mlviz.ui.host import is_local
+from mlviz.ui.common.local import is_local
 
 OWN = {"Host": "127.0.0.1:8501", "Origin": "http://127.0.0.1:8501"}
 

@@ -40,6 +40,6 @@ export function swatch(colour, dash) {
 }
 
 /** Let the browser handle input and paint before going on. */
-export function breathe() {
+export function yieldToBrowser() {
   return new Promise((resolve) => setTimeout(resolve));
 }

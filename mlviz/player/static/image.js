@@ -135,16 +135,14 @@ export const IMAGE_BUTTONS = /** @type {const} */ (["png", "svg"]).map((format) 
 }));
 
 /**
- * Buttons that save the whole player, for the page's Export dialog.
- * @param {{parentElement: HTMLElement}} component
+ * Buttons that save a whole player.
+ * @param {() => Element | undefined} player
  */
-export function mountButtons({ parentElement }) {
-  if (parentElement.querySelector(".mv-save")) return;
+export function imageButtons(player) {
   const buttons = /** @type {const} */ (["png", "svg"]).map((format) => {
     const button = make("button", { type: "button" }, format.toUpperCase());
-    const player = () => document.querySelector(".mv-player");
     button.onclick = () => saveImage(player() ?? button, format);
     return button;
   });
-  parentElement.append(make("div", { class: "mv-save" }, ...buttons));
+  return make("div", { class: "mv-save" }, ...buttons);
 }

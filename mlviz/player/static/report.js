@@ -1,6 +1,6 @@
 // A finding with its charts and tables. Charts are updated in place, so they keep their zoom.
 
-import { breathe, make, setText, swatch } from "./dom.js";
+import { yieldToBrowser, make, setText, swatch } from "./dom.js";
 import { plotlyLoaded } from "./plotly.js";
 import { PLOT_CONFIG, themeOf } from "./theme.js";
 import { adapt, decode } from "./wire.js";
@@ -13,7 +13,7 @@ import { adapt, decode } from "./wire.js";
  * @typedef {{title: string, caption: string, header: string[], rows: string[][], actions: string[][][]}} Table
  *
  * @typedef {object} Report
- * @property {string} study Changes with the settings, and then resets the zoom.
+ * @property {string} subject Changes with the settings, and then resets the zoom.
  * @property {string} finding
  * @property {Chart[]} charts
  * @property {Table[]} tables
@@ -26,13 +26,14 @@ import { adapt, decode } from "./wire.js";
 /** @type {WeakMap<HTMLElement, ReportView>} */
 const views = new WeakMap();
 
-/** @param {{parentElement: HTMLElement, data: Uint8Array, setTriggerValue: (name: string, value: string) => void}} component */
-export async function mount({ parentElement: parent, data, setTriggerValue }) {
-  const Plotly = await plotlyLoaded;
-  if (!parent.isConnected) return;
+/**
+ * For a report that Streamlit places.
+ * @param {{parentElement: HTMLElement, data: Uint8Array}} component
+ */
+export function mount({ parentElement: parent, data }) {
   let view = views.get(parent);
-  if (view?.root.parentNode !== parent) views.set(parent, (view = new ReportView(Plotly, parent)));
-  view.send = (action) => setTriggerValue("pick", action);
+  if (view?.root.parentNode !== parent) views.set(parent, (view = new ReportView(() => {})));
+  if (!view.root.parentNode) parent.append(view.root);
   view.show(decode(data));
 }
 
@@ -48,41 +49,25 @@ class Card {
   }
 }
 
-class ReportView {
-  /**
-   * @param {any} Plotly
-   * @param {HTMLElement} parent
-   */
-  constructor(Plotly, parent) {
-    this.Plotly = Plotly;
+export class ReportView {
+  /** @param {(pick: string) => void} send Gets what a clicked button or point stands for. */
+  constructor(send) {
+    /** @type {any} */
+    this.Plotly = null;
     this.finding = make("p", { class: "mv-finding" });
     this.grid = make("div", { class: "mv-cards" });
     this.tables = make("div", { class: "mv-tables" });
     this.root = make("div", { class: "mv-report" }, this.finding, this.grid, this.tables);
-    parent.append(this.root);
     /** @type {Card[]} */
     this.cards = [];
     /** @type {Report | null} */
     this.report = null;
-    /** @type {(action: string) => void} */
-    this.send = () => {};
-    this.resending = 0;
+    /** @param {string | undefined} pick */
+    this.pick = (pick) => pick && send(pick);
     this.tables.onclick = ({ target }) => this.pick(/** @type {HTMLElement} */ (target).dataset.pick);
     this.drawing = false;
     this.turn = -1;
-    // The timer also notices a new theme or width.
-    this.timer = setInterval(() => this.draw(), 250);
-  }
-
-  /**
-   * A pick always leads to another report or page. Streamlit can lose it amid a rerun.
-   * @param {string | undefined} action
-   */
-  pick(action, tries = 3, study = this.report?.study) {
-    if (!action || !tries || !this.root.isConnected || study !== this.report?.study) return;
-    this.send(action);
-    clearTimeout(this.resending);
-    this.resending = setTimeout(() => this.pick(action, tries - 1, study), 2000);
+    this.timer = 0;
   }
 
   /** @param {Report} report */
@@ -95,23 +80,26 @@ class ReportView {
     while (this.cards.length < report.charts.length) this.cards.push(new Card());
     for (const card of this.cards.splice(report.charts.length)) this.remove(card);
     this.cards.forEach((card, i) => {
-      if (!card.element.isConnected) this.grid.append(card.element);
+      if (!card.element.parentNode) this.grid.append(card.element);
       setText(card.title, report.charts[i].title);
       setText(card.caption, report.charts[i].caption);
       card.element.setAttribute("aria-label", report.charts[i].title);
     });
     if (report.tables_first && this.finding.nextSibling !== this.tables) this.finding.after(this.tables);
-    mend(this.tables, make("div", { class: "mv-tables" }, ...report.tables.filter(({ rows }) => rows.length).map(table)));
-    this.draw();
+    patch(this.tables, make("div", { class: "mv-tables" }, ...report.tables.filter(({ rows }) => rows.length).map(table)));
+    // The timer also notices a new theme or width.
+    this.timer ||= setInterval(() => this.draw(), 250);
+    setTimeout(() => this.draw());
   }
 
   /** Draws the charts that have changed, one at a time, so that clicks get through. */
   async draw() {
-    if (!this.root.isConnected) return this.dispose();
+    if (!this.root.isConnected) return this.release();
     if (this.drawing) return;
     this.drawing = true;
     try {
-      while (this.drawNext()) await breathe();
+      this.Plotly = await plotlyLoaded;
+      while (this.drawNext()) await yieldToBrowser();
       this.root.dataset.state = "resting";
     } finally {
       this.drawing = false;
@@ -128,10 +116,10 @@ class ReportView {
       const i = (this.turn = (this.turn + 1) % this.cards.length);
       const [card, chart] = [this.cards[i], report.charts[i]];
       const [width, height] = [card.area.clientWidth, card.area.clientHeight];
-      const key = [chart.key, report.study, dark, scale, width, height].join();
+      const key = [chart.key, report.subject, dark, scale, width, height].join();
       if (key === card.drawn || width < 60) continue;
       const look = { swaps: new Map(dark ? Object.entries(report.dark) : []), scale };
-      const layout = { ...adapt(chart.layout, look), width, height, uirevision: report.study };
+      const layout = { ...adapt(chart.layout, look), width, height, uirevision: report.subject };
       const fresh = !card.drawn;
       card.drawn = key;
       card.legend.replaceChildren(...adapt(chart.legend, look).map(legendEntry));
@@ -157,8 +145,10 @@ class ReportView {
     card.element.remove();
   }
 
-  dispose() {
+  /** Off the page, it holds no charts and no timer. `show` brings both back. */
+  release() {
     clearInterval(this.timer);
+    this.timer = 0;
     for (const card of this.cards.splice(0)) this.remove(card);
   }
 }
@@ -175,12 +165,12 @@ function legendEntry({ label, colour, dash, glyph }) {
  * @param {Node} old
  * @param {Node} wanted
  */
-function mend(old, wanted) {
+function patch(old, wanted) {
   const [olds, news] = [[...old.childNodes], [...wanted.childNodes]];
   for (const child of olds.slice(news.length)) child.remove();
   news.forEach((child, i) => {
     if (!olds[i]) old.appendChild(child);
-    else if (olds[i].cloneNode().isEqualNode(child.cloneNode())) mend(olds[i], child);
+    else if (olds[i].cloneNode().isEqualNode(child.cloneNode())) patch(olds[i], child);
     else olds[i].replaceWith(child);
   });
 }

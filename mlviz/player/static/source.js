@@ -1,91 +1,63 @@
 // The frames at hand, and the requests that fetch more. One request is under way at a time.
 
-/** @import { Frame, Gesture, Reply, Status, View } from "./types.js" */
+import { decode } from "./wire.js";
+
+/** @import { Frame, Host, Reply, Status } from "./types.js" */
 
 const MAX_BYTES = 40e6; // of buffered frames
 const AHEAD = 80;
 const BEHIND = 30;
 const SMALL_RUN = { steps: 300, bytes: 8e6 }; // fetched whole, so that scrubbing never waits
-const RETRY_MS = 4000;
 
 export class Source {
-  /** @param {(request: object) => void} send */
-  constructor(send) {
-    this.send = send;
+  /**
+   * @param {Host} host
+   * @param {(reply: Reply, had: {run: string, scene: string}) => void} received
+   */
+  constructor(host, received) {
+    this.host = host;
+    this.received = received;
     /** @type {Map<number, Frame>} */
     this.frames = new Map();
     this.frameBytes = 1;
-    /** The keys by which the server knows what the player has. */
+    /** The keys by which the host knows what the player has. */
     this.has = { run: "", scene: "", curves: "" };
-    /** @type {View} */
-    this.view = {};
+    /** The key of the scene to show; empty while the host is deciding on another. */
+    this.scene = "";
     /** @type {Status} */
-    this.status = { latest: 0, stop: null, meaning: "", canContinue: false, notes: [], test: "" };
-    // A reloaded player must not repeat a number that the server has already answered.
-    this.serial = Date.now();
-    this.sentAt = -Infinity;
+    this.status = { latest: 0, stop: null, meaning: "", notes: [], test: "" };
     this.waiting = false;
-    this.viewChanged = false;
-    this.more = false;
-    /** @type {Gesture[]} Sent with every request, until the server says that it has them. */
-    this.gestures = [];
-    this.told = { at: -1, playing: false };
-    this.telling = 400; // ms between reports of the step in play; a crowded server asks for fewer
   }
 
-  /**
-   * @param {Reply} reply
-   * @param {number} bytes
-   * @returns {boolean} Whether it belongs to the scene at hand, or opens a new one.
-   */
-  receive(reply, bytes) {
-    if (reply.serial === this.serial) this.waiting = false;
-    this.gestures = this.gestures.filter(({ id }) => id > (reply.history?.latest ?? 0));
-    if (reply.scene !== this.has.scene) {
-      this.waiting = false;
-      this.frames.clear();
-      if (!reply.stage) {
-        this.has.scene = ""; // its stage went missing, as when the page is opened again
-        return false;
-      }
-      if (reply.run !== this.has.run) this.viewChanged = this.more = false;
-      Object.assign(this.has, { run: reply.run, scene: reply.scene });
-    }
-    if (!this.viewChanged && !this.waiting) this.view = reply.view;
-    if (reply.curves) this.has.curves = reply.curves.key;
-    this.status = reply.status;
-    this.telling = reply.telling ?? this.telling;
-    for (const frame of reply.frames) this.frames.set(frame.step, frame);
-    if (reply.frames.length > 1 || this.frames.size === 1) this.frameBytes = bytes / (reply.frames.length || 1);
-    return true;
-  }
-
-  /** @param {View} change */
-  changeView(change) {
-    this.view = { ...this.view, ...change };
-    this.viewChanged = true;
+  /** Whether the frames at hand are those of the scene to show. */
+  get current() {
+    return this.scene !== "" && this.scene === this.has.scene;
   }
 
   /**
    * Ask for whatever is most needed.
-   * @param {{wanted: number, playing: boolean, resting: boolean}} place
+   * @param {number} wanted
+   * @param {boolean} prefetch
    */
-  pump({ wanted, playing, resting }) {
-    const now = performance.now();
-    if (this.waiting && now - this.sentAt < RETRY_MS) return;
-    const at = Number.isFinite(wanted) && this.has.scene ? wanted : null;
-    const missing = this.mostNeeded(wanted, playing || resting);
-    const moved = at !== null && at !== this.told.at && (resting || (playing && now - this.sentAt > this.telling));
-    const changed = this.viewChanged || this.more || this.gestures.length > 0;
-    const urgent = changed || this.waiting || this.status.test === null;
-    if (!missing && !moved && !urgent && playing === this.told.playing) return;
-
+  async pump(wanted, prefetch) {
+    const { scene } = this;
+    if (this.waiting || !scene) return;
+    const missing = this.mostNeeded(wanted, prefetch);
+    if (!missing && this.status.test !== null) return;
     this.forget(Math.min(wanted, this.status.latest));
-    this.told = { at: at ?? -1, playing };
-    [this.waiting, this.viewChanged, this.sentAt] = [true, false, now];
-    const { view, more, gestures } = this;
-    this.send({ serial: ++this.serial, ...this.has, view, at, playing, more, gestures, count: 0, ...missing });
-    this.more = false;
+    this.waiting = true;
+    const bytes = await this.host.request(scene, { ...this.has, count: 0, ...missing });
+    this.waiting = false;
+    if (!bytes || scene !== this.scene) return;
+    /** @type {Reply} */
+    const reply = decode(bytes);
+    const had = this.has;
+    if (reply.scene !== had.scene) this.frames.clear();
+    this.has = { run: reply.run, scene: reply.scene, curves: reply.curves?.key ?? had.curves };
+    this.status = reply.status;
+    for (const frame of reply.frames) this.frames.set(frame.step, frame);
+    if (reply.frames.length > 1 || this.frames.size === 1) this.frameBytes = bytes.length / (reply.frames.length || 1);
+    this.received(reply, had);
   }
 
   /**
@@ -95,8 +67,8 @@ export class Source {
    */
   mostNeeded(wanted, prefetch) {
     const { latest, stop } = this.status;
-    if (!this.has.scene || !Number.isFinite(wanted)) return { first: null, count: 1 };
-    if (!this.frames.has(wanted)) return { first: wanted, count: 4 };
+    if (!Number.isFinite(wanted)) return { first: null, count: 1 };
+    if (!this.current || !this.frames.has(wanted)) return { first: wanted, count: 4 };
     const room = Math.max(MAX_BYTES / this.frameBytes / 4, 2);
     const ahead = Math.min(prefetch ? AHEAD : 10, room);
     const last = stop ? latest : Infinity;

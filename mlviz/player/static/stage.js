@@ -1,6 +1,6 @@
 // Everything that is drawn: the sentence, the notes, the panels and their controls.
 
-import { breathe, make, setText } from "./dom.js";
+import { yieldToBrowser, make, setText } from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { Panel } from "./panel.js";
 import { Pen } from "./pen.js";
@@ -161,7 +161,7 @@ export class StageView {
       for (const panel of this.panels.values()) {
         if (panel.handedOver || !due(panel)) continue;
         panel.handOver();
-        await breathe();
+        await yieldToBrowser();
       }
     } finally {
       this.handing = false;

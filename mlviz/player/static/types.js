@@ -38,28 +38,33 @@
  * @property {"canvas" | "twin" | "row" | "twin-row"} [arrangement]
  * @property {PenSpec} [pen] If the panel "original" can be edited.
  * @property {boolean} [still] If there is no timeline.
+ * @property {boolean} [slow] If frames have the phases inside each step.
  *
  * @typedef {object} Status
  * @property {number} latest The last step computed so far.
  * @property {string | null} stop
  * @property {string} meaning
- * @property {boolean} canContinue
+ * @property {boolean} [canContinue]
  * @property {string[]} notes
  * @property {string | null} test Null while it is being computed.
  * @property {number[]} [iterations] Of each place on the timeline, if some are left out.
  *
  * @typedef {object} Reply
- * @property {number} serial
  * @property {string} run
- * @property {string} scene The query string of the link to this view.
- * @property {View} view
- * @property {{step: number | null, phase: number | null}} opening
+ * @property {string} scene
  * @property {Status} status
- * @property {number} [telling]
  * @property {Frame[]} frames
- * @property {History} [history] Missing in an exported animation, which has no server.
  * @property {Stage} [stage]
  * @property {{key: string, figures: Record<string, Figure>}} [curves]
+ *
+ * @typedef {object} Host What a player needs of whoever embeds it.
+ * @property {(scene: string, request: object) => Promise<Uint8Array | null>} request Null if it failed.
+ * @property {(kind: "view" | "gesture" | "continue", value: any) => void} [act] It answers with `open`.
+ * @property {(step: number | null, phase: number | null) => void} [place] Where the timeline is.
+ * @property {(text: string) => void} [notice]
+ * @property {boolean} [pageKeys] Whether its keys work anywhere on the page, not only with the focus.
+ *
+ * @typedef {{run: string, scene: string, step: number | null, phase: number | null, history?: History}} Opening
  */
 
 export {};

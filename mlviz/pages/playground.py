@@ -1,0 +1,201 @@
+"""The Playground: one control for each knob of the Experiment, beside the player."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mlviz.datasets import DATASETS
+from mlviz.datasets.drawing import Drawing
+from mlviz.datasets.pen import copied
+from mlviz.errors import InputError
+from mlviz.figures.style import Json
+from mlviz.figures.tasks import TASKS
+from mlviz.methods import METHODS
+from mlviz.methods.about import Family
+from mlviz.pages import elements as el
+from mlviz.pages.page import Outcome, SavedFile, predicting, setting
+from mlviz.pages.player_page import PlayerPage, edit_between
+from mlviz.pages.visitor import PLAYGROUND, Visitor
+from mlviz.player.state import SceneSpec
+from mlviz.reading.upload import Upload
+from mlviz.runs.experiment import ENTRIES, Experiment
+from mlviz.runs.limits import alternatives
+from mlviz.runs.link import not_followed, read_link
+from mlviz.runs.view import TASK
+
+FRONT_PAGE = read_link({}).experiment
+EXPORT = "export"
+
+
+class Playground(PlayerPage):
+    path = PLAYGROUND
+
+    def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
+        super().__init__(query, visitor)
+        self.link = read_link(query, visitor.upload)
+        self.experiment, self.notices = self.link.experiment, not_followed(self.link.notices)
+
+    def scene_spec(self) -> SceneSpec:
+        return SceneSpec(self.experiment, self.link.view, self.link.pinned, shared=(FRONT_PAGE,))
+
+    def remember(self) -> None:
+        super().remember()
+        if isinstance(self.experiment.own, Drawing):
+            self.visitor.drawing = self.experiment.own
+
+    def main(self) -> list[Json]:
+        return [*predicting(self.experiment), self.show_player(), *self._check_replay()]
+
+    def _check_replay(self) -> list[Json]:
+        """Once a saved run has been replayed to its step, say if that gave another result."""
+        saved, spec = self.visitor.saved, self.spec
+        if saved is None or spec is None or saved.experiment != self.experiment:
+            return []
+        with self.player.held(spec):
+            run = self.player.run(spec)
+            step = run.kept(min(saved.step, run.latest.iteration) if run.stop else saved.step)
+        if step is None:
+            self.refresh_seconds = 1 if self.link.step == saved.step else None
+            return []
+        return [el.text(words, "warning") for words in [saved.differs(step)] if words]
+
+    def ways_out(self) -> list[Json]:
+        labels = alternatives(self.experiment)
+        return [el.button(label, action=el.action("alternative", label)) for label in labels]
+
+    def slots(self, dialog: str) -> dict[str, list[Json]]:
+        experiment, setup = self.experiment, self.experiment.setup_knobs
+        data = [
+            *experiment.data_knobs.values(),
+            *(setup[n] for n in setup if n not in ("seed", "k")),
+        ]
+        data = [] if isinstance(experiment.own, Drawing) else data
+        scoring = (el.knob_control(setup[name], experiment[name]) for name in ("seed", "k"))
+        method = experiment.method_knobs.values()
+        sidebar = [
+            self._data_menu(),
+            *el.knob_controls(data, experiment.__getitem__, "More data settings"),
+            el.text("Method", "strong", METHODS[experiment.method].about.summary),
+            self._method_picker(),
+            *self._showcase_buttons(),
+            *el.knob_controls(method, experiment.__getitem__, "More method settings"),
+            el.fold("Seed and scoring", scoring),
+            self._actions(dialog),
+        ]
+        return {"sidebar": sidebar}
+
+    def _data_menu(self) -> Json:
+        names = {Drawing.id: Drawing.name, Upload.id: Upload.name + "…" * (not self.visitor.upload)}
+        names |= {key: source.name for key, source in DATASETS.items()}
+        summary = self.experiment.source().summary
+        return el.menu(
+            "Dataset", names, self.experiment.data, el.action("data"), help=summary, strong=True
+        )
+
+    def _method_picker(self) -> Json:
+        def family(which: Family) -> Json:
+            entries = (entry for entry in ENTRIES.values() if entry.family is which)
+            buttons = (
+                el.button(e.name, detail=e.line, action=el.action("method", e.id)) for e in entries
+            )
+            return el.box("family", [el.text(which, "strong"), *buttons])
+
+        name = METHODS[self.experiment.method].about.name
+        return el.dialog(
+            name, "Choose a method", [el.box("families", map(family, Family))], look="picker"
+        )
+
+    def _showcases(self) -> dict[str, Experiment]:
+        about, task = ENTRIES[self.experiment.entry], self.link.view.task
+        offers = {
+            about.name: Experiment.showcase(about.id),
+            dict(TASK.choices)[task]: TASKS[task].showcase,
+        }
+        return {name: showcase for name, showcase in offers.items() if showcase is not None}
+
+    def _showcase_buttons(self) -> list[Json]:
+        help = "Opens a dataset and settings on which its point is plain to see."
+        return [
+            el.button(
+                f"Showcase: {name}",
+                action=el.action("showcase", str(place)),
+                look="quiet",
+                help=help,
+            )
+            for place, name in enumerate(self._showcases())
+        ]
+
+    def _actions(self, dialog: str) -> Json:
+        draw = el.button(
+            "Draw", action=el.action("draw"), disabled=isinstance(self.experiment.own, Drawing),
+            help="Edit these points, if they lie in a plane, or else draw your own.",
+        )  # fmt: skip
+        pinned = self.link.pinned is not None
+        pin = el.button(
+            "Unpin" if pinned else "Pin", action=el.action("pin", value=not pinned),
+            help="Keep this run on the left. Then change anything, and play both on one timeline.",
+        )  # fmt: skip
+        offers = []
+        if dialog == EXPORT:
+            from mlviz.pages import export_dialog  # the front page need not wait for it
+
+            offers = export_dialog.contents(self)
+        return el.box("actions", [draw, pin, el.dialog("Export", "Export", offers, name=EXPORT)])
+
+    def download(self, name: str) -> SavedFile:
+        from mlviz.pages import export_dialog
+
+        return export_dialog.download(self, name)
+
+    def _show(self, experiment: Experiment) -> Outcome:
+        return Outcome(self.link.showing(experiment).query())
+
+    def on_set(self, name: str, value: Any) -> Outcome:
+        return self._show(
+            self.experiment.with_settings(setting(self.experiment.knobs, name, value))
+        )
+
+    def on_data(self, _: str, data: Any) -> Outcome:
+        own = {Drawing.id: self.visitor.drawing, Upload.id: self.visitor.upload}
+        if (source := data if data in DATASETS else own.get(data)) is None:
+            return Outcome({}, path="upload")
+        return self._show(self.experiment.with_data(source))
+
+    def on_method(self, entry: str, _: Any) -> Outcome:
+        return self._show(
+            self.experiment.with_entry(entry) if entry in ENTRIES else self.experiment
+        )
+
+    def on_showcase(self, place: str, _: Any) -> Outcome:
+        return self._show([*self._showcases().values()][-(place != "0")])
+
+    def on_alternative(self, label: str, _: Any) -> Outcome:
+        return self._show(alternatives(self.experiment).get(label, self.experiment))
+
+    def on_pin(self, _: str, pinning: Any) -> Outcome:
+        link = self.link.showing(self.experiment)
+        view = replace(link.view, slow=False)
+        return Outcome(
+            link._replace(view=view, pinned=self.experiment if pinning else None).query()
+        )
+
+    def on_draw(self, _: str, __: Any) -> Outcome:
+        """Listed data in a plane are copied. An upload is not: a drawing goes into the link."""
+        earlier = drawing = self.visitor.drawing
+        notices = []
+        with suppress(InputError):
+            if not self.experiment.own and self.experiment.dataset().X.shape[1] == 2:
+                split = self.experiment.split()
+                train, validation = split.train, split.validation
+                X, y = np.vstack([train.X, validation.X]), np.r_[train.y, validation.y]
+                if not split.dataset.groups:
+                    drawing = copied(X, y, np.arange(len(y)) >= len(train.y))
+                    if len(drawing.points) < len(y):
+                        notices.append(
+                            f"{len(drawing.points)} of the {len(y):,} points were copied."
+                        )
+        edit = edit_between({Drawing.id: earlier.key}, {Drawing.id: drawing.key})
+        return self._show(self.experiment.with_data(drawing))._replace(notices=notices, edit=edit)

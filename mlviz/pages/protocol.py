@@ -1,0 +1,153 @@
+"""Answers a page's three kinds of request: for its view, for frames, and for a file.
+
+Each names the address that it is about, so none depends on an earlier one having arrived.
+"""
+
+import copy
+import logging
+from collections.abc import Callable, Mapping
+from pkgutil import resolve_name
+from typing import Annotated, Any
+from urllib.parse import parse_qsl, urlencode
+
+from msgspec import Meta, Struct
+
+from mlviz.datasets.large import NotDownloaded
+from mlviz.errors import InputError
+from mlviz.figures.style import Json
+from mlviz.pages import elements as el
+from mlviz.pages import missing_data
+from mlviz.pages.page import Page, SavedFile
+from mlviz.pages.visitor import Visitor
+from mlviz.player import protocol
+from mlviz.player.wire import encode
+from mlviz.serving.queue import Busy
+from mlviz.serving.solver_slots import solver_slot
+
+PAGES = {  # by path; imported when first opened, so that the front page waits for no other
+    "": "playground:Playground",
+    "lessons": "lessons:Lessons",
+    "exercises": "exercises:Exercises",
+    "upload": "upload:YourData",
+    "compare": "compare:Compare",
+    "large-n": "large_n:LargeN",
+    "high-p": "high_p:high_p_page",
+    "class": "teacher:Teacher",
+    "reference": "reference:Reference",
+}
+FAILED = (
+    "mlviz could not draw this. Your settings are kept: change one, or reload the page. The "
+    "server's log has the details."
+)
+
+_log = logging.getLogger(__name__)
+
+
+class OutOfDate(Exception):
+    """The address no longer means the scene that the player has, as when an upload is gone."""
+
+
+class Action(Struct):
+    kind: str
+    name: str = ""
+    value: Any = None
+
+
+class Request(Struct):
+    path: str
+    query: str = ""
+    action: Action | None = None
+    more: bool = False  # further actions follow, so only the address is wanted
+    commands: Annotated[list[str], Meta(max_length=20)] = []
+    dialog: str = ""
+    scene: str = ""  # the key of the scene whose frames are wanted
+    frames: protocol.Request = protocol.Request()
+    file: str = ""
+
+
+def open_page(visitor: Visitor, path: str, query: Mapping[str, str] | str) -> Page:
+    """A bare address leads to where the visitor last was on that page."""
+    if path not in PAGES:
+        raise InputError("There is no such page.")
+    query = dict(parse_qsl(query) if isinstance(query, str) else query) or visitor.last.get(
+        path, {}
+    )
+    with visitor.lock:
+        page = visitor.pages.get(key := (path, *query.items()))
+    if not isinstance(page, Page):
+        read: Callable[[Mapping[str, str], Visitor], Page] = resolve_name(
+            f"mlviz.pages.{PAGES[path]}"
+        )
+        page = read(query, visitor)
+        del page.visitor  # or the two would keep each other alive
+        if query:
+            with visitor.lock:
+                visitor.pages[key] = page
+    page = copy.copy(page)  # drawing it changes it
+    page.visitor, page.notices = visitor, list(page.notices)
+    return page
+
+
+def view(visitor: Visitor, request: Request) -> bytes:
+    """The address after the action, if there is one, and the elements that it shows."""
+    page, reply = open_page(visitor, request.path, request.query), dict[str, Any]()
+    if action := request.action:
+        outcome = page.act(action.kind, action.name, action.value)
+        reply = outcome._asdict() | {"query": urlencode(outcome.query)}
+        if outcome.path is not None or request.more:
+            return encode(reply).encode()
+        page = open_page(visitor, request.path, outcome.query)
+    visitor.pause_jobs()
+    main = _main(page, request.commands)
+    page.remember()
+    reply |= {
+        "query": urlencode(page.query()),
+        "notices": [*reply.get("notices", ()), *page.notices],
+        "slots": page.slots(request.dialog) | {"main": main},
+        "player": page.spec and {"run": page.spec.run_key, "scene": page.spec.scene_key},
+        "refresh": page.refresh_seconds,
+    }
+    return encode(reply).encode()
+
+
+def _main(page: Page, commands: list[str]) -> list[Json]:
+    """Whatever goes wrong here, the controls stay in reach."""
+    try:
+        try:
+            for command in commands:
+                page.command(command)
+            return page.main()
+        except NotDownloaded as missing:
+            return missing_data.offer(page, missing.source, commands)
+        except Busy as error:
+            page.refresh_seconds = 2
+            return [el.text(str(error), "info")]
+        except InputError as error:
+            return [el.text(str(error), "info"), el.box("row", _ways_out(page))]
+    except Exception:
+        _log.exception("A page failed")
+        return [el.text(FAILED, "error")]
+
+
+def _ways_out(page: Page) -> list[Json]:
+    try:
+        return page.ways_out()
+    except InputError:  # the data themselves cannot be loaded
+        return []
+
+
+def frames(visitor: Visitor, request: Request) -> bytes:
+    spec = open_page(visitor, request.path, request.query).scene_spec()
+    if spec is None or spec.scene_key != request.scene:
+        raise OutOfDate
+    player = visitor.players[request.path]
+    with solver_slot(player, spec, urgent=request.frames.scene != spec.scene_key) as budget:
+        try:
+            return protocol.handle_request(player, spec, request.frames, budget)
+        except Exception:
+            player.clear()  # a solver that has raised cannot go on
+            raise
+
+
+def download(visitor: Visitor, request: Request) -> SavedFile:
+    return open_page(visitor, request.path, request.query).download(request.file)

@@ -1,0 +1,44 @@
+// Sends a page's requests to the server. Each can be repeated safely, so none is ever given up.
+
+const RETRY_MS = 1000;
+
+/**
+ * @typedef {object} Answer
+ * @property {Uint8Array} bytes
+ * @property {Headers} headers
+ * @property {"" | "retry" | "out of date" | "refused"} problem
+ * @property {string} message
+ */
+
+export class Connection {
+  /** @param {() => void} renew Asks the host for another token. */
+  constructor(renew) {
+    this.renew = renew;
+    this.url = "";
+    this.token = "";
+  }
+
+  /**
+   * One try. If the answer is to retry, it comes after a pause.
+   * @param {"view" | "frames" | "download"} kind
+   * @param {object} request
+   * @returns {Promise<Answer>}
+   */
+  async send(kind, request) {
+    let message = "The server cannot be reached. Your settings are kept, and mlviz keeps trying.";
+    try {
+      const headers = { "X-Mlviz-Visitor": this.token };
+      const response = await fetch(`${this.url}/${kind}`, { method: "POST", headers, body: JSON.stringify(request) });
+      const bytes = new Uint8Array(await response.arrayBuffer());
+      const problem = /** @type {any} */ (response.headers.get("X-Mlviz-Problem") ?? "");
+      const said = problem ? new TextDecoder().decode(bytes) : "";
+      if (problem === "unknown visitor") this.renew(); // as after a restart
+      else if (problem === "retry") message = said;
+      else if (response.ok) return { bytes, headers: response.headers, problem, message: said };
+    } catch {
+      // The network failed, which the message says.
+    }
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    return { bytes: new Uint8Array(), headers: new Headers(), problem: "retry", message };
+  }
+}

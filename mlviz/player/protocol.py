@@ -1,0 +1,97 @@
+"""Answers the player's requests for frames. docs/architecture.md describes the exchange."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+
+from mlviz.figures.style import Json
+from mlviz.player.playable import Playable
+from mlviz.player.state import PlayerState, SceneSpec
+from mlviz.player.wire import encode, with_frames
+from mlviz.runs.view import LAST
+from mlviz.step import Stop
+
+MAX_FRAMES = 40
+MAX_BYTES = 1_000_000
+
+Count = Annotated[int, Meta(ge=0, le=2 * LAST)]
+
+
+class Request(Struct, frozen=True):
+    """The keys of what the player has, and the frames that it wants."""
+
+    run: str = ""
+    scene: str = ""
+    curves: str = ""
+    first: Count | None = None  # None for the last step there is
+    count: Count = 1
+
+
+class TimeBudget(NamedTuple):
+    """Seconds for one request, after which it shows its progress."""
+
+    solving: float = 0.16
+    drawing: float = 0.08
+
+
+USUAL = TimeBudget()
+
+
+def handle_request(
+    state: PlayerState, spec: SceneSpec, request: Request, budget: TimeBudget = USUAL
+) -> bytes:
+    """Work for a moment on what the player asked for, and encode the reply."""
+    with state.held(spec):
+        scene = state.scene(spec)
+        if request.run != spec.run_key and request.first is not None:
+            # A short run is finished at once, so that its curves and its slider hold still.
+            scene.advance(math.inf, time.monotonic() + budget.solving)
+        count = request.count if request.scene == spec.scene_key else 1  # a first picture is urgent
+        frames = _frames(scene, request.first, count, budget)
+        status = {
+            "test": scene.test_result(time.monotonic() + budget.solving),
+            "canContinue": _can_continue(spec, scene),
+        }
+        return build_reply(scene, spec.run_key, spec.scene_key, request, status, frames).encode()
+
+
+def build_reply(
+    scene: Playable, run_key: str, scene_key: str, has: Request, status: Json, frames: Sequence[str]
+) -> str:
+    """The stage and the curves are sent only if the player lacks them."""
+    progress = scene.progress()
+    reply = {"run": run_key, "scene": scene_key, "status": progress.status() | status}
+    curves = f"{run_key} {progress.curves}"
+    if has.scene != scene_key:
+        reply["stage"] = scene.stage() | {"slow": scene.view.slow}
+    if has.scene != scene_key or has.curves != curves:
+        reply["curves"] = {"key": curves, "figures": scene.figures()}
+    return with_frames(reply, frames)
+
+
+def _can_continue(spec: SceneSpec, scene: Playable) -> bool:
+    experiment, progress = spec.experiment, scene.progress()
+    if progress.stop is not Stop.LIMIT or progress.latest != experiment.limit:
+        return False
+    return progress.latest < experiment.knobs["max_iter"].high
+
+
+def _frames(scene: Playable, wanted: int | None, count: int, budget: TimeBudget) -> list[str]:
+    """The wanted frames, as far as time allows; short of them, the latest one as progress."""
+    if not count:
+        return []
+    frames, deadline = list[str](), time.monotonic() + budget.solving
+    scene.advance(math.inf if wanted is None else wanted, deadline)
+    latest = scene.progress().latest
+    first = latest if wanted is None else min(wanted, latest)
+    deadline = max(deadline, (enough := time.monotonic() + budget.drawing))
+    for iteration in range(first, first + (min(count, MAX_FRAMES) if first == wanted else 1)):
+        if (frame := scene.frame_at(iteration, deadline)) is None:
+            break
+        frames.append(encode(frame))
+        if time.monotonic() > enough or sum(map(len, frames)) > MAX_BYTES:
+            break
+    return frames

@@ -1,0 +1,168 @@
+"""One exercise: its question, its blanks, the feedback and the help."""
+
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from mlviz.classroom.assignment import Variant
+from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, spelled
+from mlviz.classroom.expression import FUNCTIONS
+from mlviz.classroom.figures.exercises import State, draw
+from mlviz.classroom.progress import Progress, Work
+from mlviz.classroom.store import Store
+from mlviz.errors import InputError
+from mlviz.knobs import Knob, Value, spell
+from mlviz.pages.elements import stops
+from mlviz.ui.common.bridge import show_report
+from mlviz.ui.common.layout import as_text
+from mlviz.words import counted
+
+
+class Attempt:
+    """What a student has typed or turned, and not yet handed in."""
+
+    def __init__(self, store: Store, work: Work, exercise: str) -> None:
+        student, progress = work.student, work.progress[exercise]
+        self.store, self.student, self.exercise = store, student, exercise
+        self.key = f"{store.tag} {student.seat} {exercise}"
+        self.variant = store.assignment.variant(progress.task, student.seat, progress.draw)
+        self.draft = {field.name: field.default for field in self.variant.fields}
+        self.draft |= progress.answers[-1].answer if progress.answers else {}
+        self.problem = ""
+
+    def note_visit(self, work: Work) -> None:
+        """So that the teacher sees where they are."""
+        here = work.progress[self.exercise]
+        if work.current is not here and not here.finished:
+            with suppress(InputError):  # an answer would fail too, and say why
+                self.store.record(self.student, self.exercise, "opened")
+
+    def hand_in(self, kind: str) -> None:
+        """Not for use in a callback: a server that was restarted knows none for the first click."""
+        try:
+            self.store.record(self.student, self.exercise, kind, self.draft)
+        except InputError as error:
+            self.problem = str(error)
+        st.rerun()
+
+
+def show(attempt: Attempt, work: Work) -> None:
+    progress, variant = work.progress[attempt.exercise], attempt.variant
+    exercise, task = variant.exercise, progress.task
+    last = progress.answers[-1].answer if progress.answers else None
+    verdict = None if last is None else exercise.mark(last)
+    revealed = progress.passed or (progress.finished and task.solution)
+    left, right = st.columns(2, gap="medium")
+    with left, st.container(key="exercise"):
+        st.subheader(exercise.title, anchor=False)
+        tries = (
+            "Only your first try counts"
+            if task.tries == 1
+            else f"{task.tries or 'Unlimited'} tries"
+        )
+        points = f"{task.points:g} point" + "s" * (task.points != 1)
+        st.caption(
+            f"{exercise.kind.capitalize()} · {exercise.minutes} minutes · {points} · {tries}"
+        )
+        st.markdown(exercise.question)
+        _blanks(attempt, progress)
+        if attempt.problem:
+            st.warning(as_text(attempt.problem))
+            attempt.problem = ""
+        with st.container(key="feedback"):
+            if verdict:
+                lead, box = ("Right.", st.success) if verdict.correct else ("Not right.", st.error)
+                box(f"**{lead}** {verdict.words} *(Try {len(progress.answers)} is saved.)*")
+        if progress.override is not None:
+            st.info(f"Your teacher has set this mark to {progress.override:g}.")
+        _help(attempt, progress, revealed)
+    with right:
+        answer = attempt.draft if exercise.kind == "tune" else last or {}
+        _picture(variant, State(answer, verdict.mistake if verdict else "", revealed), attempt.key)
+
+
+def _blanks(attempt: Attempt, progress: Progress) -> None:
+    variant, finished, once = attempt.variant, progress.finished, progress.task.tries == 1
+    kind = variant.exercise.kind
+
+    def fill() -> None:
+        for field in variant.fields:
+            ask: Any = _control if isinstance(field, Knob) else _blank
+            key = f"{field.name} {attempt.key}"
+            attempt.draft[field.name] = ask(field, attempt.draft[field.name], key)
+
+    if kind == "tune":
+        fill()
+        for name in variant.locked:
+            fixed = spell(variant.exercise.solution[name])
+            st.caption(f"Your teacher has fixed {name} at {fixed}.")
+        if st.button("Check", f"answer {attempt.key}", type="primary", disabled=finished):
+            attempt.hand_in("answer")
+    elif finished:
+        for field in variant.fields if progress.answers else ():
+            st.text(f"{field.label}  →  {spelled(progress.answers[-1].answer[field.name])}")
+    else:
+        with st.form(attempt.key, border=False, enter_to_submit=not once):
+            with st.container(horizontal=len(variant.fields) > 2):
+                fill()
+            if st.form_submit_button("Lock in my answer" if once else "Check", type="primary"):
+                attempt.hand_in("answer")
+        if kind == "one line":
+            st.caption(f"You may use + - \\* / \\*\\* @ .T, indices, and {', '.join(FUNCTIONS)}.")
+
+
+def _control(knob: Knob, value: Any, key: str) -> Value:
+    more: dict[str, Any] = {"key": key, "help": knob.help}
+    if choices := dict(knob.choices):
+        place = list(choices).index(value)
+        return st.selectbox(knob.label, choices, place, choices.__getitem__, **more)
+    if knob.log:
+        return knob.parse(st.select_slider(knob.label, stops(knob, value), spell(value), **more))
+    return int(st.slider(knob.label, int(knob.low), int(knob.high), int(value), **more))
+
+
+def _blank(field: Field, value: Any, key: str) -> Any:
+    label, options = field.label, field.options
+    if field.form == "one":
+        chosen = options.index(value) if value in options else None
+        return st.radio(label, options, chosen, key=key, horizontal=sum(map(len, options)) < 24)
+    if field.form == "some":
+        return st.pills(label, options, selection_mode="multi", default=value, key=key)
+    if field.form == "number":
+        number = None if value is None else float(value)
+        return st.number_input(label, value=number, step=1.0, format="%g", key=key)
+    return st.text_input(
+        label, value, LONGEST_TEXT, key, placeholder=field.example, autocomplete="off"
+    )
+
+
+def _help(attempt: Attempt, progress: Progress, revealed: bool) -> None:
+    exercise, task = attempt.variant.exercise, progress.task
+    if revealed:
+        with st.container(border=True, key="worked"):
+            st.markdown(f"**Worked solution.** {exercise.worked}")
+    if progress.finished:
+        return
+    for place, hint in enumerate(exercise.hints[: progress.hints]):
+        st.info(f"**Hint {place + 1}.** {hint}")
+    if left := task.hints - progress.hints:
+        label = f"A hint ({counted(left, 'hint')} left, free)"
+        if st.button(label, f"hint {attempt.key}", icon=":material/lightbulb:"):
+            attempt.hand_in("hint")
+    elif task.solution:
+        with st.expander("Give up"):
+            if st.button("Show the solution, for no points", f"solution {attempt.key}"):
+                attempt.hand_in("solution")
+
+
+def _picture(variant: Variant, state: State, subject: str) -> None:
+    def drawn(answer: Answer) -> None:
+        report = draw(variant.exercise, state._replace(answer=variant.whole(answer)))
+        show_report(report, "exercise-picture", subject)
+
+    try:
+        drawn(state.answer)
+    except InputError as error:  # a half-typed list of pairs
+        drawn(variant.exercise.defaults)
+        st.caption(as_text(str(error)))

@@ -1,0 +1,116 @@
+"""The page Exercises: joining, the list of exercises, and a student's own files."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mlviz.classroom.answers import read_answers
+from mlviz.classroom.datafile import MAX_BYTES
+from mlviz.classroom.hosting import Hosted, hosted
+from mlviz.classroom.lessons import course
+from mlviz.classroom.progress import Student, Work
+from mlviz.classroom.store import LONGEST_NAME
+from mlviz.errors import InputError
+from mlviz.pages.elements import url
+from mlviz.pages.exercises import Exercises
+from mlviz.pages.lessons import Lessons
+from mlviz.ui.classroom import exercise
+from mlviz.ui.common import bridge, identity
+from mlviz.ui.common.layout import as_text
+
+ATTEMPTS = "attempts"
+
+
+def show(introduction: str) -> None:
+    host = hosted()
+    store, student = host.store, identity.student()
+    bridge.slot("main")
+    if student is None:
+        with st.container(key="reading"):
+            _welcome(host, introduction)
+        return
+    work = store.work(student)
+    with st.sidebar:
+        bridge.slot("sidebar")
+        _own(host, work)
+    if (page := bridge.shown_page()) is None:
+        return
+    chosen = page.query()["exercise"]
+    attempts = st.session_state.setdefault(ATTEMPTS, {})
+    if (student, chosen) not in attempts:
+        with st.spinner("Drawing your numbers…"):
+            attempts[student, chosen] = exercise.Attempt(store, work, chosen)
+    attempts[student, chosen].note_visit(work)
+    exercise.show(attempts[student, chosen], work)
+    _onward(work, chosen)
+
+
+def _enter(find: Callable[[], Student | None]) -> None:
+    try:
+        if (student := find()) is None:
+            raise InputError("Nobody here has that code. It has 8 letters and digits.")
+    except InputError as error:
+        st.error(as_text(str(error)))
+        return
+    identity.sign_in(student)
+
+
+def _welcome(host: Hosted, introduction: str) -> None:
+    store = host.store
+    st.title(as_text(store.assignment.title), anchor=False)
+    st.markdown(introduction)
+    if identity.is_teacher():
+        st.info("Joining signs you out as the teacher. To try the exercises, use Class → Preview.")
+    new, back = st.columns(2, gap="medium")
+    with new, st.form("join"):
+        name = st.text_input("Your name", max_chars=LONGEST_NAME, key="name")
+        if st.form_submit_button("Join the class" if host.address else "Start", type="primary"):
+            _enter(partial(store.join, name))
+    with back, st.form("return"):
+        code = st.text_input("Been here before? Your personal code", key="code", autocomplete="off")
+        if st.form_submit_button("Go on"):
+            _enter(partial(store.find, code))
+    if not host.address:  # in a class, only the teacher may bring in work from elsewhere
+        label, megabytes = "Or go on from your answer file", MAX_BYTES // 10**6
+        if file := st.file_uploader(label, max_upload_size=megabytes):
+            with st.spinner("Marking it…"):
+                _enter(
+                    lambda: store.take_in(
+                        read_answers(store.assignment, file.name, file.getvalue())
+                    )
+                )
+
+
+def _onward(work: Work, chosen: str) -> None:
+    ids, progress = list(work.progress), work.progress[chosen]
+    after = ids[ids.index(chosen) + 1 :] + ids[: ids.index(chosen)]
+    following = next((id for id in after if not work.progress[id].finished), None)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if following:
+            kind: Any = "primary" if progress.finished else "secondary"
+            st.link_button(
+                "Next exercise",
+                Exercises.url(following),
+                type=kind,
+                icon=":material/arrow_forward:",
+            )
+        elif progress.finished:
+            st.markdown("**That was the last one.**")
+        if lesson := course().get(progress.task.exercise.lesson):
+            label = f":material/school: The lesson: {as_text(lesson.title)}"
+            bridge.link(label, url(Lessons.path, {"lesson": lesson.id}))
+
+
+def _own(host: Hosted, work: Work) -> None:
+    store, student = host.store, work.student
+    total = sum(task.points for task in store.assignment.exercises)
+    with st.container(key="own"):
+        st.markdown(f"**{as_text(student.label)}**: {work.points:g} of {total:g} points")
+        st.markdown(f"Your code: `{student.code}`")
+    kept = "Note it, and keep it to yourself: it opens your work in any browser."
+    st.caption(kept if store.path else "This server cannot keep work. Save your answer file.")
+    bridge.slot("answers")
+    if st.button("Leave", help="Signs you out in every tab. Your code brings your work back."):
+        identity.sign_out()

@@ -1,0 +1,155 @@
+"""The page Class. Nothing below `show` runs unless the teacher is signed in."""
+
+import io
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from mlviz.classroom.answers import grade
+from mlviz.classroom.assignment import MAX_SEATS
+from mlviz.classroom.datafile import MAX_BYTES
+from mlviz.classroom.exercises.base import spelled
+from mlviz.classroom.hosting import Hosted, hosted
+from mlviz.classroom.network import LOCAL
+from mlviz.classroom.progress import Progress, Student
+from mlviz.classroom.store import Store
+from mlviz.errors import InputError
+from mlviz.pages.teacher import Teacher
+from mlviz.ui.classroom import exercise
+from mlviz.ui.common import bridge, identity
+from mlviz.ui.common.layout import as_text
+from mlviz.words import counted
+
+
+def show(without_class: str) -> None:
+    host = hosted()
+    if not host.address:
+        st.container(key="reading").markdown(without_class)
+        return
+    if not identity.is_teacher():
+        st.info("This is the teacher's view. It opens by the secret link that the server printed.")
+        bridge.link(":material/edit: Students work under Exercises", "./exercises")
+        return
+    with st.container(horizontal=True):
+        bridge.slot("top")
+        if st.button("Sign out", icon=":material/logout:"):
+            identity.sign_out()
+    bridge.slot("main")
+    views = {
+        "join": _join,
+        "marks": _marks,
+        "preview": _preview,
+    }  # the slot holds all of the others
+    if isinstance(page := bridge.shown_page(), Teacher) and page.view in views:
+        with st.container(key=f"part-{page.view}"):
+            views[page.view](host)
+
+
+def _join(host: Hosted) -> None:
+    import segno
+
+    link, picture = f"{host.address}/exercises", io.BytesIO()
+    segno.make(link, micro=False).save(picture, kind="png", scale=14)
+    st.title(as_text(host.store.assignment.title), anchor=False)
+    st.container(key="join-address").text(link)  # exact, so that it can be copied
+    st.image(picture.getvalue(), "Scan it, or type the address, and give your name.", width=400)
+    if urlsplit(link).hostname in LOCAL:
+        st.warning("Only this machine can open that. Start again with `--host 0.0.0.0`.")
+
+
+def _marks(host: Hosted) -> None:
+    store = host.store
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        _take_files(store)
+    with left:
+        _one_student(store)
+
+
+def _one_student(store: Store) -> None:
+    st.subheader("One student's work", anchor=False)
+    if not (works := {work.student.id: work for work in store.everyone()}):
+        st.markdown("Nobody has joined yet.")
+        return
+    # The menu sends back its words, so no two may be the same.
+    labels = {
+        id: f"{place + 1}. {work.student.label}" for place, (id, work) in enumerate(works.items())
+    }
+    work = works[st.selectbox("Student", works, format_func=labels.__getitem__, key="whose")]
+    progress = work.progress[_choose_exercise(store, "which")]
+    with st.expander("Their personal code, should they have lost it"):
+        st.text(work.student.code)
+    for place, event in enumerate(progress.answers):
+        given = "; ".join(f"{name} = {spelled(value)}" for name, value in event.answer.items())
+        st.text(f"Try {place + 1}, {'right' if event.correct else 'wrong'}: {given}")
+    origin = "computed" if progress.override is None else "set by you"
+    helped = counted(progress.hints, "hint") + ", and the solution" * progress.solution
+    st.markdown(
+        f"Mark: **{progress.points:g}** of {progress.task.points:g}, {origin}. Took {helped}."
+    )
+    _override(store, work.student, progress)
+
+
+def _override(store: Store, student: Student, progress: Progress) -> None:
+    form = st.form(f"override {student.id} {progress.task.id}", border=False, clear_on_submit=True)
+    with form.container(horizontal=True, vertical_alignment="bottom"):
+        # Given bounds or a default, the field would hand in an earlier number for a refused one.
+        points = st.number_input(
+            "Points", value=None, step=0.5, format="%g", width=160,
+            placeholder=f"0 to {progress.task.points:g}",
+        )  # fmt: skip
+        given = st.form_submit_button("Override")
+        undone = st.form_submit_button("Use the computed mark", disabled=progress.override is None)
+    if given and points is None:
+        st.warning("Give the points. Nothing was saved.")
+    elif given or undone:
+        try:
+            store.override(student, progress.task.id, points if given else None)
+        except InputError as error:
+            st.warning(as_text(str(error)))
+        else:
+            st.rerun()
+
+
+def _choose_exercise(store: Store, key: str) -> str:
+    titles = {id: task.exercise.title for id, task in store.assignment.tasks.items()}
+    return st.selectbox("Exercise", titles, format_func=titles.__getitem__, key=key)
+
+
+def _take_files(store: Store) -> None:
+    st.subheader("Homework", anchor=False)
+    with st.form("homework", clear_on_submit=True, border=False):
+        files = st.file_uploader(
+            "Answer files", accept_multiple_files=True, max_upload_size=MAX_BYTES // 10**6
+        )
+        if not st.form_submit_button("Mark them, and add them to the class"):
+            return
+    with st.spinner("Marking…"):
+        pile = grade(store.assignment, ((file.name, file.getvalue()) for file in files))
+    problems, added = pile.damaged + pile.duplicates, 0
+    for work in pile.graded:
+        try:
+            store.take_in(work)
+            added += 1
+        except InputError as error:
+            problems.append(f"{work.student.label}: {error}")
+    st.success(f"Added the work of {counted(added, 'student')}.")
+    for problem in problems:
+        st.warning(as_text(problem))
+
+
+def _preview(host: Hosted) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        seat = st.number_input("As student no.", 1, MAX_SEATS, width=160)
+        chosen = _choose_exercise(host.store, "previewed")
+        again = st.button("Start again")
+    attempt: exercise.Attempt | None = st.session_state.get("preview")
+    if again or attempt is None or (attempt.student.seat, attempt.exercise) != (seat, chosen):
+        scratch = Store(None, host.store.assignment)  # nothing done here reaches the class
+        work = scratch.work(scratch.join("Preview", seat))
+        attempt = st.session_state["preview"] = exercise.Attempt(scratch, work, chosen)
+    exercise.show(attempt, attempt.store.work(attempt.student))
+    with st.expander("For the teacher: the solution, and the mistakes that are recognised"):
+        st.markdown(attempt.variant.exercise.worked)
+        for name, advice in attempt.variant.exercise.mistakes.values():
+            st.markdown(f"- **{name}.** {advice}")

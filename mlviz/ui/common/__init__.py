@@ -1,0 +1,1 @@
+"""What every Streamlit page has around it, and what the server adds."""

@@ -1,0 +1,54 @@
+"""What every page has around it."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from mlviz.errors import InputError
+from mlviz.paths import STATIC
+from mlviz.ui.common.server import assets_url
+
+MARK = """<ellipse cx="16" cy="16" rx="16" ry="7.5" transform="rotate(-35 16 16)" fill="#8f80f533"
+ stroke="#7a6be6" stroke-width="2.5"/><circle cx="16" cy="16" r="3" fill="#e69f00"/>"""
+ICON = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">{MARK}</svg>'
+LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 110 32">{MARK}<text x="38" y="24"
+ font-family="sans-serif" font-size="24" font-weight="700" fill="#7a6be6">mlviz</text></svg>"""
+
+
+def setup_page() -> None:
+    st.set_page_config("mlviz", ICON, layout="wide", initial_sidebar_state=270)
+    st.logo(LOGO)
+    for path in (path for folder in STATIC for path in sorted(folder.glob("*.css"))):
+        st.html(path)
+    # The browser can fetch and parse Plotly while the server imports the solvers.
+    component("mlviz_preload", "ui/static/host.js")(key="preload")
+
+
+def component(name: str, script: str, function: str = "") -> Callable[..., Any]:
+    """A Streamlit component that loads one of our scripts, and gives itself to its `function`."""
+    js = f"""export default (component) => {{
+        import(location.origin + "{assets_url()}/{script}")
+            .then((module) => module["{function}"]?.(component));
+    }}"""
+    return st.components.v2.component(name, js=js, isolate_styles=False)
+
+
+def as_text(text: str) -> str:
+    """Keep Markdown from reading anything into text that a user may have written."""
+    # An invisible joiner breaks up what would become a link or an emoji even when escaped.
+    text = re.sub(r"(?i)(www(?=\.)|[:@](?=\S))", "\\1\u2060", " ".join(text.split()))
+    return re.sub(r"([\\`*\[\]<>$~|&#!:]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
+
+
+def show_error(error: Exception) -> bool:
+    """Show a failure of ours without its traceback, which goes to the server's log."""
+    if isinstance(error, InputError):  # such as a class's full disk
+        st.error(as_text(str(error)))
+        return True
+    st.error(
+        "mlviz could not draw this. Your settings are kept: change one, or reload the page. "
+        "The server's log has the details."
+    )
+    return True

@@ -1,0 +1,119 @@
+"""What the server adds to Streamlit: our scripts, and work done at launch."""
+
+import asyncio
+import gc
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from mlviz.paths import PACKAGE, STATIC, plotly_script
+from mlviz.ui.common.session_cleanup import keep_forgetting
+
+FIRST_PICTURE_SECONDS = 3  # left to the browser before anything else takes a core
+
+
+def base_path() -> str:
+    """Empty, or such as /mlviz."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
+def assets_url() -> str:
+    """Below it, the files lie as they do in the package."""
+    return f"{base_path()}/player"
+
+
+def routes() -> list[Route]:
+    scripts = (path for folder in STATIC for path in folder.glob("*.js"))
+    served = {path.relative_to(PACKAGE).as_posix(): path for path in scripts}
+    served["player/static/plotly.min.js"] = plotly_script()
+
+    def asset(request: Request) -> Response:
+        path = served.get(request.path_params["name"])
+        if path is None:
+            return Response(status_code=404)
+        # Browsers ask each time, so that an upgrade never mixes old and new files.
+        headers = {"Cache-Control": "no-cache"} | uncompressed_if_local(request)
+        response = FileResponse(
+            path, headers=headers, media_type="text/javascript", stat_result=path.stat()
+        )
+        if request.headers.get("if-none-match") == response.headers["etag"]:
+            return Response(status_code=304)
+        return response
+
+    return [Route(assets_url() + "/{name:path}", asset)]
+
+
+def uncompressed_if_local(request: Request) -> dict[str, str]:
+    """A header for a browser on this machine, for which compressing would only take time."""
+    local = request.client and request.client.host in ("127.0.0.1", "::1")
+    return (
+        {"Content-Encoding": "identity"}
+        if local and "x-forwarded-for" not in request.headers
+        else {}
+    )
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    closing = threading.Event()
+    threading.Thread(target=_get_ready, args=(closing,), daemon=True).start()
+    forgetting = asyncio.create_task(keep_forgetting())
+    try:
+        yield
+    finally:
+        forgetting.cancel()
+        closing.set()
+
+
+_loading = threading.Lock()
+_loaded = False
+
+
+def load_numerics() -> None:
+    """Import the heavy libraries, in one thread at a time, and hold BLAS to one thread.
+
+    With many users, more BLAS threads only fight each other.
+    """
+    global _loaded
+    with _loading:
+        if not _loaded:
+            from threadpoolctl import threadpool_limits
+
+            # Imports make no garbage, and should not keep the server from sending the page.
+            interval = sys.getswitchinterval()
+            sys.setswitchinterval(interval / 20)
+            gc.disable()
+            try:
+                import mlviz.pages.playground
+                import mlviz.pages.protocol  # noqa: F401
+            finally:
+                gc.freeze()
+                gc.enable()
+                sys.setswitchinterval(interval)
+
+            threadpool_limits(1)
+            _loaded = True
+
+
+def _get_ready(closing: threading.Event) -> None:
+    """Compile the front page's method here, and then the others in a process of their own."""
+    load_numerics()
+    from mlviz.methods import METHODS
+    from mlviz.warmup import start_module, warm, warm_high_p
+
+    warm(list(METHODS)[:1])
+    if not closing.wait(FIRST_PICTURE_SECONDS):
+        start_module("mlviz.warmup").wait()
+    if not closing.is_set():
+        from mlviz.classroom.hosting import work_ahead
+        from mlviz.serving.worker import WORKER
+
+        WORKER.launch()  # unless a study has needed it already
+        warm_high_p()  # by now this only loads what is cached, and prepares the default data
+        work_ahead(closing)

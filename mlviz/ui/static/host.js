@@ -1,0 +1,114 @@
+// Joins our pages to Streamlit, which supplies the frame, the navigation, forms and typeset prose.
+
+import { address, samePath } from "../../pages/static/address.js";
+import { Connection } from "../../pages/static/connection.js";
+import { Page } from "../../pages/static/page.js";
+
+/**
+ * @typedef {object} Settings
+ * @property {string} path Of the page that Streamlit is running.
+ * @property {string} base The front page's path.
+ * @property {string[]} paths Of all pages.
+ * @property {string} token
+ * @property {string} run Changes when the page's elements may have, though its address has not.
+ * @property {{id: string, url: string, inPlace: boolean} | null} go Where the script last sent us.
+ */
+
+const STEP_REPORT_MS = 800; // between reports that differ only by the player's step
+const LOST_MS = 2000; // for which Streamlit may run another page than the address names
+
+/** @type {Page | null} */
+let page = null;
+/** @type {Settings | null} */
+let settings = null;
+/** @type {(name: string, value: unknown) => void} */
+let tell = () => {};
+let reported = { key: "", settings: "", at: 0 };
+let [announcedAt, connected] = [0, true];
+
+const connection = new Connection(() => tell("wake", Date.now()));
+
+/**
+ * @param {string} path
+ * @param {string} base
+ */
+function pageAt(path, base) {
+  if (page?.path === path) return page;
+  page?.close();
+  return (page = new Page(path, location.origin + base, connection));
+}
+
+/** @param {{data: Settings, setStateValue: typeof tell}} component */
+export function mount({ data, setStateValue }) {
+  const [earlier, before] = [settings, page];
+  [settings, tell] = [data, setStateValue];
+  Object.assign(connection, { url: `${data.base}page`, token: data.token });
+  const current = pageAt(data.path, data.base);
+  // Streamlit shows the front page for an address that it does not know.
+  if (!isOurs(location)) address.go(new URL(data.base + location.search, location.href), [], true);
+  if (data.go && data.go.id !== earlier?.go?.id) address.go(new URL(data.go.url, current.home), [], data.go.inPlace);
+  if (current !== before || data.token !== earlier?.token || data.run !== earlier.run) current.refresh();
+}
+
+/** @param {{parentElement: HTMLElement, data: {name: string, path: string, base: string}}} component */
+export function mountSlot({ parentElement, data }) {
+  if (!parentElement.isConnected) return;
+  const before = page;
+  const current = pageAt(data.path, data.base);
+  const slot = current.slot(data.name);
+  if (slot.parentNode !== parentElement) parentElement.replaceChildren(slot);
+  if (current !== before && settings) current.refresh();
+}
+
+/** @param {{origin: string, pathname: string}} url */
+function isOurs({ origin, pathname }) {
+  return origin === location.origin && settings?.paths.some((path) => samePath(settings?.base + path, pathname));
+}
+
+address.addEventListener("change", () => {
+  announcedAt = performance.now();
+  if (page?.open) page.refresh();
+  else page?.player?.suspend();
+});
+
+// Every link within the app goes through the address, Streamlit's own among them.
+document.addEventListener(
+  "click",
+  (event) => {
+    const link = /** @type {Element} */ (event.target).closest?.("a[href]:not([download], [href^='#'])");
+    const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+    if (!(link instanceof HTMLAnchorElement) || modified || !isOurs(link)) return;
+    event.preventDefault();
+    if (link.search || !samePath(link.pathname)) address.go(new URL(link.href));
+  },
+  true,
+);
+
+document.addEventListener("keydown", (event) => {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  const typing = /** @type {Element} */ (target).matches?.("select, textarea, [type=text], [type=number]");
+  const button = document.querySelector(`.mv-button[data-shortcut="${CSS.escape(key ?? "")}"]`);
+  if (!(button instanceof HTMLElement) || ctrlKey || metaKey || altKey || (typing && key.length === 1)) return;
+  event.preventDefault();
+  button.click();
+}, true);
+
+/** Tell Streamlit the address on screen, for the prose that goes with it. */
+function report() {
+  const now = performance.now();
+  // After a restart its script must run once, or the first press finds no handler.
+  const online = document.querySelector("[data-test-connection-state=CONNECTED]") !== null;
+  if (online && !connected) [reported.key, announcedAt] = ["", 0];
+  connected = online;
+  if (!page || !settings || !online) return;
+  if (!page.open && now - announcedAt > LOST_MS) address.announce();
+  // Typesetting is slow to load, so it waits until the first picture is up.
+  if (!page.settled || (page.player?.source.scene && !page.player.picture)) return;
+  const { query } = address.entry;
+  const [key, own] = [query, query.replace(/&?\b(step|phase)=\d+/g, "")].map((q) => `${settings?.token} ${page?.path}?${q}`);
+  if (key === reported.key || (own === reported.settings && now - reported.at < STEP_REPORT_MS)) return;
+  reported = { key, settings: own, at: now };
+  tell("address", { path: page.path, query, at: Date.now() });
+}
+
+setInterval(report, 40);
