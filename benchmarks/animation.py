@@ -6,8 +6,8 @@ import sys
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from benchmarks.app_driver import Visitor, serve
-from benchmarks.chromium import launch
+from tests.support.app_driver import Visitor, serve
+from tests.support.chromium import launch
 
 
 def main(path: str) -> None:

@@ -14,14 +14,14 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
-from benchmarks.app_driver import MLVIZ, Visitor, serve
-from benchmarks.chromium import launch
 from benchmarks.figures import summary
 from benchmarks.wire_client import Connection
 from mlviz.classroom.assignment import Assignment, read_assignment
 from mlviz.classroom.exercises.base import Answer, Exercise
 from mlviz.classroom.lessons import course
 from mlviz.knobs import Knob, spell
+from tests.support.app_driver import MLVIZ, Visitor, serve
+from tests.support.chromium import launch
 
 STUDENTS = 30
 THINKING_SECONDS = 10  # at most, before each answer: some fifty times quicker than a real lab

@@ -20,12 +20,12 @@ from urllib.parse import urlencode
 import numpy as np
 import psutil
 
-from benchmarks.app_driver import serve
 from benchmarks.figures import summary
 from benchmarks.guests import KNOB, drop_in
 from benchmarks.wire_client import Connection
 from benchmarks.wire_player import SPEED, WirePlayer
 from mlviz.classroom.lessons import course
+from tests.support.app_driver import serve
 
 USERS, TURN_SECONDS, PLAY_SECONDS, CHURN_MINUTES = 30, 10, 40, 20
 # The largest that the widgets and the limits allow: of a study, a comparison and the Playground.

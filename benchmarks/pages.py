@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.app_driver import Visitor, serve
-from benchmarks.chromium import launch
+from tests.support.app_driver import Visitor, serve
+from tests.support.chromium import launch
 
 TABS = {
     "Large n": {

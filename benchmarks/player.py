@@ -6,8 +6,8 @@ import time
 
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.app_driver import Visitor, serve
-from benchmarks.chromium import launch
+from tests.support.app_driver import Visitor, serve
+from tests.support.chromium import launch
 
 # Counts the frames shown in three seconds, and screen refreshes with a blank or replaced plot.
 PLAYBACK = """async () => {

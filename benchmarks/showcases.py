@@ -6,13 +6,13 @@ from urllib.parse import urlencode
 from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
-from benchmarks.app_driver import Visitor, serve
-from benchmarks.chromium import launch
 from benchmarks.figures import peak_megabytes
 from mlviz.player.scene import Scene
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.run import Run
 from mlviz.runs.view import View
+from tests.support.app_driver import Visitor, serve
+from tests.support.chromium import launch
 
 SHOWN = "key => document.querySelector('.mv-player')?.dataset.shownRun === key"
 

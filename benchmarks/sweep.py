@@ -7,9 +7,9 @@ from itertools import cycle
 
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.app_driver import Visitor, serve
-from benchmarks.chromium import launch
 from benchmarks.player import spread, timed_key
+from tests.support.app_driver import Visitor, serve
+from tests.support.chromium import launch
 
 SWEEP = "compare?part=sweep&data=wine&method=lmnn&splits=5&vary=mu:0.1..0.9&vary2=n_neighbors:1..5"
 REPEATS = 3

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.app_driver import Visitor, serve
-from benchmarks.chromium import launch
 from benchmarks.reading import table
+from tests.support.app_driver import Visitor, serve
+from tests.support.chromium import launch
 
 REPEATS = 5
 CHOOSING_SECONDS = 3  # a person needs at least this long to find their file

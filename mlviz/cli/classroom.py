@@ -42,7 +42,7 @@ def declare(commands: Commands) -> None:
 def _serve(arguments: argparse.Namespace) -> None:
     from mlviz.classroom import hosting
     from mlviz.classroom.assignment import read_assignment
-    from mlviz.classroom.network import LOCAL, own_addresses
+    from mlviz.classroom.network import LOCAL, PROXIED, own_addresses
     from mlviz.classroom.store import Store
 
     arguments.assignment = arguments.file or arguments.assignment
@@ -62,7 +62,7 @@ def _serve(arguments: argparse.Namespace) -> None:
     reach = "It listens beyond this machine: anyone on its network can join, without encryption."
     if host in LOCAL and arguments.url:
         reach = "It listens on this machine only, so a proxy has to bring the students to it."
-        os.environ[network.PROXIED] = "1"
+        os.environ[PROXIED] = "1"
     elif host in LOCAL:
         reach = "It listens on this machine only. For a classroom, add --host 0.0.0.0."
     if others:

@@ -143,7 +143,7 @@ class Playground(PlayerPage):
             from mlviz.pages import export_dialog  # the front page need not wait for it
 
             offers = export_dialog.contents(self)
-        return el.box("actions", [draw, pin, el.dialog("Export", "Export", offers, name=EXPORT)])
+        return el.box("footer", [draw, pin, el.dialog("Export", "Export", offers, name=EXPORT)])
 
     def download(self, name: str) -> SavedFile:
         from mlviz.pages import export_dialog

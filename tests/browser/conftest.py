@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
-from benchmarks.app_driver import Visitor, serve
-from benchmarks.chromium import launch
-from tests.publisher import publisher
+from tests.support.app_driver import Visitor, serve
+from tests.support.chromium import launch
+from tests.support.publisher import publisher
 
 
 @pytest.fixture(scope="package")

@@ -6,11 +6,11 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import MLVIZ, Visitor, free_port, serve
 from mlviz.classroom.answers import read_answers
 from mlviz.classroom.assignment import read_assignment
 from mlviz.classroom.store import Store
 from tests.browser.pupil import answer
+from tests.support.app_driver import MLVIZ, Visitor, free_port, serve
 
 expect.set_options(timeout=30_000)
 

@@ -11,13 +11,13 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import serve
 from mlviz import load_run
 from mlviz.export.curves import curves_until
 from mlviz.export.saved import write_run
 from mlviz.metrics import Mahalanobis
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.run import Run
+from tests.support.app_driver import serve
 
 expect.set_options(timeout=30_000)
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import Visitor, free_port, serve
+from tests.support.app_driver import Visitor, free_port, serve
 
 expect.set_options(timeout=30_000)
 

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import LAPTOP, serve
 from mlviz.classroom.assignment import read_assignment
 from mlviz.classroom.store import Store
 from tests.browser.test_own_data import FORGETFUL
+from tests.support.app_driver import LAPTOP, serve
 
 PUBLIC = "https://www.school.example"  # only ever shown
 ROWS = "u,v,label\n" + "".join(f"{i % 7},{i % 11},{'ab'[i % 2]}\n" for i in range(60))

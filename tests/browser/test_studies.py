@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.publisher import svmlight_archive
+from tests.support.publisher import svmlight_archive
 
 expect.set_options(timeout=60_000)
 

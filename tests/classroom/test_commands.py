@@ -17,7 +17,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 
-from benchmarks.app_driver import MLVIZ, free_port, wait_for
 from benchmarks.wire_client import Connection
 from mlviz.classroom.answers import read_answers
 from mlviz.classroom.assignment import read_assignment
@@ -26,6 +25,7 @@ from mlviz.classroom.lessons import read_lesson
 from mlviz.classroom.store import Store
 from mlviz.cli import main
 from mlviz.errors import InputError
+from tests.support.app_driver import MLVIZ, free_port, wait_for
 
 SAMPLES = Path(__file__).parent / "samples"
 ANSWERS = (SAMPLES / "v1-answers.json").read_bytes()

@@ -12,14 +12,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.app_driver import free_port
 from mlviz import InputError
 from mlviz.cli import main
 from mlviz.datasets import DATASETS
 from mlviz.datasets.large import DexterFull, Large, MnistFull, Newsgroups, NotDownloaded, Rcv1Binary
 from mlviz.datasets.roles import split_rows
 from mlviz.studies.crowd import training_rows
-from tests.publisher import publisher, svmlight_archive
+from tests.support.app_driver import free_port
+from tests.support.publisher import publisher, svmlight_archive
 
 DEXTER = {
     "dexter_train.data": b"1:2 7:1 \n2:5 \n1:1 20000:3 \n4:4 \n" * 2,

@@ -29,7 +29,7 @@ def find(playwright: Playwright) -> str | None:
 def launch(playwright: Playwright) -> Browser:
     path = find(playwright)
     if path is None:
-        raise RuntimeError("Chromium was not found. Run: python -m benchmarks.chromium")
+        raise RuntimeError("Chromium was not found. Run: python -m tests.support.chromium")
     return playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
