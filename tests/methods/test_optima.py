@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from mlviz.metrics import Diagonal, Mahalanobis, MultiTask, Separating, Separator
-from tests import reference
 from tests.optima.make_optima import evaluate, infeasibility
+from tests.support import reference
 
 TOLERANCES = {"trace_ball": 5e-3}  # and 1e-3 for all that are not named
 TOLERANCES |= dict.fromkeys(["mmc_full", "mmc_diag", "itml", "hdsl"], 1e-5)
