@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
+from msgspec import ValidationError
+
 from mlviz.datasets.account import account_of, headline
 from mlviz.errors import InputError
 from mlviz.figures.style import Json
@@ -79,7 +81,7 @@ class Page:
         handler: Callable[[str, Any], Outcome] | None = getattr(self, f"on_{kind}", None)
         try:
             return handler(name, value) if handler else Outcome(self.query())
-        except InputError as error:
+        except (InputError, ValidationError) as error:
             return Outcome(self.query(), [str(error)])
 
 

@@ -159,6 +159,7 @@ class Playground(PlayerPage):
         )
 
     def on_data(self, _: str, data: Any) -> Outcome:
+        data = str(data)
         own = {Drawing.id: self.visitor.drawing, Upload.id: self.visitor.upload}
         if (source := data if data in DATASETS else own.get(data)) is None:
             return Outcome({}, path="upload")

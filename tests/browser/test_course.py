@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from mlviz.classroom.answers import read_answers
 from mlviz.classroom.assignment import read_assignment
 from mlviz.classroom.store import Store
-from tests.browser.pupil import answer
 from tests.support.app_driver import MLVIZ, Visitor, free_port, serve
+from tests.support.student import answer
 
 expect.set_options(timeout=30_000)
 
@@ -69,7 +69,7 @@ def test_alone_with_hints_the_solution_and_an_answer_file(visit):
     join(visitor)
     page.get_by_label("The projection =").fill("V @ diag(w")
     page.keyboard.press("Enter")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("not valid Python")
+    expect(page.get_by_role("alert")).to_contain_text("not valid Python")
     for left in ("2 hints left", "1 hint left"):
         press(page, left)
     page.get_by_text("Give up").click()
@@ -114,7 +114,7 @@ def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):
             answer(page, exercise, exercise.solution)
             expect(page.locator(".st-key-feedback")).to_contain_text("Right.")
             if task is not LAB.exercises[-1]:
-                press(page, "Next exercise")
+                page.get_by_role("link", name="Next exercise").click()
         page.reload()
         expect(page.locator(".st-key-own")).to_contain_text("(no. 1): 12 of 12 points")
         assert codes[0] not in page.url
@@ -126,27 +126,28 @@ def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):
         press(page, "Leave")
         page.get_by_label("Your personal code").fill(codes[1].lower())
         page.keyboard.press("Enter")
-        press(page, "Next exercise")
+        page.get_by_role("link", name="Next exercise").click()
+        expect(page.get_by_role("heading", name=distance.title)).to_be_visible()
         for attempt in (1, 2, 3):
             answer(page, distance, distance.wrong_answers["root"])
             expect(page.locator(".st-key-feedback")).to_contain_text(f"Try {attempt} is saved")
         page.goto(f"{address}/class?key={codes[1]}")
-        expect(page.get_by_test_id("stAlert")).to_contain_text("secret link")
+        expect(page.get_by_role("alert")).to_contain_text("secret link")
         expect(page.locator("body")).not_to_contain_text("Zoë")
 
         teacher = visit(f"class?key={key}", address, wait=False).page
         expect(teacher.get_by_test_id("stImage")).to_be_visible()
-        expect(teacher).to_have_url(f"{address}/class")
-        teacher.get_by_role("radio", name="Progress").click()
+        expect(teacher).to_have_url(f"{address}/class?view=join")
+        teacher.get_by_role("button", name="Progress").click()
         stuck = f"{NAME} (no. 2)The distance in one line: 3 wrong"
         expect(report := teacher.locator(".mv-report")).to_contain_text(stuck)
-        teacher.get_by_role("radio", name="Debrief").click()
+        teacher.get_by_role("button", name="Debrief").click()
         expect(report).to_contain_text("1 of 2 (50%)1No square (1)")
         expect(teacher.locator("body")).not_to_contain_text("Zoë")
-        teacher.get_by_role("radio", name="Preview").click()
+        teacher.get_by_role("button", name="Preview").click()
         answer(teacher, exercise := LAB.variant(LAB.exercises[0], 1).exercise, exercise.solution)
         expect(teacher.locator(".st-key-feedback")).to_contain_text("Right.")
-        teacher.get_by_role("radio", name="Marks").click()
+        teacher.get_by_role("button", name="Marks").click()
         for typed in ("0.25", "2"):
             teacher.get_by_role("spinbutton", name="Points").fill(typed)
             teacher.get_by_role("spinbutton", name="Points").blur()

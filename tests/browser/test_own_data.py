@@ -26,14 +26,15 @@ MARKUP = "</script><img src=x onerror=alert(1)> **b** :red[$x$]"
 FORGETFUL = """
 import os, pathlib, sys, weakref
 from mlviz.cli import main
-from mlviz.ui import departure, inbox
+from mlviz.pages import visitor
+from mlviz.ui.common import session_cleanup
 
-departure.GRACE_SECONDS, first = 1.0, inbox.first_experiment
+session_cleanup.GRACE_SECONDS, first = 1.0, visitor.first_experiment
 def watched(upload):
     (flag := pathlib.Path(os.environ["HELD"])).touch()
     weakref.finalize(upload.dataset.X, flag.unlink)
     return first(upload)
-inbox.first_experiment = watched
+visitor.first_experiment = watched
 sys.exit(main())
 """
 
@@ -94,13 +95,13 @@ def test_from_a_file_to_a_verdict_the_exports_and_back(visit, tmp_path):
     animation = download(visitor, "Animation", tmp_path)
 
     other = visit(page.url.rpartition("/")[2])
-    expect(other.page.get_by_test_id("stAlert")).to_contain_text(re.compile("upload", re.I))
+    expect(other.page.get_by_role("alert")).to_contain_text(re.compile("upload", re.I))
     expect(other.page.locator("body")).not_to_contain_text("Süd")
     other.page.get_by_role("link", name="Your data").click()
     upload(other, "run.mlviz", saved.read_bytes())
     expect(other.page.locator(".mv-sentence")).to_contain_text("Step 4:")
     expect(other.idle().page.locator(".mv-player")).to_contain_text("Süd")
-    expect(other.page.get_by_test_id("stAlert")).to_have_count(0)
+    expect(other.page.get_by_role("alert")).to_have_count(0)
 
     other.context.set_offline(True)
     other.open(animation.as_uri()).button("Play").click()
@@ -112,7 +113,7 @@ def test_a_bad_file_and_then_rows_with_pairs(visit):
     visitor = visit("upload", wait=False)
     page = visitor.page
     upload(visitor, "broken.xlsx", b"PK\x03\x04 and no more")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("broken.xlsx")
+    expect(page.get_by_role("alert")).to_contain_text("broken.xlsx")
     press(visitor, "Remove")
     expect(page.get_by_role("heading", level=1)).to_be_visible()
     upload(visitor, "rows.csv", table(labelled=False))
@@ -134,11 +135,11 @@ def test_a_saved_run_that_replays_otherwise_or_not_at_all_says_so(visit):
 
     visitor = visit("upload", wait=False)
     upload(visitor, "run.mlviz", saved())
-    expect(visitor.page.get_by_test_id("stAlert")).to_contain_text("saved")
+    expect(visitor.page.get_by_role("alert")).to_contain_text("saved")
     visitor.page.get_by_role("link", name="Your data").click()
     press(visitor, "Remove")
     upload(visitor, "run.mlviz", saved(k=40))
-    expect(visitor.page.get_by_test_id("stAlert")).to_contain_text("cannot replay this run")
+    expect(visitor.page.get_by_role("alert")).to_contain_text("cannot replay this run")
     with visitor.page.expect_download() as started:
         visitor.button("Matrix M").click()
     assert len(started.value.path().read_text("utf-8-sig").splitlines()) >= 4

@@ -22,7 +22,7 @@ def test_a_deep_link_on_a_cold_server(visit):
 
 def test_bad_values_give_a_notice_in_plain_text(visit):
     visitor = visit("?data=iris&mu=7&k=![x](http://127.0.0.1:1/x)<b>www.a.b&point=99999")
-    notices = visitor.page.get_by_test_id("stAlert")
+    notices = visitor.page.get_by_role("alert")
     expect(notices).to_have_count(3)
     expect(notices.first).to_contain_text("mu must be a number from 0 to 0.95, not '7'")
     expect(notices.nth(1)).to_contain_text("![x](http")
@@ -69,7 +69,7 @@ def test_leave_the_page_and_come_back(visit):
     visitor.button("Step forward").click()
     expect(visitor.page.locator(".katex").first).to_contain_text(re.compile(r"Step\s5"))
     visitor.page.get_by_role("link", name="Reference").click()
-    expect(visitor.page.get_by_role("tab", name="Datasets")).to_be_visible()
+    expect(visitor.page.get_by_role("button", name="Datasets")).to_be_visible()
     expect(visitor.page.locator(".mv-player")).to_have_count(0)
 
     visitor.page.get_by_role("link", name="Playground").click()
@@ -105,7 +105,7 @@ def test_play_goes_on_after_the_server_restarts(browser):
 
 def test_an_impossible_choice_offers_what_works(visit):
     visitor = visit("?data=dexter&method=lmnn", wait=False)
-    expect(visitor.page.get_by_test_id("stAlert")).to_contain_text("20,000 × 20,000")
+    expect(visitor.page.get_by_role("alert")).to_contain_text("20,000 × 20,000")
     visitor.button("Switch to HDSL").click()
     expect(visitor.panel("matrix")).to_contain_text(re.compile(r"\d+ nonzeros among 20,000"))
 

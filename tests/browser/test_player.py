@@ -1,6 +1,7 @@
 """The timeline, in a real Chromium."""
 
 import io
+import json
 import re
 
 import numpy as np
@@ -8,6 +9,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from mlviz.paths import PLAYER
+from mlviz.player.protocol import Request, handle_request
+from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.run import Run
 
@@ -194,11 +198,49 @@ def test_the_link_follows_knobs_turned_quickly_during_play(visit):
     expect(visitor.page).to_have_url(re.compile(rf"method=lmnn&step={visitor.idle().step}$"))
 
 
-def test_play_goes_on_when_the_player_is_mounted_again(visit):
-    visitor = visit(f"{WINE}&step=3")
-    visitor.button("Play").click()
-    visitor.page.locator(".mv-player").evaluate("player => player.remove()")
-    visitor.page.get_by_role("slider", name="Push weight").press("ArrowLeft")
-    player = visitor.page.locator(".mv-player")
-    expect(player).to_have_attribute("data-shown-run", "data=wine&method=lmnn&mu=0.45")
-    expect(player).to_have_attribute("data-state", "playing")
+def test_a_step_past_the_end_gives_a_notice(visit):
+    visitor = visit("?data=iris&method=itml&step=9999")
+    expect(visitor.page.get_by_role("alert")).to_contain_text(f"ends at step {visitor.step},")
+
+
+TWO_PLAYERS = """async () => {
+    const { createPlayer } = await import("/player/player/static/player.js");
+    window.players = [];
+    for (const scene of ["itml", "mmc"]) {
+        const ask = async (_, wanted) => new TextEncoder().encode(await answer(scene, wanted));
+        const player = await createPlayer({ request: ask });
+        player.root.id = scene;
+        document.body.append(player.root);
+        player.open({ ...JSON.parse(await window.keys(scene)), step: 2, phase: null });
+    }
+}"""
+
+
+def test_two_players_on_a_page_of_their_own_share_nothing_and_leave_the_address_alone(
+    visit, address
+):
+    visitor = visit("_stcore/health", wait=False, size=(1366, 1500))
+    page, states = visitor.page, {method: PlayerState() for method in ("itml", "mmc")}
+    specs = {method: SceneSpec(Experiment("iris", method)) for method in states}
+
+    def answer(method, request):
+        return handle_request(states[method], specs[method], Request(**request)).decode()
+
+    page.expose_function("answer", answer)
+    page.expose_function(
+        "keys", lambda m: json.dumps({"run": specs[m].run_key, "scene": specs[m].scene_key})
+    )
+    page.add_style_tag(path=PLAYER / "player.css")
+    page.add_style_tag(content=".mv-player { height: 700px }")
+    page.evaluate(TWO_PLAYERS)
+    first, second = page.locator("#itml"), page.locator("#mmc")
+    for player in (first, second):
+        expect(player).to_have_attribute("data-step", "2")
+    first.get_by_role("button", name="Step forward").click()
+    page.keyboard.press("ArrowRight")
+    expect(first).to_have_attribute("data-step", "4")
+    second.get_by_role("button", name="Step back").click()
+    expect(second).to_have_attribute("data-step", "1")
+    expect(first).to_have_attribute("data-step", "4")
+    assert page.url == f"{address}/_stcore/health"
+    visitor.errors[:] = [error for error in visitor.errors if "404" not in error]  # it has no icon

@@ -11,6 +11,11 @@ from tests.browser.test_own_data import download, press, upload
 CASES = Path(__file__).parents[1] / "reading" / "cases"
 
 
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
 def opened(visit, name, data=None):
     visitor = visit("upload", wait=False)
     upload(visitor, name, data or (CASES / name).read_bytes())
@@ -23,12 +28,12 @@ def test_every_page_names_the_label_and_the_export_keeps_groups_apart(visit, tmp
     expect(page.locator(".st-key-account")).to_contain_text("the column 'label'")
     expect(page.locator(".st-key-account")).to_contain_text("same 'patient_id' are a group")
     press(visitor, "Does metric learning help?")
-    expect(page.locator(".st-key-predicting")).to_contain_text("predicting the column 'label'")
+    expect(page.locator(".mv-predicting")).to_contain_text("predicting the column 'label'")
     expect(page.locator(".mv-tables")).to_contain_text("over 10 splits", timeout=120_000)
     visitor.button("Open LMNN").click()
-    expect(page.get_by_test_id("stAlert")).to_contain_text("This is split 1 of 10")
+    expect(page.get_by_role("alert")).to_contain_text("This is split 1 of 10")
     expect(visitor.idle().panel("error")).to_contain_text("majority")
-    expect(page.locator(".st-key-predicting")).to_contain_text("predicting the column 'label'")
+    expect(page.locator(".mv-predicting")).to_contain_text("predicting the column 'label'")
     press(visitor, "Export")
     rows = pd.read_csv(download(visitor, "Transformed data", tmp_path))
     assert rows.role.nunique() == 3 and rows.groupby("patient_id").role.nunique().max() == 1
@@ -44,13 +49,13 @@ def test_a_question_is_answered_and_choices_outlast_another_layout(visit):
     expect(page.locator(".st-key-question")).to_contain_text("'q' may be a measurement")
     visitor.button("It is an ID or a date").click()
     expect(account).to_contain_text("the column 'town'")
-    visitor.choose("Label column", "pet")
+    choose(page, "Label column", "pet")
     expect(account).to_contain_text("the column 'pet'")
     if not page.get_by_role("combobox", name="Header").is_visible():
         page.get_by_text("How it is read", exact=True).click()
-    visitor.choose("Header", "The first row holds data")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("has 'a' in column 'column 2'")
-    visitor.choose("Header", "The first row holds names")
+    choose(page, "Header", "The first row holds data")
+    expect(page.get_by_role("alert")).to_contain_text("has 'a' in column 'column 2'")
+    choose(page, "Header", "The first row holds names")
     expect(account).to_contain_text("the column 'pet'")
     expect(account).to_contain_text("made from 'a', 'town'.")
 
@@ -68,12 +73,12 @@ def test_labels_or_only_similar_pairs_in_a_second_file(visit):
     second("Labels in a second file", "metadata.tsv", (CASES / "metadata.tsv").read_bytes())
     expect(page.locator(".st-key-account")).to_contain_text("classes 'p', 'q'")
     visitor.button("Remove the labels").click()
-    expect(page.get_by_test_id("stAlert")).to_contain_text("no label column")
+    expect(page.get_by_role("alert")).to_contain_text("no label column")
     second(
         "Pairs or triplets", "same.csv", "".join(f"{i},{i + 1},same\n" for i in range(14)).encode()
     )
     press(visitor, "Does metric learning help?")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("add dissimilar pairs")
+    expect(page.get_by_role("alert")).to_contain_text("add dissimilar pairs")
     page.get_by_role("link", name="Your data").click()
     press(visitor, "Watch it learn")
     assert "method=itml" in visitor.rest().page.url

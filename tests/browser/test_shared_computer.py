@@ -114,10 +114,11 @@ def test_the_teachers_key_is_in_no_history_entry_and_signing_out_locks_every_tab
     teacher = new_tab(first, room, room.link)
     expect(teacher.locator(".st-key-join-address")).to_be_visible()
     assert teacher.locator(".st-key-join-address").inner_text().strip() == f"{PUBLIC}/exercises"
+    expect(teacher).to_have_url(re.compile("view=join"))
     history = teacher.context.new_cdp_session(teacher).send("Page.getNavigationHistory")
-    assert [entry["url"] for entry in history["entries"]][1:] == [f"{room.address}/class"]
+    assert [entry["url"] for entry in history["entries"]][1:] == [f"{room.address}/class?view=join"]
     old = new_tab(first, room, "class", asleep=True)
-    old.get_by_role("radio", name="Progress").click()
+    old.get_by_role("button", name="Progress").click()
     expect(old.locator(".mv-report")).to_be_visible()
     button(teacher, "Sign out").click()
     expect(old.get_by_text("It opens by the secret link")).to_be_visible()
@@ -140,7 +141,8 @@ def test_a_student_who_joins_after_the_teacher_is_neither_teacher_nor_host(first
 
 def test_locking_in_no_impostor_costs_no_try(first, room):
     join(first, "Fay")
-    button(first, "Find the impostors").click()
+    first.get_by_role("link", name="Find the impostors").click()
+    expect(first.get_by_role("heading", name="Find the impostors")).to_be_visible()
     button(first, "Lock in").click()
     expect(first.get_by_text("“The impostors” needs an answer.")).to_be_visible()
     expect(button(first, "Lock in")).to_be_enabled()

@@ -9,12 +9,12 @@ expect.set_options(timeout=60_000)
 
 def open_page(visit, link):
     visitor = visit(link, wait=False)
-    visitor.page.wait_for_selector(".mv-plot .main-svg, [data-testid=stAlert]")
+    visitor.page.wait_for_selector(".mv-plot .main-svg, [role=alert]")
     return visitor
 
 
 def open_tab(visitor, title):
-    visitor.page.get_by_role("radio", name=title).click()
+    visitor.page.get_by_role("button", name=title).click()
 
 
 def finding(visitor):
@@ -25,7 +25,7 @@ def test_large_n_from_the_picture_to_a_stopped_and_resumed_run(visit):
     visitor = open_page(visit, "large-n?data=digits&degree=3&n_subsample=5&n_points=x")
     page = visitor.page
     expect(finding(visitor)).to_contain_text("10 triplets, the subsample hears from 5 points")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("n_points must be")
+    expect(page.get_by_role("alert")).to_contain_text("n_points must be")
 
     open_tab(visitor, "SGD")
     expect(page).to_have_url(re.compile(r"part=sgd&data=digits$"))
@@ -66,13 +66,14 @@ def test_high_p_steps_stops_early_continues_and_keeps_its_link(visit):
     page.get_by_role("link", name="Playground", exact=True).click()
     expect(visitor.panel("learned")).to_be_visible()
     page.get_by_role("link", name="High p", exact=True).click()
-    open_tab(visitor, "Watch HDSL")
+    expect(finding(visitor)).to_contain_text("closed with away steps")
+    page.evaluate("history.go(-3)")
     expect(visitor.panel("pattern")).to_be_visible()
     assert visitor.rest().step == star
 
     open_tab(visitor, "Against the baselines")
     expect(page.get_by_role("row", name="Cosine")).to_contain_text("hidden")
-    page.get_by_text("Reveal test errors").click()
+    page.get_by_label("Reveal test errors", exact=True).click()
     expect(page.get_by_role("row", name="Cosine")).not_to_contain_text("hidden")
     page.get_by_role("link", name="Diag-L2").click()
     expect(page.locator(".mv-sentence")).to_contain_text("weights in use")
@@ -82,7 +83,7 @@ def test_high_p_steps_stops_early_continues_and_keeps_its_link(visit):
     expect(visitor.slider).to_be_visible()
     page.go_back()
     expect(page.get_by_role("row", name="Cosine")).to_be_visible()
-    expect(page.get_by_test_id("stAlert")).to_have_count(0)
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def downloaded(cache):

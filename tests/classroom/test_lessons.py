@@ -10,18 +10,16 @@ from mlviz.classroom.lessons import BLANK, course, read_course
 from mlviz.errors import InputError
 from mlviz.paths import DATA, SITE
 from mlviz.player.wire import encode
-from mlviz.ui.feed import Request, answer
-from mlviz.ui.lesson_desk import LessonDesk
+from tests.support.tab import Tab
 
 
 @pytest.mark.parametrize("id", course())
 def test_every_claim_holds_over_five_seeds_and_every_picture_draws(id):
-    lesson, desk = course()[id], LessonDesk()
+    lesson = course()[id]
     assert lesson.spec.claims and lesson.spec.formula and list(lesson.faults()) == []
-    desk.open(id)
     for run in lesson.shown:
-        desk.show(run)
-        assert b'"frames":[{' in answer(desk.session, Request()) and not desk.session.notices
+        tab = Tab("lessons", {"lesson": id, "run": run})
+        assert tab.frames()["frames"] and not tab.notices
     reports = cover(lesson.links[run]), lesson.spec.chart and bars(lesson, lesson.spec.chart)
     assert all(encode(report.charts[0].traces) for report in reports if report)
 

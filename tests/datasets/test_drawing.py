@@ -1,8 +1,7 @@
 """The tools, the spelling of a drawing, and that whatever is drawn can be shown."""
 
-import json
 import math
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import pytest
@@ -14,13 +13,13 @@ from mlviz.datasets.pen import Gesture, apply, copied, starter
 from mlviz.errors import InputError
 from mlviz.figures.tasks import TASKS
 from mlviz.player.blank_scene import BlankScene
+from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.player.wire import encode
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.link import Link, read_link
 from mlviz.runs.run import Run
 from mlviz.runs.view import View
-from mlviz.ui import feed
-from mlviz.ui.session import Session
+from tests.support.tab import Tab
 
 SQUARE = [(-1, -1), (1, -1), (-1, 1), (1, 1)]
 
@@ -36,8 +35,8 @@ def square():
     return drawing
 
 
-def session_on(drawing, entry="lmnn", view=View()):  # noqa: B008
-    return Session(Link(Experiment.on(drawing, "lmnn").with_entry(entry), view, None, None, []))
+def scene_of(drawing, entry="lmnn", view=View()):  # noqa: B008
+    return PlayerState().scene(SceneSpec(Experiment.on(drawing, "lmnn").with_entry(entry), view))
 
 
 @st.composite
@@ -99,9 +98,9 @@ def test_a_link_of_version_1_opens():
 def test_the_largest_drawing_fits_a_link_and_a_larger_one_is_refused():
     points = tuple(Point(10 * i, 5, i % len(CLASSES)) for i in range(MAX_POINTS))
     marks = tuple(Mark("triplets", (i, i + 1, i + 2)) for i in range(MAX_MARKS))
-    session = session_on(full := Drawing(points, marks))
-    session.pin(session.experiment)
-    assert len(session.link) < 8000  # what nginx takes by default
+    experiment = Experiment.on(full := Drawing(points, marks), "lmnn")
+    query = Link(experiment, View(), 1000, None, [], experiment).query()
+    assert len(urlencode(query)) < 8000  # what nginx takes by default
     with pytest.raises(InputError, match="at most 400 points"):
         do(full, "A", (0, 3), on_point=False)
 
@@ -117,7 +116,7 @@ def test_any_text_is_a_drawing_or_a_notice(text):
 @settings(max_examples=5)
 @given(drawings(), st.sampled_from(list(TASKS)), st.none() | st.integers(0, 2))
 def test_whatever_is_drawn_can_be_shown(entry, drawing, task, point):
-    scene = session_on(drawing, entry, View(task=task, point=point, regions=True)).scene()
+    scene = scene_of(drawing, entry, View(task=task, point=point, regions=True))
     scene.advance(2, math.inf)
     frame = scene.frame_at(scene.progress().latest, math.inf)
     assert set(scene.stage()["panels"]) <= set(frame["panels"])
@@ -134,31 +133,25 @@ def test_marks_are_learned_and_classes_only_score():
     assert "not from the marks" in Run(Experiment.on(drawing, "nca")).notes[0]
 
 
-def ask(session, *gestures):
-    numbered = [{"id": session.history.latest + 1 + n, **g} for n, g in enumerate(gestures)]
-    request = feed.Request(run=session.run_key, gestures=numbered * 2)  # as when one is repeated
-    feed.follow_gestures(session, request)
-    return json.loads(feed.answer(session, request))
-
-
-def test_undo_and_redo():
-    session, undo, redo = session_on(starter()), {"tool": "undo"}, {"tool": "redo"}
-    ask(session, {"tool": "C", "places": [[3, -3]]}, {"tool": "clear"})
-    assert isinstance(session.scene(), BlankScene)
-    session.edit(session.experiment.with_method("itml"))
-    assert ask(session, undo)["history"]["redo"] and len(session.drawing.points) == 13
-    assert not ask(session, undo, undo)["history"]["undo"] and session.drawing == starter()
-    assert session.experiment.method == "itml"
-    history = ask(session, redo, {"tool": "A", "places": [[0, 3]]})["history"]
-    assert not history["redo"] and len(session.drawing.points) == 14
+def test_a_gesture_gives_the_edit_that_undoes_it():
+    tab = Tab(query="data=drawing").act("gesture", value={"tool": "clear"})
+    assert tab.reply["edit"] == {
+        "before": {"drawing": starter().key},
+        "after": {"drawing": tab.keys["drawing"]},
+    }
+    assert isinstance(tab.page.player.scene(tab.page.scene_spec()), BlankScene)
+    assert tab.act("gesture", value={"tool": "clear"}).reply["edit"] is None
 
 
 @given(st.sampled_from([0, 1]), st.floats(0, 6.28), st.floats(0.4, 2.5))
 def test_a_handle_lands_where_it_is_dragged(which, angle, length):
-    session = Session(read_link({"method": "hand"}))
-    before, arm = session.experiment, length * np.array([np.cos(angle), np.sin(angle)])
-    ask(session, {"tool": ("first handle", "second handle")[which], "places": [arm.tolist()]})
-    scene = session.scene()
+    tab = Tab(query="method=hand")
+    before, arm = tab.keys, length * np.array([np.cos(angle), np.sin(angle)])
+    tab.act(
+        "gesture",
+        value={"tool": ("first handle", "second handle")[which], "places": [arm.tolist()]},
+    )
+    scene = tab.page.player.scene(tab.page.scene_spec())
     traces = scene.frame_at(1, math.inf)["panels"]["original"]["traces"]
     handles = next(trace for trace in traces if "handles" in trace.get("meta", {}))
     about = handles["meta"]["handles"]
@@ -166,8 +159,8 @@ def test_a_handle_lands_where_it_is_dragged(which, angle, length):
     assert min(np.hypot(*(arms[which] - sign * arm)) for sign in (1, -1)) < 0.02 * length
     first, second = scene.run.latest.metric.squared_lengths(arms)
     assert first == pytest.approx(second)  # both lie on one contour of the real M
-    ask(session, {"tool": "undo"})
-    assert session.experiment == before
+    undone = tab.keys | (tab.reply["edit"] or {"before": {}})["before"]
+    assert {key: text for key, text in undone.items() if text is not None} == before
 
 
 @given(st.dictionaries(
@@ -176,4 +169,5 @@ def test_a_handle_lands_where_it_is_dragged(which, angle, length):
     | st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=2), st.lists),
 ))  # fmt: skip
 def test_odd_gestures_get_an_answer(raw):
-    assert ask(session_on(square(), "hand"), raw)["history"]["latest"] == 1
+    tab = Tab(query=Experiment.on(square(), "hand").spelled()).act("gesture", value=raw)
+    assert tab.frames()["frames"]

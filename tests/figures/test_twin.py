@@ -1,31 +1,22 @@
 """Two runs on one timeline."""
 
-import json
 import math
-from urllib.parse import parse_qsl
 
 import pytest
 
 from mlviz.player.scene import Scene
+from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.player.wire import encode
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import read_link
 from mlviz.runs.run import Run
 from mlviz.runs.view import View
-from mlviz.ui import feed
-from mlviz.ui.session import Session
-
-
-def pinned(first, second):
-    session = Session(read_link(first.spelled()))
-    session.pin(first)
-    session.edit(second)
-    return session
+from tests.support.tab import Tab
 
 
 def test_each_side_shows_its_own_iterates_and_the_shorter_one_waits():
     short, long = Experiment("iris", "itml"), Experiment("iris", "lmnn").with_settings({"mu": 0.7})
-    twin = pinned(short, long).scene()
+    twin = PlayerState().scene(SceneSpec(long, pinned=short))
     twin.advance(math.inf, math.inf)
     alone = {"pinned-": Scene(Run(short), View()), "": Scene(Run(long), View())}
     for scene in alone.values():
@@ -48,14 +39,14 @@ def test_each_side_shows_its_own_iterates_and_the_shorter_one_waits():
 @pytest.mark.parametrize("other", [{"data": "wine", "x": "9", "y": "3"}, {"seed": "1"}])
 def test_other_rows_are_pointed_out_and_the_link_holds_both(other):
     link = read_link({"data": "iris", "method": "mmc", "pin": "data=iris&method=itml"} | other)
-    session = Session(link)
-    reply = json.loads(feed.answer(session, feed.Request()))
-    assert "different rows" in reply["status"]["notes"][0] and not session.notices
+    reply = (tab := Tab(query=link.query())).frames()
+    assert "different rows" in reply["status"]["notes"][0] and not tab.notices
     assert "Reveal" not in str(reply["stage"]["controls"])
-    assert read_link(dict(parse_qsl(session.link))) == link
+    assert read_link(tab.keys) == link
 
 
 @pytest.mark.parametrize("pin", ["data=wine&mu=7", "data=dexter&method=lmnn", "data=upload"])
 def test_a_bad_pin_gives_a_notice_and_the_run_alone(pin):
-    session = Session(read_link({"data": "iris", "pin": pin}))
-    assert isinstance(session.scene(), Scene) and "pinned run was left out" in session.notices[0]
+    tab = Tab(query={"data": "iris", "pin": pin})
+    assert "pin" not in tab.keys and "pinned run was left out" in tab.notices[0]
+    assert "arrangement" not in tab.frames()["stage"]

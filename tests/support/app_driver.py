@@ -116,14 +116,12 @@ class Visitor:
     def choose(self, label: str, option: str) -> None:
         """Pick from one of the sidebar's menus."""
         menu = self.page.get_by_test_id("stSidebar").get_by_role("combobox", name=label)
-        menu.click()
-        menu.fill(option)  # a long menu holds only the options in sight
-        self.page.get_by_role("option", name=option, exact=True).click()
+        menu.select_option(label=option)
 
     def pick(self, method: str) -> None:
         """Choose a method from the grouped picker."""
-        self.page.get_by_test_id("stSidebar").get_by_test_id("stPopoverButton").click()
-        families = self.page.locator(".st-key-families")
+        self.page.locator(".mv-picker > button").click()
+        families = self.page.locator(".mv-families")
         families.get_by_role("button").filter(has=self.page.get_by_text(method, exact=True)).click()
 
     def pixel(self, x: float, y: float) -> tuple[float, float]:

@@ -1,0 +1,143 @@
+"""The Playground as a function of its address, and the frames that go with it."""
+
+import gc
+import json
+import subprocess
+import sys
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mlviz.classroom.lessons import course
+from mlviz.pages import protocol
+from mlviz.pages.visitor import Visitor, find_visitor
+from mlviz.player import shared_runs
+from mlviz.reading.upload import Upload
+from mlviz.runs.recording import Recording
+from mlviz.ui.common import page_routes
+from tests.export.cases import table
+from tests.support.tab import Tab
+
+
+def test_every_method_follows_its_controls(method):
+    tab = Tab(query={"method": method.about.id})
+    assert tab.frames()["frames"] and not tab.notices and "Step" in tab.page.formula()
+    tab.act("data", value="iris").act("set", "scaling", "pca")
+    assert tab.keys.items() >= {"data": "iris", "method": method.about.id, "scaling": "pca"}.items()
+    shown = {item["label"]: item["value"] for item in tab.elements("control")}
+    assert (shown["Dataset"], shown["Scaling"]) == ("iris", "pca")
+
+
+def test_another_server_shows_the_same_at_the_same_address():
+    tab = Tab(query="data=iris&method=itml").act("set", "gamma", "10").press("Pin")
+    tab.act("method", "mmc").act("view", value={"point": 3, "task": "knn"})
+    other = Tab(query=tab.query)
+    assert (other.query, other.reply["slots"]) == (tab.query, tab.reply["slots"])
+    assert other.frames(first=2)["frames"] == tab.frames(first=2)["frames"]
+
+
+def test_an_action_that_is_sent_twice_or_late_changes_only_its_own_reply():
+    tab = Tab(query="data=iris&method=itml")
+    start, raised = tab.query, tab.act("set", "gamma", "10").query
+    assert Tab(query=start, visitor=tab.visitor).act("set", "gamma", "10").query == raised
+    assert Tab(query=start, visitor=tab.visitor).query == start == "data=iris&method=itml"
+    assert tab.frames()["run"] == raised
+
+
+def test_a_knob_of_an_earlier_method_is_passed_over():
+    assert (
+        Tab(query="data=iris&method=lmnn").act("method", "itml").act("set", "mu", "0.7").query
+        == "data=iris&method=itml"
+    )
+
+
+def test_pinning_ends_slow_mode_and_a_drawing_shows_its_canvas():
+    assert "slow" not in Tab(query="slow=true").press("Pin").keys
+    assert not Tab(query="data=iris&slow=true&pin=data%3Diris").frames()["stage"]["slow"]
+    assert "pen" in Tab(query="task=verification").press("Draw").frames()["stage"]
+
+
+ODD = st.recursive(
+    st.none() | st.floats(allow_nan=False) | st.integers() | st.text(max_size=4), st.lists
+)
+
+
+@given(
+    st.sampled_from(
+        ["set", "data", "method", "showcase", "pin", "view", "gesture", "continue", "x"]
+    ),
+    st.sampled_from(["", "0", "gamma", "mmc"]),
+    ODD | st.dictionaries(st.sampled_from(["tool", "places", "point", "x", "reach"]), ODD),
+)
+def test_odd_actions_lead_to_an_address_that_opens(kind, name, value):
+    tab = Tab(query="data=drawing&method=hand").act(kind, name, value)
+    assert not Tab(tab.path, tab.query).notices
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"[]", b'{"path": "x"}', b'{"path": "", "frames": {"first": -1}}']
+)
+def test_a_bad_request_is_refused_and_needs_the_visitors_token(body):
+    visitor = Visitor()
+    assert page_routes._answer("view", visitor.token, body).headers["x-mlviz-problem"] == "refused"
+    good = json.dumps({"path": ""}).encode()
+    assert (
+        page_routes._answer("view", "guess", good).headers["x-mlviz-problem"] == "unknown visitor"
+    )
+
+
+def test_an_upload_is_its_visitors_alone_and_leaves_no_trace():
+    owner = Visitor()
+    owner.set_upload(Upload(table(), "mine.csv"))
+    tab, rows = Tab(visitor=owner), weakref.ref(owner.upload.dataset)
+    assert "mine.csv" in tab.words and tab.frames()["frames"]
+    assert "private" in Tab(query=tab.query).notices[0]
+    owner.set_upload(None)
+    with pytest.raises(protocol.OutOfDate):
+        tab.frames()
+    gc.collect()
+    assert rows() is None and "data=stripes" in Tab(visitor=owner).query
+
+
+def test_a_visitor_lasts_only_as_long_as_its_host_holds_it():
+    token = (tab := Tab()).visitor.token
+    assert find_visitor(token) is tab.visitor
+    del tab
+    assert find_visitor(token) is None
+
+
+def test_a_class_shares_a_lessons_run_until_someone_changes_it(monkeypatch):
+    monkeypatch.setattr(shared_runs, "_runs", {})
+    starts, start = [], Recording.start
+    monkeypatch.setattr(Recording, "start", lambda run: starts.append(run) or start(run))
+
+    def student(_):
+        tab = Tab("lessons", "lesson=lmnn").press("Reveal the answer")
+        while not tab.frames()["status"]["stop"]:
+            pass
+        return tab
+
+    with ThreadPoolExecutor(6) as pool:
+        one, *_ = pool.map(student, range(6))
+    lessons = course()["lmnn"].link(one.keys["run"]).experiment
+    assert [run.experiment for run in starts] == [lessons]
+    one.act("continue")
+    assert len(starts) == 2 and starts[0].experiment == lessons
+
+
+def test_only_the_front_pages_run_is_shared_in_the_playground():
+    for query, shared in ("", True), ("data=iris", False), ("data=drawing", False):
+        pages = [tab.page for tab in (Tab(query=query), Tab(query=query))]
+        first, second = (page.player.shown_run(page.experiment) for page in pages)
+        assert first is not None and (first is second) == shared
+
+
+def test_the_player_and_the_pages_need_no_streamlit():
+    code = (
+        "import sys; sys.modules['streamlit'] = None; from tests.support.tab import Tab;"
+        "assert Tab(query='data=iris&method=whitening').frames()['frames']"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
