@@ -8,7 +8,6 @@ run: .venv/installed  ## Serve the app. Options go in ARGS, as in ARGS="--port 9
 	$(BIN)/mlviz $(ARGS)
 
 test: .venv/installed-dev  ## Run every test, those in a browser included.
-	$(BIN)/python -m tests.support.chromium
 	$(MAKE) --jobs 2 --keep-going test-core test-browser
 
 # The browser tests wait half of the time. The others take what they leave.
@@ -26,11 +25,9 @@ lint: .venv/installed-dev  ## Check style and types. The JavaScript check needs 
 
 docs: .venv/installed-dev  ## Rewrite docs/knobs.md and the README's animation.
 	$(BIN)/python -m mlviz.manual docs/knobs.md
-	$(BIN)/python -m tests.support.chromium
 	$(BIN)/python -m benchmarks.animation docs/playground.webp
 
 bench: .venv/installed-dev  ## Measure the figures of docs/performance.md and docs/peers.md.
-	$(BIN)/python -m tests.support.chromium
 	$(BIN)/python -m benchmarks.player
 	$(BIN)/python -m benchmarks.showcases
 	$(BIN)/python -m benchmarks.memory

@@ -1,11 +1,13 @@
-"""How soon a lesson opens, and how soon 30 students' answers are marked."""
+"""How soon a lesson opens, and how soon a class's answers are marked."""
 
+import argparse
 import random
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,20 +17,19 @@ from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import summary
-from benchmarks.wire_client import Connection
 from mlviz.classroom.assignment import Assignment, read_assignment
 from mlviz.classroom.exercises.base import Answer, Exercise
 from mlviz.classroom.lessons import course
 from mlviz.knobs import Knob, spell
 from tests.support.app_driver import MLVIZ, Visitor, serve
 from tests.support.chromium import launch
+from tests.support.wire_client import Tab
 
-STUDENTS = 30
 THINKING_SECONDS = 10  # at most, before each answer: some fifty times quicker than a real lab
 SETTING_UP_SECONDS = 60  # in which the server finds the variants
 
 
-def hand_in(student: Connection, exercise: Exercise, answer: Answer) -> None:
+def hand_in(student: Tab, exercise: Exercise, answer: Answer) -> None:
     changes: list[tuple[Any, str, Any]] = []
     for field in exercise.fields:
         widget, value = student.widget(field.label), answer[field.name]
@@ -45,12 +46,12 @@ def hand_in(student: Connection, exercise: Exercise, answer: Answer) -> None:
     student.run(*changes, (button, "trigger_value", True))
 
 
-def work_through(lab: Assignment, seat: int, student: Connection) -> list[float]:
+def work_through(lab: Assignment, seat: int, student: Tab) -> list[float]:
     """A wrong answer and then the right one, where there is a second try."""
     times, rng = [], random.Random(seat)
     for task in lab.exercises:
         exercise = lab.variant(task, seat).exercise
-        student.click(exercise.title)
+        student.open("exercises", f"exercise={task.id}")
         wrong = [*exercise.wrong_answers.values()][:1] * (task.tries != 1)
         for answer in (*wrong, exercise.solution):
             time.sleep(rng.uniform(0, THINKING_SECONDS))
@@ -61,16 +62,13 @@ def work_through(lab: Assignment, seat: int, student: Connection) -> list[float]
     return times
 
 
-def marking(address: str, lab: Assignment) -> None:
-    students = [
-        Connection(address, "exercises").run().click("Join", {"Your name": f"Student {seat}"})
-        for seat in range(1, STUDENTS + 1)
-    ]
-    with ThreadPoolExecutor(STUDENTS) as pool:
-        times = pool.map(partial(work_through, lab), range(1, STUDENTS + 1), students)
+def marking(address: str, lab: Assignment, seats: range) -> None:
+    with ExitStack() as tabs, ThreadPoolExecutor(len(seats)) as pool:
+        students = [tabs.enter_context(Tab(address)) for _ in seats]
+        for seat, student in zip(seats, students, strict=True):
+            student.open("exercises").click("Join", {"Your name": f"Student {seat}"})
+        times = pool.map(partial(work_through, lab), seats, students)
         print(f"an answer marked, saved and drawn: {summary(np.concatenate(list(times)))}")
-    for student in students:
-        student.close()
 
 
 def opening(address: str) -> None:
@@ -83,22 +81,27 @@ def opening(address: str) -> None:
             started = time.perf_counter()
             if place:
                 page.keyboard.press("PageDown")
-            page.wait_for_function("document.querySelector('.st-key-reveal button')")
+            page.wait_for_function("document.querySelector('.st-key-question .mv-button')")
             questions += [time.perf_counter() - started] * bool(place)
             page.wait_for_timeout(1500)
             started = time.perf_counter()
             page.keyboard.press("a")
-            page.wait_for_function(
-                "id => document.querySelector('.mv-player')?.dataset.shownRun?.startsWith(id)",
-                arg=f"lesson={list(course())[place]}&",
-            )
+            page.wait_for_function("document.querySelector('.mv-player[data-shown-run]')")
             players.append(time.perf_counter() - started)
-            visitor.idle()
+            page.wait_for_selector(".st-key-explanation")
+            page.wait_for_selector(".st-key-question", state="detached")
+            # The next lesson has the same player, which sets this again with its first picture.
+            visitor.idle().page.evaluate(
+                "delete document.querySelector('.mv-player').dataset.shownRun"
+            )
     print(f"Next to a lesson's question: {summary(questions)}")
     print(f"Reveal to its first picture: {summary(players)}")
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=30)
+    seats = range(1, parser.parse_args().students + 1)
     subprocess.run([sys.executable, "-m", "mlviz.warmup"], check=True)
     threadpool_limits(1)
     with tempfile.TemporaryDirectory() as folder:
@@ -106,11 +109,11 @@ def main() -> None:
         with serve(command=command) as address:
             ready, lab = time.monotonic() + SETTING_UP_SECONDS, read_assignment()
             for task in lab.exercises:
-                for seat in range(1, STUDENTS + 1):
+                for seat in seats:
                     lab.variant(task, seat)
             time.sleep(max(ready - time.monotonic(), 0))
             opening(address)
-            marking(address, lab)
+            marking(address, lab, seats)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,18 @@
 """A full classroom: real connections to a server on 127.0.0.1, with real solvers behind them.
 
-Name scenarios to run only those, as in `python -m benchmarks.load playing lesson`.
+Name scenarios to run only those, as in `python -m benchmarks.load playing --users 100`.
 """
 
+import argparse
 import random
 import sys
 import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,13 +22,14 @@ import numpy as np
 import psutil
 
 from benchmarks.figures import summary
-from benchmarks.guests import KNOB, drop_in
-from benchmarks.wire_client import Connection
+from benchmarks.guests import drop_in
 from benchmarks.wire_player import SPEED, WirePlayer
 from mlviz.classroom.lessons import course
 from tests.support.app_driver import serve
+from tests.support.wire_client import Tab
 
-USERS, TURN_SECONDS, PLAY_SECONDS, CHURN_MINUTES = 30, 10, 40, 20
+TURN_SECONDS, ARRIVAL_SECONDS = 10, 2
+SLOWEST_LESSONS = ("overfitting", "generalisation", "propagation")
 # The largest that the widgets and the limits allow: of a study, a comparison and the Playground.
 HEAVY_PAGES = {
     "a study": ("large-n", "part=sgd&runs=100&steps=5000&pca_components=100"),
@@ -37,6 +39,14 @@ HEAVY_RUNS = {
     "long steps": "data=mnist&method=mcml&pca_components=100&tol=1e-8",
     "short steps": "data=wine&method=sgd&max_iter=100000",
 }
+
+
+class Size(NamedTuple):
+    """What the command line chose. Each scenario has its own defaults."""
+
+    users: int | None
+    seconds: float
+    lessons: list[str]
 
 
 class Server(NamedTuple):
@@ -66,7 +76,8 @@ def warm_server(*, for_class: bool = False) -> Iterator[Server]:
         command += ["class", "serve", "--database", f"{folder}/class.sqlite"] * for_class
         with serve(environment={"MLVIZ_RUN_LOG": str(log)}, command=command) as address:
             server = Server(address, psutil.Process().children()[-1], log)
-            WirePlayer(address, "").close()
+            with Tab(address) as tab:
+                WirePlayer(tab, "")
             time.sleep(5)
             while server.busy() > 0.05:
                 pass
@@ -78,82 +89,84 @@ def play(server: Server, until: float, user: int) -> tuple[list[float], float]:
     rng, times = random.Random(user), []
     time.sleep(rng.uniform(0, TURN_SECONDS))
     started = time.monotonic()
-    with closing(WirePlayer(server.address, "data=wine&method=lmnn" * (user % 2))) as player:
+    with Tab(server.address) as tab:
+        player = WirePlayer(tab, "data=wine&method=lmnn" * (user % 2))
         while (due := time.monotonic() + TURN_SECONDS * rng.uniform(0.8, 1.2)) < until:
             player.play(due)
-            player.turn(KNOB, round(rng.uniform(0.1, 0.9), 6))
+            player.turn("mu", round(rng.uniform(0.1, 0.9), 6))
             times.append(time.monotonic() - due)
-        assert not player.connection.faults, player.connection.faults
+        assert not tab.faults, tab.faults
     return times, player.shown / (time.monotonic() - started)
 
 
-def class_plays(server: Server, words: str) -> float:
-    until, peak = time.monotonic() + TURN_SECONDS + PLAY_SECONDS, 0.0
-    with ThreadPoolExecutor(USERS) as pool:
-        users = [pool.submit(play, server, until, user) for user in range(USERS)]
+def class_plays(server: Server, size: Size, words: str = "playing") -> float:
+    until, peak = time.monotonic() + TURN_SECONDS + size.seconds, 0.0
+    with ThreadPoolExecutor(count := size.users or 30) as pool:
+        users = [pool.submit(play, server, until, user) for user in range(count)]
         while not all(user.done() for user in users):
             time.sleep(0.5)
             peak = max(peak, server.megabytes())
     times = [seconds for user in users for seconds in user.result()[0]]
     speed = np.mean([user.result()[1] for user in users])
-    print(f"{words}: {summary(times)}; {speed:.1f} steps/s of {SPEED}; {peak:.0f} MB", flush=True)
+    print(
+        f"{count} users {words}: {summary(times)}; {speed:.1f} steps/s of {SPEED}; {peak:.0f} MB",
+        flush=True,
+    )
     return float(np.percentile(times, 95))
 
 
-def playing(server: Server) -> None:
-    class_plays(server, f"{USERS} users playing")
-
-
-def lesson(server: Server, ids: Sequence[str] = ()) -> None:
+def lesson(server: Server, size: Size, usual: tuple[str, ...] = ()) -> None:
     """A link to a revealed lesson, which nobody has opened before."""
 
     def visit(query: str, user: int) -> float:
         time.sleep(random.Random(user).uniform(0, 10))
         started = time.monotonic()
-        with closing(WirePlayer(server.address, query, "lessons")) as player:
+        with Tab(server.address) as tab:
+            player = WirePlayer(tab, query, "lessons")
             seconds = time.monotonic() - started
             player.play(started + 5)
-            assert not player.connection.faults, player.connection.faults
+            assert not tab.faults, tab.faults
         return seconds
 
-    for each in map(course().__getitem__, ids or course()):
+    for each in map(course().__getitem__, size.lessons or usual or course()):
         server.runs.write_text("")
         query = urlencode({"lesson": each.id, "run": next(iter(each.shown))})
-        with ThreadPoolExecutor(100) as pool:
-            times = list(pool.map(partial(visit, query), range(100)))
+        with ThreadPoolExecutor(count := size.users or 100) as pool:
+            times = list(pool.map(partial(visit, query), range(count)))
         counts = Counter(server.runs.read_text().splitlines())
         print(
-            f"100 users open {each.id}: {summary(times)}; runs started {[*counts.values()]}",
+            f"{count} users open {each.id}: {summary(times)}; runs started {[*counts.values()]}",
             flush=True,
         )
 
 
-def _watch(server: Server, page: str, query: str, leave: threading.Event) -> None:
-    with closing(Connection(server.address, page, query).run()) as connection:
-        while connection.refreshing and not leave.wait(0.6):
-            connection.run(fragment=connection.refreshing)
-        assert leave.is_set() and not connection.faults, "It ended early."
+def _watch(server: Server, path: str, query: str, leave: threading.Event) -> None:
+    with Tab(server.address) as tab:
+        tab.open(path, query)
+        while tab.view["refresh"] and not leave.wait(tab.view["refresh"]):
+            tab.refresh()
+        assert leave.is_set() and not tab.faults, f"It ended early: {tab.view['slots']['main'][0]}"
 
 
 def _solve(server: Server, query: str, leave: threading.Event) -> None:
     while not leave.is_set():
-        with closing(WirePlayer(server.address, query)) as player:
-            while not (leave.is_set() or player.reply["status"]["stop"]):
+        with Tab(server.address) as tab:
+            player = WirePlayer(tab, query)
+            while not (leave.is_set() or player.status["stop"]):
                 player.solve()
-            player.solve(until=0)  # leaves with a request under way
 
 
-def heavy(server: Server) -> None:
+def heavy(server: Server, size: Size) -> None:
     jobs: dict[str, Callable[[threading.Event], None]] = {
         **{name: partial(_watch, server, *link) for name, link in HEAVY_PAGES.items()},
         **{name: partial(_solve, server, query) for name, query in HEAVY_RUNS.items()},
     }
-    alone = class_plays(server, "with no heavy job")
+    alone = class_plays(server, size, "with no heavy job")
     for name, job in jobs.items():
         with ThreadPoolExecutor(1) as pool:
             running = pool.submit(job, leave := threading.Event())
             try:
-                beside = class_plays(server, f"beside {name}")
+                beside = class_plays(server, size, f"beside {name}")
             finally:
                 leave.set()
             running.result()
@@ -164,28 +177,41 @@ def heavy(server: Server) -> None:
         print(f"  {beside / alone:.2f} times as long; idle {idle:.1f} s after its user left")
 
 
-def churn(server: Server) -> None:
-    """A new user every 2 s, each with settings, a drawing or a file of their own."""
-    visits = []
-    with ThreadPoolExecutor(2 * USERS) as pool:
-        for user in range(1, 30 * CHURN_MINUTES + 1):
+def churn(server: Server, size: Size) -> None:
+    """One new user after another, each with settings, a drawing or a file of their own."""
+    visits, a_minute = [], 60 // ARRIVAL_SECONDS
+    with ThreadPoolExecutor(2 * a_minute) as pool:
+        for user in range(1, (size.users or 600) + 1):
             visits.append(pool.submit(drop_in, server.address, user))
-            time.sleep(2)
-            if user % 30 == 0:
-                print(f"minute {user // 30}: {server.megabytes():.0f} MB", flush=True)
+            time.sleep(ARRIVAL_SECONDS)
+            if user % a_minute == 0:
+                print(f"minute {user // a_minute}: {server.megabytes():.0f} MB", flush=True)
     failures = [repr(error) for visit in visits if (error := visit.exception())]
     print(f"{len(visits)} users came and went; {len(failures)} failures {set(failures) or ''}")
 
 
-SCENARIOS: dict[str, Callable[[Server], None]] = {
-    "playing": playing,
+SCENARIOS: dict[str, Callable[[Server, Size], object]] = {
+    "playing": class_plays,
     "lesson": lesson,
-    "class": partial(lesson, ids=("overfitting", "generalisation", "propagation")),  # the slowest
+    "class": partial(lesson, usual=SLOWEST_LESSONS),
     "heavy": heavy,
     "churn": churn,
 }
 
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenarios", nargs="*", help=", ".join(SCENARIOS))
+    parser.add_argument("--users", type=int, help="30 play, 100 open a lesson, 600 come and go")
+    parser.add_argument("--seconds", type=float, default=40, help="of playing; at least 12")
+    parser.add_argument("--lessons", nargs="+", default=[], choices=course(), metavar="ID")
+    options = parser.parse_args()
+    size = Size(options.users, options.seconds, options.lessons)
+    for name in options.scenarios or SCENARIOS:
+        scenario = SCENARIOS[name]
+        with warm_server(for_class=name == "class") as server:
+            scenario(server, size)
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or SCENARIOS:
-        with warm_server(for_class=name == "class") as started:
-            SCENARIOS[name](started)
+    main()

@@ -11,43 +11,40 @@ from playwright.sync_api import Browser, sync_playwright
 from tests.support.app_driver import Visitor, serve
 from tests.support.chromium import launch
 
-TABS = {
-    "Large n": {
-        "pairs": "", "variance": "Variance", "erm": "One draw", "sgd": "SGD", "bounds": "Bounds",
-    },
-    "High p": {
-        "steps": "", "polytope": "Frank-Wolfe", "cost": "Memory", "searches": "Three searches",
-        "table": "baselines",
-    },
-}  # fmt: skip
-DATA = ":is(.point, .js-line, .hm image)"
+TABS = {  # after the one that the page opens on
+    "Large n": ("Variance", "One draw", "SGD", "Bounds"),
+    "High p": ("Frank-Wolfe", "Memory", "Three searches", "baselines"),
+}
+# A report keeps the earlier tab's charts until it has drawn the new ones.
+DATA = ":is(.mv-report[data-state=resting], .mv-player) .mv-plot :is(.point, .js-line, .hm image)"
 
 
-def seconds(visitor: Visitor, act: Callable[[], object], part: str) -> float:
-    """Until a plot of that part has data in it."""
+def seconds(visitor: Visitor, act: Callable[[], object], title: str = "") -> float:
+    """Until a plot of the tab with that title has data in it."""
     started = time.perf_counter()
     act()
-    visitor.page.wait_for_selector(f".st-key-part-{part} .mv-plot {DATA}", state="attached")
+    visitor.page.locator(".mv-tabs [aria-pressed=true]", has_text=title).wait_for()
+    visitor.page.wait_for_selector(DATA, state="attached")
     return time.perf_counter() - started
 
 
 def visit(browser: Browser, address: str, page: str) -> dict[str, float]:
-    visitor, times = Visitor(browser).open(address).idle(), {}
-    for part, title in TABS[page].items():
-        role = visitor.page.get_by_role("radio" if title else "link", name=title or page)
-        times[title or "from the Playground"] = seconds(visitor, role.first.click, part)
-        if part in ("sgd", "table"):
+    visitor = Visitor(browser).open(address).idle()
+    entry = visitor.page.get_by_role("link", name=page).first
+    times = {"from the Playground": seconds(visitor, entry.click)}
+    for title in TABS[page]:
+        visitor.page.wait_for_timeout(1500)
+        tab = visitor.page.locator(".mv-tabs").get_by_role("button", name=title)
+        times[title] = seconds(visitor, tab.click, title)
+        if title in ("SGD", "baselines"):
             visitor.button("Stop").click()
             started = time.perf_counter()
             visitor.button("Go on").wait_for()
             times["Stop"] = time.perf_counter() - started
-        visitor.page.wait_for_timeout(1500)
     visitor.context.close()
 
     fresh, link = Visitor(browser), f"{address}/{page.lower().replace(' ', '-')}"
-    times["a link in a new browser"] = seconds(
-        fresh, lambda: fresh.page.goto(link), next(iter(TABS[page]))
-    )
+    times["a link in a new browser"] = seconds(fresh, lambda: fresh.page.goto(link))
     fresh.context.close()
     return times
 

@@ -1,6 +1,10 @@
-"""How fast the page is, in headless Chromium, with the server on the same machine."""
+"""How fast the page is, in headless Chromium, with the server on the same machine.
+
+Name measures to take only those, as in `python -m benchmarks.player knobs playback`.
+"""
 
 import statistics
+import sys
 import tempfile
 import time
 
@@ -127,7 +131,7 @@ def drawing(browser: Browser, address: str) -> None:
     ):
         visitor, times = Visitor(browser).open(f"{address}/?{query}"), []
         if "drawing" not in query:
-            visitor.page.get_by_role("button", name="Draw").click()
+            visitor.button("Draw").click()
             visitor.page.locator(".mv-tools").wait_for()
         for turn in range(10):
             visitor.idle().page.evaluate(EDIT_TIMER)
@@ -139,13 +143,17 @@ def drawing(browser: Browser, address: str) -> None:
 
 
 def main() -> None:
+    measures = {each.__name__: each for each in (playback, stepping, knobs, drawing)}
+    names = sys.argv[1:] or ["launch", *measures]
     with sync_playwright() as playwright:
         browser = launch(playwright)
-        launch_times(browser)
+        if "launch" in names:
+            launch_times(browser)
         with serve() as address:
             Visitor(browser).open(f"{address}/?method=hdsl").idle().context.close()
-            for measure in (playback, stepping, knobs, drawing):
-                measure(browser, address)
+            for name in names:
+                if name != "launch":
+                    measures[name](browser, address)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ REPEATS = 3
 TIMER = """window.swept = new Promise((resolve) => {
   let started;
   setInterval(() => {
-    const status = document.querySelector(".st-key-status")?.textContent;
+    const status = document.querySelector(".mv-status")?.textContent;
     started ??= status && performance.now();
     if (status?.includes("Finished")) resolve((window.done = (performance.now() - started) / 1000));
   }, 50);

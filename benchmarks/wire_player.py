@@ -1,94 +1,89 @@
 """The player without a browser: it plays without pause, and asks for frames as source.js does."""
 
-import json
 import math
 import time
-from contextlib import suppress
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
-from benchmarks.wire_client import Connection
+from tests.support.wire_client import Tab
 
 SPEED, AHEAD, SMALL_RUN = 10, 80, 300  # steps a second; steps; steps
+REPORT_SECONDS = 0.8  # between two reports of the step to Streamlit, as in host.js
 
 
 class WirePlayer:
-    def __init__(self, address: str, query: str, page: str = "") -> None:
+    def __init__(self, tab: Tab, query: str, path: str = "") -> None:
         """Returns once the first picture has arrived."""
-        self.connection = Connection(address, page, query)
+        self.tab = tab.open(path, query, report=False)
         self.has = {"run": "", "scene": "", "curves": ""}
-        self.frames: dict[int, str] = {}  # each step's sentence
-        self.serial, self.step, self.told_at = 0, 0, 0.0
+        self.steps: set[int] = set()  # whose frames are at hand
+        self.step, self.reported_at = 0, 0.0
         self.shown, self.due = 0, math.inf  # steps in all, and when the next one is
-        self.controls: dict[str, Any] = {}
-        self._page_run()
+        step = dict(parse_qsl(tab.query)).get("step")
+        self._first_picture(int(step) if step else None)
 
-    def turn(self, label: str, value: float) -> None:
-        """Move a slider. Returns once the new run's first picture has arrived."""
-        before = self.has["run"]
-        self._page_run((self.controls[label], "double_array_value", [value]))
-        assert self.has["run"] != before
+    def turn(self, knob: str, value: float) -> None:
+        """Returns once the new run's first picture has arrived."""
+        self.tab.refresh({"kind": "set", "name": knob, "value": str(value)})
+        self._first_picture(0)
 
-    def _page_run(self, *changes: tuple[Any, str, Any]) -> None:
-        self.connection.run(*changes)
-        self.controls = {e.label: e for kind, e in self.connection.elements if kind == "slider"}
-        self._receive()
-        while not self.frames:
-            self._ask(first=self.step, count=1)
+    def _first_picture(self, step: int | None) -> None:
+        while not self.tab.view["player"]:  # a busy server names the time to ask again
+            assert self.tab.view["refresh"], self.tab.view["slots"]["main"]
+            time.sleep(self.tab.view["refresh"])
+            self.tab.refresh()
+        while self.has["scene"] != self.tab.view["player"]["scene"] or not self.steps:
+            self._ask(step, 1)
+        self._report()
 
     def play(self, until: float) -> None:
-        """Up to that time of `time.monotonic`, even if a request is then under way."""
+        """Up to that time of `time.monotonic`, and to the end of a request then under way."""
         self.due = time.monotonic()
-        with suppress(TimeoutError):
-            self._play(until)
-        self._show()
+        while (now := time.monotonic()) < until:
+            if now - self.reported_at > REPORT_SECONDS:
+                self._report()
+            if (missing := self._missing()) or self.status["test"] is None:
+                self._ask(*missing or (None, 0))
+            else:
+                time.sleep(max(min(self.due, until) - now, 0.001))
+                self._show()
         self.due = math.inf
+
+    def solve(self) -> None:
+        """Ask for the last step, as the End key does, which keeps the solver busy."""
+        self._ask(None, 1)
+
+    def _missing(self) -> tuple[int, int] | None:
+        """The first step that is wanted, and how many from there on."""
+        latest = self.status["latest"]
+        last = latest if self.status["stop"] else math.inf
+        ahead = range(self.step, min(self.step + AHEAD, last) + 1)
+        for first in (*ahead, *range(latest + 1 if latest <= SMALL_RUN else 0)):
+            if first not in self.steps:
+                gap = (n for n in range(AHEAD) if first + n > last or first + n in self.steps)
+                return first, 4 if first == self.step else next(gap, AHEAD)
+        return None
 
     def _show(self) -> None:
         """Catch up with the frames that were in hand, as a browser plays on during a request."""
-        status, now = self.reply["status"], time.monotonic()
-        while self.due <= now:
-            following = 0 if status["stop"] and self.step == status["latest"] else self.step + 1
-            if following in self.frames:
+        while self.due <= time.monotonic():
+            at_end = self.status["stop"] and self.step == self.status["latest"]
+            if (following := 0 if at_end else self.step + 1) in self.steps:
                 self.step, self.shown = following, self.shown + 1
             self.due += 1 / SPEED
 
-    def _play(self, until: float) -> None:
-        while (now := time.monotonic()) < until:
-            self._show()
-            status = self.reply["status"]
-            last = status["latest"] if status["stop"] else self.step + AHEAD
-            wanted = [*range(self.step, min(self.step + AHEAD, last) + 1)]
-            wanted += range(last + 1) if status["latest"] <= SMALL_RUN else []
-            first = next((step for step in wanted if step not in self.frames), None)
-            if first is not None:
-                self._ask(until, first=first, count=min(AHEAD, last + 1 - first))
-            elif now - self.told_at > self.reply["telling"] / 1000:
-                self._ask(until, count=0)
-            else:
-                time.sleep(max(min(self.due, until) - now, 0.001))
+    def _report(self) -> None:
+        query = dict(parse_qsl(self.tab.query)) | {"step": str(self.step)}
+        self.tab.report(urlencode(query), wait=False)
+        self.reported_at = time.monotonic()
 
-    def solve(self, until: float = math.inf) -> None:
-        """Ask for the last step, as the End key does, which keeps the solver busy."""
-        with suppress(TimeoutError):
-            self._ask(until, first=None, count=1, at=None, playing=False)
-
-    def _ask(self, until: float = math.inf, **wanted: Any) -> None:
-        self.serial, self.told_at = self.serial + 1, time.monotonic()
-        request = {"serial": self.serial, **self.has, "at": self.step, "playing": True, **wanted}
-        change = self.element, "json_value", json.dumps({"request": request})
-        fragment = self.connection.fragments[self.element.id]
-        self.connection.run(change, fragment=fragment, until=until)
+    def _ask(self, first: int | None, count: int) -> None:
+        wanted = {**self.has, "first": first, "count": count}
+        reply = self.tab.post("frames", scene=self.tab.view["player"]["scene"], frames=wanted)
         self._show()
-        self._receive()
-
-    def _receive(self) -> None:
-        self.element = self.connection.component("mlviz_player")
-        self.reply = reply = json.loads(self.element.bytes)
         if reply["scene"] != self.has["scene"]:
-            self.frames, self.step, self.stage = {}, 0, reply["stage"]
+            self.steps, self.step, self.stage = set(), 0, reply["stage"]
         curves = reply.get("curves", {}).get("key", self.has["curves"])
         self.has = {"run": reply["run"], "scene": reply["scene"], "curves": curves}
-        self.frames |= {frame["step"]: frame["sentence"] for frame in reply["frames"]}
-
-    def close(self) -> None:
-        self.connection.close()
+        self.status: dict[str, Any] = reply["status"]
+        self.steps |= {frame["step"] for frame in reply["frames"]}

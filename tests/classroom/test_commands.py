@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -13,11 +14,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
+import requests
 from hypothesis import given
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 
-from benchmarks.wire_client import Connection
 from mlviz.classroom.answers import read_answers
 from mlviz.classroom.assignment import read_assignment
 from mlviz.classroom.exercises import EXERCISES
@@ -25,7 +26,9 @@ from mlviz.classroom.lessons import read_lesson
 from mlviz.classroom.store import Store
 from mlviz.cli import main
 from mlviz.errors import InputError
+from mlviz.paths import PACKAGE
 from tests.support.app_driver import MLVIZ, free_port, wait_for
+from tests.support.wire_client import Tab
 
 SAMPLES = Path(__file__).parent / "samples"
 ANSWERS = (SAMPLES / "v1-answers.json").read_bytes()
@@ -141,19 +144,20 @@ def test_a_killed_server_loses_no_acknowledged_answer(tmp_path):
     joined = threading.Barrier(30, timeout=300)
 
     def submit(number):
-        with closing(Connection(address, "exercises")) as student:
-            student.run().click("Join", {"Your name": "Sam"})
+        with Tab(address) as student:
+            student.open("exercises").click("Join", {"Your name": "Sam"})
             lines = acknowledged[re.search(r"Your code: `(.*)`", student.words)[1]] = []
             joined.wait()
-            with suppress(ConnectionClosed):
+            with suppress(ConnectionClosed, requests.RequestException):
                 while True:
                     student.click("Check", {"d² =": (line := f"{number} + {len(lines)}")})
                     assert f"Try {len(lines) + 1} is saved" in student.words
                     lines.append(line)
 
     command = [*MLVIZ, "class", "serve", path, "--port", str(port)]
+    env = os.environ | {"PYTHONPATH": str(PACKAGE.parent)}  # this mlviz, from another folder
     with (
-        subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server,
+        subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.DEVNULL) as server,
         ThreadPoolExecutor(30) as pool,
     ):
         try:

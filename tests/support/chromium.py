@@ -1,4 +1,4 @@
-"""Finds Chromium for the browser tests and benchmarks. Run as a script, installs it if need be."""
+"""Finds Chromium for the browser tests and benchmarks. Installs it if need be."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from playwright.sync_api import Browser, Playwright, sync_playwright
+from playwright.sync_api import Browser, Playwright
 
 NAMES = (
     "chromium",
@@ -27,26 +27,18 @@ def find(playwright: Playwright) -> str | None:
 
 
 def launch(playwright: Playwright) -> Browser:
-    path = find(playwright)
-    if path is None:
-        raise RuntimeError("Chromium was not found. Run: python -m tests.support.chromium")
+    path = find(playwright) or _install(playwright)
     return playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
-def main() -> None:
+def _install(playwright: Playwright) -> str:
     installers = [[[sys.executable, "-m", "playwright", "install", "chromium"]]]
     if shutil.which("apt-get") and os.geteuid() == 0:
         apt = ["apt-get", "-qq", "-y"]
         installers.insert(0, [[*apt, "update"], [*apt, "install", "chromium"]])
-    with sync_playwright() as playwright:
-        while find(playwright) is None:
-            if not installers:
-                sys.exit(
-                    "Could not install Chromium. Install it, or set MLVIZ_CHROMIUM to its path."
-                )
-            for command in installers.pop(0):
-                subprocess.run(command, check=False)
-
-
-if __name__ == "__main__":
-    main()
+    for commands in installers:
+        for command in commands:
+            subprocess.run(command, check=False)
+        if path := find(playwright):
+            return path
+    raise RuntimeError("Could not install Chromium. Install it, or set MLVIZ_CHROMIUM to its path.")
