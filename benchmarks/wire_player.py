@@ -56,7 +56,7 @@ class WirePlayer:
     def _missing(self) -> tuple[int, int] | None:
         """The first step that is wanted, and how many from there on."""
         latest = self.status["latest"]
-        last = latest if self.status["stop"] else math.inf
+        last = latest if self.status["stop"] else max(latest, self.step + AHEAD)
         ahead = range(self.step, min(self.step + AHEAD, last) + 1)
         for first in (*ahead, *range(latest + 1 if latest <= SMALL_RUN else 0)):
             if first not in self.steps:
