@@ -100,3 +100,9 @@ def pack(first: Ints, second: Ints) -> Ints:
 
 def unpack(keys: Ints) -> Ints:
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
+
+
+def mean_square(X: Rows) -> float:
+    """Of the nonzero values. A dot product's terms are about this large."""
+    values = X.data if sparse.issparse(X) else X
+    return float((values * values).sum() / max(np.count_nonzero(values), 1)) or 1.0

@@ -7,17 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mlviz.arrays import (
-    UNLABELED,
-    Floats,
-    Ints,
-    Mask,
-    Rows,
-    column_variances,
-    dense,
-    unpack,
-)
-from mlviz.constraints import apart, join_pairs, pair_keys, random_pairs
+from mlviz.arrays import UNLABELED, Floats, Ints, Mask, Rows, column_variances, dense, unpack
+from mlviz.constraints import distinct_points, join_pairs, pair_keys, random_pairs
 from mlviz.errors import InputError
 from mlviz.words import counted, listed
 
@@ -100,7 +91,7 @@ class Training:
                 f"{advice}."
             )
 
-    def note_idle_columns(self) -> None:
+    def note_useless_columns(self) -> None:
         if sparse.issparse(self.X):  # unused columns are the normal state of sparse data
             return
         constant = np.ptp(self.X, axis=0) == 0
@@ -221,7 +212,7 @@ class Training:
         else:
             S = np.vstack([self.similar, self.triplets[:, [0, 1]]])
             D = np.vstack([self.dissimilar, self.triplets[:, [0, 2]]])
-        keep_S, keep_D = apart(self.X, S), apart(self.X, D)
+        keep_S, keep_D = distinct_points(self.X, S), distinct_points(self.X, D)
         self.note_dropped(int((~keep_S).sum() + (~keep_D).sum()))
         return S[keep_S], D[keep_D]
 

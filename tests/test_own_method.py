@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+import subprocess
 import sys
 import types
 from pathlib import Path
@@ -13,19 +15,32 @@ from mlviz.methods import METHODS
 from mlviz.runs.experiment import ENTRIES
 
 ROOT = Path(__file__).parents[1]
+CODE, LINE = re.findall(
+    r"```python\n(.*?)```", (ROOT / "docs/own-method.md").read_text("utf-8"), re.DOTALL
+)
 
 
 @pytest.fixture
 def method(monkeypatch):
     """The manual's example, listed in the catalogue."""
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/own-method.md").read_text(), re.DOTALL)[
-        1
-    ]
     monkeypatch.setitem(sys.modules, "subgradient", module := types.ModuleType("subgradient"))
-    exec(code, vars(module))
+    exec(CODE, vars(module))
     monkeypatch.setitem(METHODS, "subgradient", module.Subgradient)
     monkeypatch.setitem(ENTRIES, "subgradient", module.Subgradient.about)
     return module.Subgradient
+
+
+def test_one_file_and_one_line_are_all_that_it_takes(tmp_path):
+    package = shutil.copytree(ROOT / "mlviz", tmp_path / "mlviz")
+    (package / "methods/subgradient.py").write_text(CODE, "utf-8")
+    catalogue, last = package / "methods/__init__.py", "from mlviz.methods.fixed"
+    catalogue.write_text(catalogue.read_text("utf-8").replace(last, LINE + last), "utf-8")
+    script = (
+        "import sys, mlviz; from mlviz import InputError, paths; assert 'numba' not in sys.modules;"
+        "from mlviz import *; from mlviz.methods import METHODS;"
+        "assert METHODS['subgradient'] is Subgradient and 'Subgradient' in dir(mlviz)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 def test_it_is_an_estimator(method, wine):

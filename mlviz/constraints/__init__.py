@@ -92,12 +92,12 @@ def class_neighbors(
     queries, labels = (X, y) if held_out is None else held_out
     found = np.full((len(labels), min(k, len(y))), -1)
     for label in np.unique(labels):
-        asking, pool = np.flatnonzero(labels == label), np.flatnonzero((y == label) == similar)
+        query_rows, pool = np.flatnonzero(labels == label), np.flatnonzero((y == label) == similar)
         skip = np.arange(len(pool)) if similar and held_out is None else None
         count = min(k, len(pool) - (skip is not None))
         if count > 0:
-            found[asking, :count] = pool[
-                metric.neighbors(queries[asking], X[pool], count, skip=skip)
+            found[query_rows, :count] = pool[
+                metric.neighbors(queries[query_rows], X[pool], count, skip=skip)
             ]
     return found
 
@@ -124,7 +124,7 @@ def one_against_rest(y: Ints, n_classes: int) -> Floats:
     return np.where(y == positive[:, None], 1.0, -1.0)
 
 
-def apart(X: Rows, pairs: Ints) -> Mask:
+def distinct_points(X: Rows, pairs: Ints) -> Mask:
     """Which pairs join two points that differ."""
     differ = np.empty(len(pairs), dtype=bool)
     for b in blocks(len(pairs), X.size // X.shape[0]):  # sparse size: the nonzeros

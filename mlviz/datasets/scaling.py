@@ -82,12 +82,6 @@ def fit_scaler(scaling: str, train: Rows, n_components: int) -> Scaler:
     return lambda X: X
 
 
-def mean_square(X: Rows) -> float:
-    """Of the nonzero values. A dot product's terms are about this large."""
-    values = X.data if sparse.issparse(X) else X
-    return float((values * values).sum() / max(np.count_nonzero(values), 1)) or 1.0
-
-
 def standardiser(train: Floats) -> Scaler:
     mean, deviations = train.mean(axis=0), np.where(np.ptp(train, axis=0) > 0, train.std(axis=0), 1)
     return lambda X: (X - mean) / deviations

@@ -46,7 +46,7 @@ def layout(chart: Chart, spaces: Spaces) -> Json:
             return style.layout((24, *MARGINS[1:]), xaxis=x, yaxis=y)
         case Cells(axes=titles, values=values):
             return cell_layout(titles, values.shape)
-        case Counts(axis=title, x=values, most=most):
+        case Counts(axis=title, x=values, maximum=most):
             ticks = [float(f"{value:.1g}") for value in np.geomspace(values[0], values[-1], 4)]
             ends = np.log10([1.1 * values[0], values[-1] / 1.1]).tolist()
             x = style.axis(
@@ -117,7 +117,7 @@ def _counts(chart: Counts) -> list[Json]:
         path = np.column_stack([chart.x[: len(values)], values])
         drawn += [style.lines([path], colour, 2, dash), style.dots(path[-1:], colour, 8)]
     places = np.geomspace(chart.x[0], chart.x[-1], 5)[1::2]
-    return [*drawn, _names(list(chart.series), places, 1.15 * chart.most)]
+    return [*drawn, _names(list(chart.series), places, 1.15 * chart.maximum)]
 
 
 def _gaussians(chart: Gaussians, spaces: Spaces) -> list[Json]:

@@ -158,8 +158,8 @@ class Cloud:
         if isinstance(step.focus, Batch) and near is None:
             traces += batch_lines(P, step.focus)
         if near is None or self.chosen is None:
-            if step.measure.intruders is not None and not self.crowded:
-                shown = np.intersect1d(step.measure.intruders, self.drawn)
+            if step.measure.impostors is not None and not self.crowded:
+                shown = np.intersect1d(step.measure.impostors, self.drawn)
                 traces.append(style.rings(P[shown], style.WARNING, size - 1, 0.7))
             return traces
 

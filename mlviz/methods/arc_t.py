@@ -1,5 +1,7 @@
 """Asymmetric regularised cross-domain transformation."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
@@ -12,7 +14,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Learner
 from mlviz.methods.effort import Effort
-from mlviz.methods.explanations import summed
+from mlviz.methods.explanations import sum_formula
 from mlviz.metrics import CrossDomain
 from mlviz.optim.minimise import Check, Objective, minimise
 from mlviz.step import Measure, Problem, Step
@@ -20,15 +22,76 @@ from mlviz.step.exhibits import Cells, Exhibit, by_class
 from mlviz.training import Training
 from mlviz.words import change, latex
 
-STRENGTH = Knob(
-    "Weight of the pairs λ", 1e-5, 100, valid=(1e-30, 1e30), log=True,
-    help="The cost of cross-domain pairs on the wrong side of ±1, against the size of W.",
-)  # fmt: skip
-CENTRE = Knob(
-    "Centre each domain", advanced=True,
-    help="Subtract each domain's mean over its training rows first. A product xᵀWz cannot undo a "
-    "shift by itself.",
-)  # fmt: skip
+
+@dataclass(eq=False, repr=False)
+class ARCt(Learner):
+    """Learn the similarity xᵀWz from source rows x to target rows z, which may be of another size.
+
+    A step costs O(n_x·q·(p + n_z)). For `metric_.neighbors`, queries are target rows and references
+    are source rows.
+    """
+
+    strength: Annotated[float, STRENGTH] = 0.1
+    centre: Annotated[bool, CENTRE] = True
+    tol: Annotated[float, TOL] = 1e-6
+    max_iter: Annotated[int, MAX_ITER] = 1000
+    random_state: Any = None
+
+    uses_unlabeled = two_spaces = True
+    needs_labels = True
+    effort = Effort(pair=4.0)
+
+    def iterate(self, problem: CrossPairs, rng: np.random.Generator) -> Iterator[Step]:
+        f, start = _Smooth(problem), np.zeros((problem.source.shape[1], problem.target.shape[1]))
+        yield Step(problem, CrossDomain(start, *problem.centres))
+        for N, _, bound, stop in minimise(f, start, self.tol):
+            yield Step(problem, CrossDomain(f.matrix(N), *problem.centres), bound, stop=stop)
+
+    def pose(self, training: Training) -> CrossPairs:
+        X, y, known = training.X, training.labels("ARC-t"), training.labeled
+        training.note_scale("ARC-t")
+        if training.target is None:
+            training.notes.append("These data are one domain, so it is both source and target.")
+        in_target = np.ones(len(X), dtype=bool) if training.target is None else training.target
+        in_source = in_target if training.target is None else ~in_target
+        p, q = training.widths or (None, None)
+
+        def domain(name: str, rows: Mask, width: int | None) -> tuple[Floats, Ints, Floats]:
+            if not (rows & known).any():
+                raise InputError(
+                    f"ARC-t needs some labelled rows in the {name} domain. Label more of the rows, "
+                    "or use DAML, which needs none in the target."
+                )
+            centre = X[rows, :width].mean(axis=0) * self.centre
+            return X[rows & known, :width] - centre, y[rows & known], centre
+
+        source, target = domain("source", in_source, p), domain("target", in_target, q)
+        return CrossPairs(*source[:2], *target[:2], (source[2], target[2]), float(self.strength))
+
+    def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
+        assert isinstance(step.problem, CrossPairs)
+        count = len(step.problem.source) * len(step.problem.target)
+        wrong = f"{step.measure.violated:,} of {count:,} cross-domain pairs have a loss"
+        if previous is None:
+            return f"W = 0: every target point is carried to the centre, and {wrong}."
+        return f"{wrong}; the objective {change(previous.objective, step.objective)}."
+
+    def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
+        problem = step.problem
+        assert isinstance(problem, CrossPairs) and isinstance(step.metric, CrossDomain)
+        x, z = (
+            problem.source[by_class(problem.source_labels)],
+            problem.target[by_class(problem.target_labels)],
+        )
+        caption = "xᵀWz, from blue (−1.5) to red (+1.5). The aim is one red block for each class."
+        axes = "source row, by class", "labelled target row, by class"
+        return [
+            Cells("Similarities", caption, axes, np.clip(z @ step.metric.M.T @ x.T / 1.5, -1, 1))
+        ]
+
+    def formula(self, step: Step) -> str:
+        loss = rf"{latex(self.strength)} \sum_{{x,z}} \big[1 - y_{{xz}}\, x^\top W z\big]_+^2"
+        return sum_formula(step, "F(W)", r"\tfrac12 \|W\|_F^2", loss)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,41 +159,29 @@ class _Smooth(Objective):
         return Check(value, value, max(value - float(np.vdot(gradient, gradient)) / 2, 0.0))
 
 
-@dataclass(eq=False, repr=False)
-class ARCt(Learner):
-    """Learn the similarity xᵀWz from source rows x to target rows z, which may be of another size.
+STRENGTH = Knob(
+    "Weight of the pairs λ", 1e-5, 100, valid=(1e-30, 1e30), log=True,
+    help="The cost of cross-domain pairs on the wrong side of ±1, against the size of W.",
+)  # fmt: skip
+CENTRE = Knob(
+    "Centre each domain", advanced=True,
+    help="Subtract each domain's mean over its training rows first. A product xᵀWz cannot undo a "
+    "shift by itself.",
+)  # fmt: skip
 
-    A step costs O(n_x·q·(p + n_z)). For `metric_.neighbors`, queries are target rows and references
-    are source rows.
-    """
-
-    strength: Annotated[float, STRENGTH] = 0.1
-    centre: Annotated[bool, CENTRE] = True
-    tol: Annotated[float, TOL] = 1e-6
-    max_iter: Annotated[int, MAX_ITER] = 1000
-    random_state: Any = None
-
-    uses_unlabeled = two_spaces = True
-    needs_labels = True
-    effort = Effort(pair=4.0)
-    about = About(
-        id="arc-t",
-        name="ARC-t",
-        family=Family.SETTING,
-        line="adaptation: map target to source",
-        traits=Traits(
-            "labels in two domains",
-            "bilinear",
-            "small data",
-            "yes",
-            "no",
-            "source × target rows × p",
-        ),
-        summary="Learns how to compare points of two different domains, from a few labelled points "
-        "of the new one. The many labelled source points can then vote on it.",
-        source="Kulis, Saenko and Darrell 2011",
-        risk="Mean squared hinge per cross-domain pair",
-        update=r"""A source point $x$ and a target point $z$ have the similarity $x^\top W z$. It
+ARCt.about = About(
+    id="arc-t",
+    name="ARC-t",
+    family=Family.SETTING,
+    line="adaptation: map target to source",
+    traits=Traits(
+        "labels in two domains", "bilinear", "small data", "yes", "no", "source × target rows × p"
+    ),
+    summary="Learns how to compare points of two different domains, from a few labelled points "
+    "of the new one. The many labelled source points can then vote on it.",
+    source="Kulis, Saenko and Darrell 2011",
+    risk="Mean squared hinge per cross-domain pair",
+    update=r"""A source point $x$ and a target point $z$ have the similarity $x^\top W z$. It
 should be above 1 if their classes agree, and below $-1$ if not. $W$ is any matrix, so a step is
 plain gradient descent:
 
@@ -138,61 +189,9 @@ $$W \leftarrow W - \eta\,\nabla F(W)$$
 
 $Wz$ is the target point carried into the source's space, where it should point towards its
 class.""",
-        departures="The objective agrees with third-party code for domains of different sizes; the "
-        "paper was not at hand. For equal sizes that code keeps W near I, where we keep it near 0. "
-        "The thresholds of ±1, the centring and the solver are our own.",
-        showcase="domains",
-        showcase_settings={"turn": 120.0, "noise_features": 8},
-    )
-
-    def pose(self, training: Training) -> CrossPairs:
-        X, y, known = training.X, training.labels("ARC-t"), training.labeled
-        training.note_scale("ARC-t")
-        if training.target is None:
-            training.notes.append("These data are one domain, so it is both source and target.")
-        in_target = np.ones(len(X), dtype=bool) if training.target is None else training.target
-        in_source = in_target if training.target is None else ~in_target
-        p, q = training.widths or (None, None)
-
-        def domain(name: str, rows: Mask, width: int | None) -> tuple[Floats, Ints, Floats]:
-            if not (rows & known).any():
-                raise InputError(
-                    f"ARC-t needs some labelled rows in the {name} domain. Label more of the rows, "
-                    "or use DAML, which needs none in the target."
-                )
-            centre = X[rows, :width].mean(axis=0) * self.centre
-            return X[rows & known, :width] - centre, y[rows & known], centre
-
-        source, target = domain("source", in_source, p), domain("target", in_target, q)
-        return CrossPairs(*source[:2], *target[:2], (source[2], target[2]), float(self.strength))
-
-    def iterate(self, problem: CrossPairs, rng: np.random.Generator) -> Iterator[Step]:
-        f, start = _Smooth(problem), np.zeros((problem.source.shape[1], problem.target.shape[1]))
-        yield Step(problem, CrossDomain(start, *problem.centres))
-        for N, _, bound, stop in minimise(f, start, self.tol):
-            yield Step(problem, CrossDomain(f.matrix(N), *problem.centres), bound, stop=stop)
-
-    def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
-        assert isinstance(step.problem, CrossPairs)
-        count = len(step.problem.source) * len(step.problem.target)
-        wrong = f"{step.measure.violated:,} of {count:,} cross-domain pairs have a loss"
-        if previous is None:
-            return f"W = 0: every target point is carried to the centre, and {wrong}."
-        return f"{wrong}; the objective {change(previous.objective, step.objective)}."
-
-    def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
-        problem = step.problem
-        assert isinstance(problem, CrossPairs) and isinstance(step.metric, CrossDomain)
-        x, z = (
-            problem.source[by_class(problem.source_labels)],
-            problem.target[by_class(problem.target_labels)],
-        )
-        caption = "xᵀWz, from blue (−1.5) to red (+1.5). The aim is one red block for each class."
-        axes = "source row, by class", "labelled target row, by class"
-        return [
-            Cells("Similarities", caption, axes, np.clip(z @ step.metric.M.T @ x.T / 1.5, -1, 1))
-        ]
-
-    def formula(self, step: Step) -> str:
-        loss = rf"{latex(self.strength)} \sum_{{x,z}} \big[1 - y_{{xz}}\, x^\top W z\big]_+^2"
-        return summed(step, "F(W)", r"\tfrac12 \|W\|_F^2", loss)
+    departures="The objective agrees with third-party code for domains of different sizes; the "
+    "paper was not at hand. For equal sizes that code keeps W near I, where we keep it near 0. "
+    "The thresholds of ±1, the centring and the solver are our own.",
+    showcase="domains",
+    showcase_settings={"turn": 120.0, "noise_features": 8},
+)

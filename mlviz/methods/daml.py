@@ -1,5 +1,7 @@
 """Domain adaptation metric learning: a metric under which source and target look alike."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -11,7 +13,7 @@ from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, Embedder
-from mlviz.methods.explanations import PAIR_HINGE, SHARED_SOLVER, summed, violations
+from mlviz.methods.explanations import PAIR_HINGE, SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.kernel import COMPONENTS, KERNEL, WIDTH, KernelMap, unwarped, warped
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs
@@ -21,21 +23,6 @@ from mlviz.step import Step
 from mlviz.training import Training
 from mlviz.words import latex, number
 
-ALIGNMENT = Knob(
-    "Weight of the discrepancy ν", 0, 50, valid=(0, 1e30), step=0.5,
-    help="The cost of the distance between the two domains' means. At 0 the target is ignored: "
-    "compare with that.",
-)  # fmt: skip
-STRENGTH = Knob(
-    "Penalty λ", 1e-4, 100, valid=(1e-30, 1e30), log=True,
-    help="The cost of large entries in M, for coordinates of variance 1.",
-)  # fmt: skip
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Shifted(Penalised):
-    shift: Floats  # δ: the source's mean less the target's
-
 
 @dataclass(eq=False, repr=False)
 class DAML(Embedder):
@@ -43,9 +30,7 @@ class DAML(Embedder):
 
     alignment: Annotated[float, ALIGNMENT] = 10.0
     strength: Annotated[float, STRENGTH] = 0.05
-    kernel: Annotated[bool, replace(KERNEL, help="Without it, only the means can be aligned.")] = (
-        True
-    )
+    kernel: Annotated[bool, USE_KERNEL] = True
     kernel_width: Annotated[float, WIDTH] = 1.0
     kernel_components: Annotated[int, COMPONENTS] = 20
     n_pairs: Annotated[int | None, replace(N_PAIRS, advanced=True)] = 1000
@@ -54,41 +39,12 @@ class DAML(Embedder):
     random_state: Any = None
 
     uses_unlabeled = True
-    about = About(
-        id="daml",
-        name="DAML",
-        family=Family.SETTING,
-        line="adaptation with no target labels",
-        traits=Traits(
-            "source labels, unlabelled target",
-            "nonlinear",
-            "small data",
-            "yes",
-            "no",
-            "nr² + Tr + r³, after n³",
-        ),
-        summary="Learns from the labels of a source domain, and pays for any way in which the "
-        "metric tells the source from an unlabelled target domain.",
-        source="Geng, Tao and Xu 2011",
-        risk="Mean hinge per pair: in the source, and to held-out rows",
-        update=r"""Both domains get kernel coordinates together. If $\delta$ is the difference of
-their means there, $\delta^\top M \delta$ is their squared **maximum mean discrepancy** under the
-metric. A step follows the gradient, and cuts negative eigenvalues to 0:
 
-$$M \leftarrow \Pi\big(M - \eta\,(\nabla \text{loss}(M) + 2\lambda M +
-\nu\,\delta\delta^\top)\big)$$
-
-Merging the clouds does not promise that their classes match.""",
-        departures="The discrepancy and the kernel coordinates are the paper's, as its abstract "
-        "and the survey of Bellet, Habrard and Sebban report them. The pair hinge and the penalty "
-        f"are our own simplification, and were not checked against it. {SHARED_SOLVER}",
-        showcase="domains",
-        showcase_settings={"labeled_fraction": 0.0, "shift": 3.0, "kernel_width": 5.0},
-    )
-
-    @property
-    def full_matrix(self) -> bool:
-        return not self.kernel
+    def iterate(
+        self, problem: tuple[Penalised, KernelMap | None], rng: np.random.Generator
+    ) -> Iterator[Step]:
+        steps, warp = problem[0].steps(self.tol), problem[1]  # M ← Π(M − η∇F)
+        return warped(steps, warp) if warp else steps
 
     def pose(self, training: Training) -> tuple[Penalised, KernelMap | None]:
         warp, target = None, training.target
@@ -113,29 +69,76 @@ Merging the clouds does not promise that their classes match.""",
             training, signed_pairs(training, self.n_pairs), Frobenius("penalty", self.strength),
             discrepancy, curvature=self.strength,
         )  # fmt: skip
-        return Shifted(**vars(problem), shift=shift), warp
+        return TwoDomains(**vars(problem), shift=shift), warp
 
-    def iterate(
-        self, problem: tuple[Penalised, KernelMap | None], rng: np.random.Generator
-    ) -> Iterator[Step]:
-        steps, warp = problem[0].steps(self.tol), problem[1]
-        return warped(steps, warp) if warp else steps
+    @property
+    def full_matrix(self) -> bool:
+        return not self.kernel
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         step = unwarped(step)
         apart = f"the domains' means lie at d² = {number(discrepancy(step), 2)}"
         start = f"At the start, {apart}"
-        return violations(step, previous, "source pairs", start, apart)
+        return explain_violations(step, previous, "source pairs", start, apart)
 
     def formula(self, step: Step) -> str:
         penalty = rf"{latex(self.strength)}\, \|M\|_F^2"
-        return summed(
+        return sum_formula(
             step, "F(M)", PAIR_HINGE, penalty, rf"{latex(self.alignment)}\, \delta^\top M \delta"
         )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TwoDomains(Penalised):
+    shift: Floats  # δ: the source's mean less the target's
 
 
 def discrepancy(step: Step) -> float:
     """δᵀMδ."""
     step = unwarped(step)
-    assert isinstance(step.problem, Shifted) and isinstance(step.metric, Mahalanobis)
+    assert isinstance(step.problem, TwoDomains) and isinstance(step.metric, Mahalanobis)
     return max(float(step.metric.squared_lengths(step.problem.shift[None])[0]), 0.0)
+
+
+ALIGNMENT = Knob(
+    "Weight of the discrepancy ν", 0, 50, valid=(0, 1e30), step=0.5,
+    help="The cost of the distance between the two domains' means. At 0 the target is ignored: "
+    "compare with that.",
+)  # fmt: skip
+STRENGTH = Knob(
+    "Penalty λ", 1e-4, 100, valid=(1e-30, 1e30), log=True,
+    help="The cost of large entries in M, for coordinates of variance 1.",
+)  # fmt: skip
+USE_KERNEL = replace(KERNEL, help="Without it, only the means can be aligned.")
+
+DAML.about = About(
+    id="daml",
+    name="DAML",
+    family=Family.SETTING,
+    line="adaptation with no target labels",
+    traits=Traits(
+        "source labels, unlabelled target",
+        "nonlinear",
+        "small data",
+        "yes",
+        "no",
+        "nr² + Tr + r³, after n³",
+    ),
+    summary="Learns from the labels of a source domain, and pays for any way in which the "
+    "metric tells the source from an unlabelled target domain.",
+    source="Geng, Tao and Xu 2011",
+    risk="Mean hinge per pair: in the source, and to held-out rows",
+    update=r"""Both domains get kernel coordinates together. If $\delta$ is the difference of
+their means there, $\delta^\top M \delta$ is their squared **maximum mean discrepancy** under the
+metric. A step follows the gradient, and cuts negative eigenvalues to 0:
+
+$$M \leftarrow \Pi\big(M - \eta\,(\nabla \text{loss}(M) + 2\lambda M +
+\nu\,\delta\delta^\top)\big)$$
+
+Merging the clouds does not promise that their classes match.""",
+    departures="The discrepancy and the kernel coordinates are the paper's, as its abstract "
+    "and the survey of Bellet, Habrard and Sebban report them. The pair hinge and the penalty "
+    f"are our own simplification, and were not checked against it. {SHARED_SOLVER}",
+    showcase="domains",
+    showcase_settings={"labeled_fraction": 0.0, "shift": 3.0, "kernel_width": 5.0},
+)

@@ -1,13 +1,14 @@
 """A similarity with one weight for each feature: the baselines Diag-L1 and Diag-L2."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 
-from mlviz.arrays import Floats
-from mlviz.datasets.scaling import mean_square
+from mlviz.arrays import Floats, mean_square
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, Learner
@@ -19,18 +20,7 @@ from mlviz.step import Step, Stop
 from mlviz.training import Training
 from mlviz.words import change, counted, latex
 
-USUAL_STRENGTH = {"l1": 0.005, "l2": 0.001}
-
-PENALTY = Knob(
-    "Penalty", choices=(("l1", "L1 (Diag-L1)"), ("l2", "L2 (Diag-L2)")),
-    help="L1 charges for Σ|w|, which sets most weights to exactly 0. L2 charges for Σw², which "
-    "only shrinks them.",
-)  # fmt: skip
-STRENGTH = Knob(
-    "Penalty λ", 1e-7, 1, valid=(1e-30, 1e30), log=True,
-    help="The cost of the weights. For features of 0 and 1, auto is 0.005 for L1 and 0.001 for "
-    "L2; other units are converted.",
-)  # fmt: skip
+DEFAULT_STRENGTH = {"l1": 0.005, "l2": 0.001}
 
 
 @dataclass(eq=False, repr=False)
@@ -48,48 +38,6 @@ class Diag(Learner):
     random_state: Any = None
 
     baseline = DotProduct()
-    about = About(
-        id="diag",
-        name="Diagonal similarity",
-        family=Family.SIMILARITY,
-        line="one weight for each word",
-        traits=Traits(
-            "triplets",
-            "diagonal",
-            "many rows and features",
-            "yes",
-            "optional",
-            "T × a row's nonzeros",
-        ),
-        summary="Gives each feature a weight. It is a baseline for wide data, and cannot link two "
-        "different words.",
-        source="The baselines Diag-L1 and Diag-L2 of Liu, Bellet and Sha 2015",
-        risk="Mean smoothed hinge loss per triplet",
-        update=r"""With $M = \operatorname{diag}(w)$, only features that both rows have count. Each
-step moves $w$ down the gradient of the loss, to $v$, and then applies the penalty:
-
-$$\text{L1:}\;\; w \leftarrow \operatorname{sign}(v)\,[\,|v| - \eta\lambda\,]_+ \qquad
-\text{L2:}\;\; w \leftarrow \frac{v}{1 + 2\eta\lambda}$$""",
-        departures="The paper names these baselines; this formulation and its solver are ours, and "
-        "were not checked against it.",
-        showcase="topics",
-    )
-
-    @property
-    def full_matrix(self) -> bool:
-        return False
-
-    def stored_values(self, n_values: int) -> int:
-        return n_values * self.triplets_per_point // 5  # a product for each triplet, held once
-
-    def pose(self, training: Training) -> WeightedRanking:
-        power, strength = int(self.penalty[1]), self.strength
-        if strength is None:
-            strength = USUAL_STRENGTH[self.penalty] * mean_square(training.X) ** power
-        else:
-            training.note_unit("The penalty", "λ")
-        triplets, rule = choose_triplets(training, self.triplets_per_point)
-        return WeightedRanking(training.X, triplets, rule, float(strength), power)
 
     def iterate(self, problem: WeightedRanking, rng: np.random.Generator) -> Iterator[Step]:
         loss, strength = _Loss(problem), problem.strength
@@ -109,6 +57,22 @@ $$\text{L1:}\;\; w \leftarrow \operatorname{sign}(v)\,[\,|v| - \eta\lambda\,]_+ 
             stop = Stop.CONVERGED if objective - bound <= self.tol * objective else None
             yield replace(step, stop=stop if moved else Stop.DIVERGED)
             moved = descent.step(loss, prox)
+
+    def pose(self, training: Training) -> WeightedRanking:
+        power, strength = int(self.penalty[1]), self.strength
+        if strength is None:
+            strength = DEFAULT_STRENGTH[self.penalty] * mean_square(training.X) ** power
+        else:
+            training.note_unit("The penalty", "λ")
+        triplets, rule = choose_triplets(training, self.triplets_per_point)
+        return WeightedRanking(training.X, triplets, rule, float(strength), power)
+
+    @property
+    def full_matrix(self) -> bool:
+        return False
+
+    def stored_values(self, n_values: int) -> int:
+        return n_values * self.triplets_per_point // 5  # a product for each triplet, held once
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         assert isinstance(step.metric, Diagonal)
@@ -160,3 +124,37 @@ class _Loss(Smooth):
         margins = self.Z @ w
         slopes = np.clip(1 - margins, 0, 1)
         return float(smoothed_hinge(margins).mean()), -(slopes @ self.Z) / len(slopes), slopes
+
+
+PENALTY = Knob(
+    "Penalty", choices=(("l1", "L1 (Diag-L1)"), ("l2", "L2 (Diag-L2)")),
+    help="L1 charges for Σ|w|, which sets most weights to exactly 0. L2 charges for Σw², which "
+    "only shrinks them.",
+)  # fmt: skip
+STRENGTH = Knob(
+    "Penalty λ", 1e-7, 1, valid=(1e-30, 1e30), log=True,
+    help="The cost of the weights. For features of 0 and 1, auto is 0.005 for L1 and 0.001 for "
+    "L2; other units are converted.",
+)  # fmt: skip
+
+Diag.about = About(
+    id="diag",
+    name="Diagonal similarity",
+    family=Family.SIMILARITY,
+    line="one weight for each word",
+    traits=Traits(
+        "triplets", "diagonal", "many rows and features", "yes", "optional", "T × a row's nonzeros"
+    ),
+    summary="Gives each feature a weight. It is a baseline for wide data, and cannot link two "
+    "different words.",
+    source="The baselines Diag-L1 and Diag-L2 of Liu, Bellet and Sha 2015",
+    risk="Mean smoothed hinge loss per triplet",
+    update=r"""With $M = \operatorname{diag}(w)$, only features that both rows have count. Each
+step moves $w$ down the gradient of the loss, to $v$, and then applies the penalty:
+
+$$\text{L1:}\;\; w \leftarrow \operatorname{sign}(v)\,[\,|v| - \eta\lambda\,]_+ \qquad
+\text{L2:}\;\; w \leftarrow \frac{v}{1 + 2\eta\lambda}$$""",
+    departures="The paper names these baselines; this formulation and its solver are ours, and "
+    "were not checked against it.",
+    showcase="topics",
+)

@@ -1,7 +1,7 @@
 """The one path from data to numbered steps, shared by `fit`, the player and the command line."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -10,20 +10,35 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from mlviz.arrays import Mask, Rows, dense, stack
 from mlviz.errors import InputError
+from mlviz.methods.about import About
 from mlviz.methods.tuples import refuse_tuples
 from mlviz.step import Step, Stop
 from mlviz.training import Training, check_rows
-
-if TYPE_CHECKING:
-    from mlviz.methods.base import Learner
 
 MAX_DENSE_FEATURES = 2000
 AS_ROWS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_min_samples": 0}
 LARGE_GAP = 0.1  # relative to the objective
 
 
+class Method(Protocol):
+    """What the driver needs of a `Learner`."""
+
+    needs_supervision: bool
+    uses_unlabeled: bool
+    two_spaces: bool
+    random_state: Any
+
+    @property
+    def about(self) -> About: ...
+    @property
+    def full_matrix(self) -> bool: ...
+    def check_settings(self) -> None: ...
+    def pose(self, training: Training) -> Any: ...
+    def iterate(self, problem: Any, rng: np.random.Generator) -> Iterator[Step]: ...
+
+
 def prepare(
-    learner: "Learner",
+    learner: Method,
     X: Any,
     y: Any,
     names: Sequence[str] | None = None,
@@ -63,7 +78,7 @@ def prepare(
     if names is None and widths is None:
         names = getattr(learner, "feature_names_in_", None)
     training = Training(X, _generator(learner.random_state), names, widths=widths)
-    training.note_idle_columns()
+    training.note_useless_columns()
     if tasks is not None:
         training.set_tasks(tasks)
     if target is not None:
@@ -115,7 +130,7 @@ def check_classes(labels: Any) -> None:
 
 
 def _with_target(
-    learner: "Learner", X: Rows, labels: Any, known: Mask, target: tuple[Any, ...]
+    learner: Method, X: Rows, labels: Any, known: Mask, target: tuple[Any, ...]
 ) -> tuple[Rows, Any, Mask, Mask, tuple[int, int] | None]:
     """Stack a target domain's (rows, labels or None) below the source's."""
     if len(target) != 2:
@@ -145,12 +160,12 @@ def _with_target(
     return stack(X, Z), labels, np.r_[known, theirs], is_target, widths
 
 
-def check_width(method: str, n_features: int, most: int) -> None:
+def check_width(method: str, n_features: int, limit: int) -> None:
     """Refuse a dense matrix that is too large, before it exists."""
-    if n_features > most:
+    if n_features > limit:
         raise InputError(
             f"{method} needs dense arrays as wide as the data, such as a {n_features:,} × "
-            f"{n_features:,} matrix, and takes at most {most:,} features here. Reduce them with "
+            f"{n_features:,} matrix, and takes at most {limit:,} features here. Reduce them with "
             "PCA, or use HDSL."
         )
 
@@ -166,7 +181,7 @@ def _generator(seed: Any) -> np.random.Generator:
         ) from None
 
 
-def drive(learner: "Learner", training: Training, limit: float = np.inf) -> Iterator[Step]:
+def drive(learner: Method, training: Training, limit: float = np.inf) -> Iterator[Step]:
     """Pose the problem now, and return its numbered steps, of which the last has a `stop`."""
     return _numbered(learner.iterate(learner.pose(training), training.rng), limit)
 

@@ -1,5 +1,7 @@
 """The ε-SVM: a support vector machine that also pulls, and so learns a metric of rank one."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -14,7 +16,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier, MapLearner
 from mlviz.methods.effort import NO_DECOMPOSITION
-from mlviz.methods.explanations import summed
+from mlviz.methods.explanations import sum_formula
 from mlviz.metrics import Separating, Separator
 from mlviz.step import Measure, Problem, Step, Stop
 from mlviz.step.exhibits import Exhibit, Histograms
@@ -22,45 +24,6 @@ from mlviz.training import Training
 from mlviz.words import change, counted, latex
 
 MAX_UPDATES = 200
-
-PULL = Knob(
-    "Pull λ", 0, 10, valid=(0, 1e30), step=0.1,
-    help="The cost of lying beyond your class's margin plane. At 0 this is the ordinary SVM; as it "
-    "grows, the classes gather on their planes.",
-)  # fmt: skip
-COST = Knob(
-    "Push C", 1e-2, 100, valid=(1e-30, 1e30), log=True,
-    help="The cost of lying short of your class's margin plane.",
-)  # fmt: skip
-UPDATES = Knob(
-    "Pairs a step", 1, 1000, valid=(1, 1e8), log=True, advanced=True,
-    help="How many pairs of points are corrected between two pictures. Auto starts with one, "
-    f"and adds one each step up to {MAX_UPDATES}.",
-)  # fmt: skip
-
-
-@dataclass(frozen=True, eq=False)
-class TwoHinges(Problem):
-    """Σ over planes of w·w + λ Σ [m − 1]+ + C Σ [1 − m]+, with the margins m = y(w·x + b)."""
-
-    X: Floats
-    signs: Floats  # one row a plane
-    pull: float
-    cost: float
-    n_classes: int
-
-    def margins(self, separator: Separator) -> Floats:
-        return self.signs * separator.scores(self.X).T
-
-    def measure(self, metric: Separating) -> Measure:
-        margins, W = self.margins(metric.separator), metric.separator.W
-        pull = self.pull * float(np.maximum(margins - 1, 0).sum())
-        push = self.cost * float(np.maximum(1 - margins, 0).sum())
-        terms = {"size": float(np.vdot(W, W)), "pull": pull, "push": push}
-        return Measure(terms, (pull + push) / margins.size, int((margins <= 0).any(axis=0).sum()))
-
-    def held_out(self, X: Rows, y: Ints) -> Self:
-        return replace(self, X=dense(X), signs=one_against_rest(y, self.n_classes))
 
 
 @kernel
@@ -90,14 +53,6 @@ def _correct_pairs(
             w[b] += s * (X[i, b] - X[j, b]) / 2
 
 
-def _best_intercept(wanted: Floats, low: Floats, high: Floats) -> float:
-    """Each point wants one b, and pays `high` a unit if b is less, and −`low` if it is more."""
-    order = np.argsort(wanted)
-    slopes = np.cumsum((high - low)[order]) - high.sum()
-    first, last = (np.searchsorted(slopes, side * 1e-9 * high.max()) for side in (-1, 1))
-    return float(wanted[order[np.minimum([first, last], len(order) - 1)]].mean())
-
-
 @dataclass(eq=False, repr=False)
 class EpsilonSVM(Classifier, MapLearner):
     """Learn planes w·x + b = 0, and M = Σ wwᵀ. Correcting one pair of points costs O(np)."""
@@ -111,38 +66,6 @@ class EpsilonSVM(Classifier, MapLearner):
 
     needs_labels = True
     effort = NO_DECOMPOSITION
-    about = About(
-        id="eps-svm",
-        name="ε-SVM",
-        family=Family.MAHALANOBIS,
-        line="a classifier is a metric of rank one",
-        traits=Traits("labels", "linear", "many rows", "yes", "yes", "np a pair of points"),
-        summary="An SVM pushes the classes apart. This one also pulls each class onto its margin "
-        "plane, as LMNN pulls targets. Its metric counts only movement across the planes.",
-        source="Do, Kalousis, Wang and Woznica 2012",
-        risk="Pull and push per point",
-        update=r"""Each point has a dual weight $a_i$, and $w = \frac12 \sum_i a_i x_i$. A
-correction takes the two points that most disagree about where the planes lie, and moves weight
-between them:
-
-$$a_i \mathrel{+}= s, \qquad a_j \mathrel{-}= s, \qquad w \mathrel{+}= \tfrac{s}{2}(x_i - x_j)$$
-
-The metric is $M = ww^\top$, so $d^2 = (w \cdot (x - x'))^2$: its ellipses are bands along the
-separator.""",
-        departures="The objective agrees with lecture slides on the method; the paper's full text "
-        "was not at hand. With more than two classes we learn one plane for "
-        "each against the rest, and add their matrices: that is our own. The certificate rises at "
-        "every step, but the objective need not fall.",
-        showcase="blobs",
-        showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0},
-    )
-
-    def pose(self, training: Training) -> TwoHinges:
-        y = training.labels("ε-SVM")
-        training.note_scale("ε-SVM")
-        n_classes = len(training.classes)
-        signs = one_against_rest(y, n_classes)
-        return TwoHinges(training.X, signs, float(self.pull), float(self.cost), n_classes)
 
     def iterate(self, problem: TwoHinges, rng: np.random.Generator) -> Iterator[Step]:
         X, Y = problem.X, problem.signs
@@ -159,6 +82,13 @@ separator.""",
             updates = self.updates_per_step or min(t, MAX_UPDATES)
             for c in range(len(Y)):
                 _correct_pairs(centred, Y[c], low[c], high[c], duals[c], W[c], updates)
+
+    def pose(self, training: Training) -> TwoHinges:
+        y = training.labels("ε-SVM")
+        training.note_scale("ε-SVM")
+        n_classes = len(training.classes)
+        signs = one_against_rest(y, n_classes)
+        return TwoHinges(training.X, signs, float(self.pull), float(self.cost), n_classes)
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         if previous is None:
@@ -184,4 +114,80 @@ separator.""",
     def formula(self, step: Step) -> str:
         pull = rf"{latex(self.pull)} \sum_i [m_i - 1]_+"
         push = rf"{latex(self.cost)} \sum_i [1 - m_i]_+"
-        return summed(step, "F(w, b)", r"w^\top w", pull, push, note=r"m_i = y_i (w^\top x_i + b)")
+        return sum_formula(
+            step, "F(w, b)", r"w^\top w", pull, push, note=r"m_i = y_i (w^\top x_i + b)"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TwoHinges(Problem):
+    """Σ over planes of w·w + λ Σ [m − 1]+ + C Σ [1 − m]+, with the margins m = y(w·x + b)."""
+
+    X: Floats
+    signs: Floats  # one row a plane
+    pull: float
+    cost: float
+    n_classes: int
+
+    def margins(self, separator: Separator) -> Floats:
+        return self.signs * separator.scores(self.X).T
+
+    def measure(self, metric: Separating) -> Measure:
+        margins, W = self.margins(metric.separator), metric.separator.W
+        pull = self.pull * float(np.maximum(margins - 1, 0).sum())
+        push = self.cost * float(np.maximum(1 - margins, 0).sum())
+        terms = {"size": float(np.vdot(W, W)), "pull": pull, "push": push}
+        return Measure(terms, (pull + push) / margins.size, int((margins <= 0).any(axis=0).sum()))
+
+    def held_out(self, X: Rows, y: Ints) -> Self:
+        return replace(self, X=dense(X), signs=one_against_rest(y, self.n_classes))
+
+
+def _best_intercept(wanted: Floats, low: Floats, high: Floats) -> float:
+    """Each point wants one b, and pays `high` a unit if b is less, and −`low` if it is more."""
+    order = np.argsort(wanted)
+    slopes = np.cumsum((high - low)[order]) - high.sum()
+    first, last = (np.searchsorted(slopes, side * 1e-9 * high.max()) for side in (-1, 1))
+    return float(wanted[order[np.minimum([first, last], len(order) - 1)]].mean())
+
+
+PULL = Knob(
+    "Pull λ", 0, 10, valid=(0, 1e30), step=0.1,
+    help="The cost of lying beyond your class's margin plane. At 0 this is the ordinary SVM; as it "
+    "grows, the classes gather on their planes.",
+)  # fmt: skip
+COST = Knob(
+    "Push C", 1e-2, 100, valid=(1e-30, 1e30), log=True,
+    help="The cost of lying short of your class's margin plane.",
+)  # fmt: skip
+UPDATES = Knob(
+    "Pairs a step", 1, 1000, valid=(1, 1e8), log=True, advanced=True,
+    help="How many pairs of points are corrected between two pictures. Auto starts with one, "
+    f"and adds one each step up to {MAX_UPDATES}.",
+)  # fmt: skip
+
+EpsilonSVM.about = About(
+    id="eps-svm",
+    name="ε-SVM",
+    family=Family.MAHALANOBIS,
+    line="a classifier is a metric of rank one",
+    traits=Traits("labels", "linear", "many rows", "yes", "yes", "np a pair of points"),
+    summary="An SVM pushes the classes apart. This one also pulls each class onto its margin "
+    "plane, as LMNN pulls targets. Its metric counts only movement across the planes.",
+    source="Do, Kalousis, Wang and Woznica 2012",
+    risk="Pull and push per point",
+    update=r"""Each point has a dual weight $a_i$, and $w = \frac12 \sum_i a_i x_i$. A
+correction takes the two points that most disagree about where the planes lie, and moves weight
+between them:
+
+$$a_i \mathrel{+}= s, \qquad a_j \mathrel{-}= s, \qquad w \mathrel{+}= \tfrac{s}{2}(x_i - x_j)$$
+
+The metric is $M = ww^\top$, so $d^2 = (w \cdot (x - x'))^2$: its ellipses are bands along the
+separator.""",
+    departures="The objective agrees with lecture slides on the method; the paper's full text "
+    "was not at hand. With more than two classes we learn one plane for "
+    "each against the rest, and add their matrices: that is our own. The certificate rises at "
+    "every step, but the objective need not fall.",
+    showcase="blobs",
+    showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0},
+)

@@ -18,7 +18,9 @@ SHARED_SOLVER = (
 )
 
 
-def violations(step: Step, previous: Step | None, nouns: str, start: str, more: str = "") -> str:
+def explain_violations(
+    step: Step, previous: Step | None, nouns: str, start: str, more: str = ""
+) -> str:
     """How many constraints have a loss, and what became of the objective."""
     assert isinstance(step.problem, Penalised)
     wrong = f"{step.measure.violated:,} of {step.problem.terms.count:,} {nouns} have a loss"
@@ -28,7 +30,7 @@ def violations(step: Step, previous: Step | None, nouns: str, start: str, more: 
     return "; ".join(filter(None, [wrong, more, moved])) + "."
 
 
-def summed(step: Step, name: str, *parts: str, note: str = "") -> str:
+def sum_formula(step: Step, name: str, *parts: str, note: str = "") -> str:
     """`name` = the LaTeX `parts`, each over the value of its term, = the objective."""
     braces = [
         rf"\underbrace{{{part}}}_{{\text{{{term}}} \,=\, {latex(value)}}}"

@@ -1,5 +1,7 @@
 """Metrics that are set rather than learned: the baselines, and one to turn by hand."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -32,6 +34,13 @@ class Fixed(MapLearner):
     @abstractmethod
     def matrix(self, training: Training) -> Floats: ...
 
+    def iterate(
+        self, problem: tuple[PairRatio, Metric, Metric], rng: np.random.Generator
+    ) -> Iterator[Step]:
+        ratio, start, result = problem
+        yield Step(ratio, start)
+        yield Step(ratio, result, stop=Stop.FIXED)
+
     def start_and_result(self, training: Training) -> tuple[Metric, Metric]:
         M = self.matrix(training)
         return Mahalanobis(np.eye(len(M))), Mahalanobis(M)
@@ -39,13 +48,6 @@ class Fixed(MapLearner):
     def pose(self, training: Training) -> tuple[PairRatio, Metric, Metric]:
         known = replace(training.only(training.labeled), notes=[])
         return PairRatio(known.X, known.y, *known.pairs(N_PAIRS)), *self.start_and_result(training)
-
-    def iterate(
-        self, problem: tuple[PairRatio, Metric, Metric], rng: np.random.Generator
-    ) -> Iterator[Step]:
-        ratio, start, result = problem
-        yield Step(ratio, start)
-        yield Step(ratio, result, stop=Stop.FIXED)
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         ratio = "the ratio of similar to dissimilar pairs' mean d²"
@@ -68,25 +70,6 @@ class Euclidean(Fixed):
     random_state: Any = None
 
     full_matrix = False
-    about = About(
-        id="euclidean",
-        name="Euclidean",
-        family=Family.FIXED,
-        line="the distance that kNN starts with",
-        traits=Traits("none", "diagonal", "many rows", "no objective", "no", "nothing"),
-        summary="Counts every feature alike, in whatever unit it comes. That is a choice too: "
-        "change the scaling and watch the neighbours change.",
-        source="The baseline of every method",
-        risk=RISK,
-        update=r"""There are no steps:
-
-$$M = I, \qquad d^2 = \sum_a (x_a - x'_a)^2$$
-
-A feature with large values decides the distance. Standardising is already a diagonal metric.""",
-        departures="There is nothing to compare.",
-        showcase="wine",
-        showcase_settings={"scaling": "none"},
-    )
 
     def matrix(self, training: Training) -> Floats:
         return np.eye(training.X.shape[1])
@@ -103,26 +86,6 @@ class Whitening(Fixed):
 
     random_state: Any = None
 
-    about = About(
-        id="whitening",
-        name="Whitening",
-        family=Family.FIXED,
-        line="the inverse covariance, without labels",
-        traits=Traits("none", "linear", "many rows", "no objective", "no", "np² + p³, once"),
-        summary="Gives the data variance 1 in every direction. It helps when the classes differ "
-        "along a thin direction, and hurts when that direction is noise.",
-        source="Mahalanobis 1936",
-        risk=RISK,
-        update=r"""With the covariance $\Sigma$ of the training rows:
-
-$$M = \Sigma^{-1}$$
-
-It never sees the labels. To see it fail, take the needle with 20 noise features of size 0.1.""",
-        departures="Directions in which the rows do not vary get no weight.",
-        showcase="stripes",
-        showcase_settings={"rotation": 35.0},
-    )
-
     def matrix(self, training: Training) -> Floats:
         X = training.X
         varies = np.ptp(X, axis=0) > 0
@@ -130,34 +93,6 @@ It never sees the labels. To see it fail, take the needle with 20 noise features
         Z = (X - X.mean(axis=0)) * inverse_units
         precision = np.linalg.pinv(Z.T @ Z / len(Z), rtol=1e-10, hermitian=True)
         return precision * np.outer(inverse_units, inverse_units)
-
-
-FORM = Knob(
-    "Set", choices=(("ellipse", "Angle and eigenvalues"), ("weights", "Feature weights")),
-    help="Weights stretch along the features. An angle lets the ellipse turn as well.",
-)  # fmt: skip
-ANGLE = Knob(
-    "Angle", 0, 180, valid=(-360, 360), step=1, only_if=("form", "ellipse"),
-    help="The direction of the first eigenvalue, in degrees from the first feature's axis.",
-)  # fmt: skip
-EIGENVALUE = Knob(
-    "First eigenvalue", -1, 1, valid=(-1e30, 1e30), step=0.01, only_if=("form", "ellipse"),
-    help="How much its direction counts. At 0 the ellipse becomes a band; below 0, a hyperbola, "
-    "and M is not a distance.",
-)  # fmt: skip
-WEIGHT = Knob(
-    "Weight of the first feature", -1, 1, valid=(-1e30, 1e30), step=0.01,
-    only_if=("form", "weights"),
-    help="How much the feature counts. Below 0, M is not a distance.",
-)  # fmt: skip
-FEATURE = Knob(
-    "First feature", 0, 199, valid=(0, np.inf), advanced=True,
-    help="The number, from 0, of one of the two features that you set.",
-)  # fmt: skip
-REST = Knob(
-    "Weight of all other features", 0, 1, valid=(-1e30, 1e30), step=0.01, advanced=True,
-    help="For data with more than two features.",
-)  # fmt: skip
 
 
 @dataclass(eq=False, repr=False)
@@ -176,37 +111,9 @@ class HandSet(Fixed):
     weights: Any = None
     random_state: Any = None
 
-    about = About(
-        id="hand",
-        name="Set by hand",
-        family=Family.FIXED,
-        line="turn and stretch the ellipse yourself",
-        traits=Traits("none", "linear", "many rows", "no objective", "optional", "nothing"),
-        summary="You are the solver: turn and stretch the ellipse until the validation error "
-        "falls.",
-        source="No paper",
-        risk=RISK,
-        update=r"""With unit vectors $q_1$ at the angle and $q_2$ across it:
-
-$$M = e_1\, q_1 q_1^\top + e_2\, q_2 q_2^\top$$
-
-The ellipse's half-axes are $1/\sqrt{e}$, so the direction that counts most is its **short** one.
-With a negative eigenvalue $d^2$ can be below 0, and kNN still takes the smallest.""",
-        departures="There is nothing to compare.",
-        showcase="stripes",
-        showcase_settings={"length": 22.0, "rotation": 35.0, "angle": 125.0, "eigenvalue_2": 0.02},
-    )
-
-    @property
-    def plane(self) -> tuple[int, int]:
-        return self.feature_1, self.feature_2
-
     def matrix(self, training: Training) -> Floats:
-        M = (
-            self._on_two_features(training.X.shape[1])
-            if self.weights is None
-            else self._weighted(training.X.shape[1])
-        )
+        p = training.X.shape[1]
+        M = self._on_two_features(p) if self.weights is None else self._weighted(p)
         if Mahalanobis(M).spectrum[-1] < 0:
             training.notes.append(
                 "M has a negative eigenvalue, so it is not a distance: d² can be below 0, and no "
@@ -238,3 +145,95 @@ With a negative eigenvalue $d^2$ can be below 0, and kNN still takes the smalles
         ):
             raise InputError(f"weights must hold one number for each of {counted(p, 'feature')}.")
         return np.diag(weights.astype(np.float64))
+
+    @property
+    def plane(self) -> tuple[int, int]:
+        return self.feature_1, self.feature_2
+
+
+FORM = Knob(
+    "Set", choices=(("ellipse", "Angle and eigenvalues"), ("weights", "Feature weights")),
+    help="Weights stretch along the features. An angle lets the ellipse turn as well.",
+)  # fmt: skip
+ANGLE = Knob(
+    "Angle", 0, 180, valid=(-360, 360), step=1, only_if=("form", "ellipse"),
+    help="The direction of the first eigenvalue, in degrees from the first feature's axis.",
+)  # fmt: skip
+EIGENVALUE = Knob(
+    "First eigenvalue", -1, 1, valid=(-1e30, 1e30), step=0.01, only_if=("form", "ellipse"),
+    help="How much its direction counts. At 0 the ellipse becomes a band; below 0, a hyperbola, "
+    "and M is not a distance.",
+)  # fmt: skip
+WEIGHT = Knob(
+    "Weight of the first feature", -1, 1, valid=(-1e30, 1e30), step=0.01,
+    only_if=("form", "weights"),
+    help="How much the feature counts. Below 0, M is not a distance.",
+)  # fmt: skip
+FEATURE = Knob(
+    "First feature", 0, 199, valid=(0, np.inf), advanced=True,
+    help="The number, from 0, of one of the two features that you set.",
+)  # fmt: skip
+REST = Knob(
+    "Weight of all other features", 0, 1, valid=(-1e30, 1e30), step=0.01, advanced=True,
+    help="For data with more than two features.",
+)  # fmt: skip
+
+Euclidean.about = About(
+    id="euclidean",
+    name="Euclidean",
+    family=Family.FIXED,
+    line="the distance that kNN starts with",
+    traits=Traits("none", "diagonal", "many rows", "no objective", "no", "nothing"),
+    summary="Counts every feature alike, in whatever unit it comes. That is a choice too: "
+    "change the scaling and watch the neighbours change.",
+    source="The baseline of every method",
+    risk=RISK,
+    update=r"""There are no steps:
+
+$$M = I, \qquad d^2 = \sum_a (x_a - x'_a)^2$$
+
+A feature with large values decides the distance. Standardising is already a diagonal metric.""",
+    departures="There is nothing to compare.",
+    showcase="wine",
+    showcase_settings={"scaling": "none"},
+)
+
+Whitening.about = About(
+    id="whitening",
+    name="Whitening",
+    family=Family.FIXED,
+    line="the inverse covariance, without labels",
+    traits=Traits("none", "linear", "many rows", "no objective", "no", "np² + p³, once"),
+    summary="Gives the data variance 1 in every direction. It helps when the classes differ "
+    "along a thin direction, and hurts when that direction is noise.",
+    source="Mahalanobis 1936",
+    risk=RISK,
+    update=r"""With the covariance $\Sigma$ of the training rows:
+
+$$M = \Sigma^{-1}$$
+
+It never sees the labels. To see it fail, take the needle with 20 noise features of size 0.1.""",
+    departures="Directions in which the rows do not vary get no weight.",
+    showcase="stripes",
+    showcase_settings={"rotation": 35.0},
+)
+
+HandSet.about = About(
+    id="hand",
+    name="Set by hand",
+    family=Family.FIXED,
+    line="turn and stretch the ellipse yourself",
+    traits=Traits("none", "linear", "many rows", "no objective", "optional", "nothing"),
+    summary="You are the solver: turn and stretch the ellipse until the validation error falls.",
+    source="No paper",
+    risk=RISK,
+    update=r"""With unit vectors $q_1$ at the angle and $q_2$ across it:
+
+$$M = e_1\, q_1 q_1^\top + e_2\, q_2 q_2^\top$$
+
+The ellipse's half-axes are $1/\sqrt{e}$, so the direction that counts most is its **short** one.
+With a negative eigenvalue $d^2$ can be below 0, and kNN still takes the smallest.""",
+    departures="There is nothing to compare.",
+    showcase="stripes",
+    showcase_settings={"length": 22.0, "rotation": 35.0, "angle": 125.0, "eigenvalue_2": 0.02},
+)

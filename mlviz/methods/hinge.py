@@ -1,5 +1,7 @@
 """Build your own method: a pair or triplet hinge, and one of four penalties."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -12,25 +14,138 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
 from mlviz.methods.effort import Effort
-from mlviz.methods.explanations import PAIR_HINGE, TRIPLET_HINGE, summed, violations
+from mlviz.methods.explanations import PAIR_HINGE, TRIPLET_HINGE, explain_violations, sum_formula
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs, triplet_risk
 from mlviz.objectives.penalised import Penalised
 from mlviz.optim.pair_terms import AllPairs, ListedPairs, signs_of
 from mlviz.optim.penalties import Frobenius, Linear, LogDet, Penalty, RowNorms
-from mlviz.optim.rounded_hinge import Cone
+from mlviz.optim.smoothed_hinge import Cone
 from mlviz.optim.terms import Terms
 from mlviz.step import Batch, Step
 from mlviz.training import Training
 from mlviz.words import counted, latex
 
-USUAL_STRENGTHS = {"frobenius": 0.05, "logdet": 0.02, "l21": 0.1, "trace": 0.1}
+DEFAULT_STRENGTHS = {"frobenius": 0.05, "logdet": 0.02, "l21": 0.1, "trace": 0.1}
 FORMULAS = {
     "frobenius": r"\|M\|_F^2",
     "logdet": r"(\operatorname{tr} M - \log\det M - p)",
     "l21": r"\sum_a \|\text{row } a \text{ of } M\|",
     "trace": r"\operatorname{tr} M",
 }
+
+
+@dataclass(eq=False, repr=False)
+class HingeLearner(MapLearner):
+    """The loss and the kind of penalty. Subclasses choose the penalty's weight λ."""
+
+    loss: Annotated[str, LOSS] = "pair"
+    penalty: Annotated[str, PENALTY] = "frobenius"
+    scheme: Annotated[str, SCHEME] = INCOMPLETE
+    n_terms: Annotated[int, N_TERMS] = 5000
+    triplets_per_point: Annotated[int, replace(TRIPLETS_PER_POINT, only_if=("loss", "triplet"))] = (
+        15
+    )
+
+    def unpenalised(self, training: Training) -> Penalised:
+        if self.loss == "pair":
+            return pair_risk(training, self._pairs(training))
+        return triplet_risk(training, self.triplets_per_point)
+
+    def _pairs(self, training: Training) -> Terms:
+        X, y = training.X, training.y
+        if y is None:
+            return signed_pairs(training)
+        if self.scheme == COMPLETE:
+            return AllPairs(X, y)
+        if self.scheme == SUBSAMPLE and self.n_terms > Batch.MAX_PAIRS:
+            points = subsample(len(y), self.n_terms, training.rng)
+            return AllPairs(X[points], y[points])
+        pairs = draw(self.scheme, len(y), self.n_terms, training.rng)
+        if not np.ptp(signs := signs_of(y, pairs)):
+            training.notes.append(
+                f"The draw holds only {'dis' * int(signs[0] < 0)}similar pairs, which cannot teach "
+                "a useful metric. Raise the budget."
+            )
+        return ListedPairs(X, pairs, signs)
+
+    def penalised(self, problem: Penalised, strength: float, unit: float) -> PenalisedHinge:
+        """`strength` is for features of variance 1, and `unit` is the variance that they have."""
+        identity: Floats = np.eye(problem.X.shape[1])
+        penalties: dict[str, Penalty] = {
+            "frobenius": Frobenius("penalty", strength * unit**2),
+            "logdet": LogDet("penalty", strength, unit),
+            "l21": RowNorms("penalty", strength, unit),
+            "trace": Linear("penalty", strength * unit * identity),
+        }
+        space = Cone(identity / unit**0.5, identity * unit**0.5)
+        if self.penalty != "l21":  # whose rows other coordinates would mix
+            space = Cone.preconditioned(covariance(problem.X), strength * unit**2)
+        problem = replace(problem, penalties=(penalties[self.penalty],), space=space)
+        own_unit = unit if self.penalty == "logdet" else 1.0
+        return PenalisedHinge(
+            **vars(problem), strength=strength * self.conversion(unit), unit=own_unit
+        )
+
+    def conversion(self, unit: float) -> float:
+        """Turns a λ for features of variance 1 into one for this variance."""
+        return float(unit ** {"frobenius": 2, "logdet": 0}.get(self.penalty, 1))
+
+    def formula(self, step: Step) -> str:
+        assert isinstance(step.problem, PenalisedHinge)
+        unit = float(f"{step.problem.unit:.6g}")
+        penalty = FORMULAS[self.penalty].replace("M", "M" if unit == 1 else "(uM)")
+        return sum_formula(
+            step, "F(M)", PAIR_HINGE if self.loss == "pair" else TRIPLET_HINGE,
+            rf"{latex(step.problem.strength)}\, {penalty}",
+            note="" if unit == 1 else rf"u = {latex(unit)} \text{{, the median variance}}",
+        )  # fmt: skip
+
+
+@dataclass(eq=False, repr=False)
+class Hinge(HingeLearner):
+    """Minimise a mean hinge + λ·penalty over PSD M. A step costs O(np² + Tp + p³) for T terms."""
+
+    strength: Annotated[float | None, STRENGTH] = None
+    tol: Annotated[float, TOL] = 1e-4
+    max_iter: Annotated[int, MAX_ITER] = 3000
+    random_state: Any = None
+
+    effort = Effort(cube=1.0)
+
+    def iterate(self, problem: PenalisedHinge, rng: np.random.Generator) -> Iterator[Step]:
+        terms, batch = problem.terms, None
+        if isinstance(terms, ListedPairs) and terms.count <= Batch.MAX_PAIRS:
+            batch = Batch(terms.pairs, terms.signs, terms.count)
+        steps = problem.steps(self.tol)  # M ← prox(M − η∇loss)
+        return (replace(step, focus=batch) for step in steps)
+
+    def pose(self, training: Training) -> PenalisedHinge:
+        strength, unit = DEFAULT_STRENGTHS[self.penalty], training.unit
+        if self.strength is not None:
+            strength, unit = float(self.strength), 1.0
+            training.note_scale("The penalty", "Standardise them, or leave λ on auto")
+        return self.penalised(self.unpenalised(training), strength, unit)
+
+    def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
+        rank, features = rank_and_features(step)
+        return explain_violations(
+            step, previous, f"{self.loss}s", "The Euclidean distance, scaled to a mean d² of 2",
+            f"M has rank {rank} and uses {counted(features, 'feature')}",
+        )  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PenalisedHinge(Penalised):
+    strength: float
+    unit: float  # LogDet holds unit·M near I
+
+
+def rank_and_features(step: Step) -> tuple[int, int]:
+    assert isinstance(step.metric, Mahalanobis)
+    weights = np.diag(step.metric.M)
+    return int(np.count_nonzero(step.metric.spectrum)), int((weights > 1e-20 * weights.max()).sum())
+
 
 LOSS = Knob(
     "Loss", choices=(("pair", "Pair hinge"), ("triplet", "Triplet hinge")),
@@ -61,110 +176,20 @@ STRENGTH = Knob(
     "(LogDet) or 0.1; other units are converted.",
 )  # fmt: skip
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Priced(Penalised):
-    strength: float
-    unit: float  # LogDet holds unit·M near I
-
-
-@dataclass(eq=False, repr=False)
-class OwnHinge(MapLearner):
-    """What is asked of M, and what it pays for, without the price."""
-
-    loss: Annotated[str, LOSS] = "pair"
-    penalty: Annotated[str, PENALTY] = "frobenius"
-    scheme: Annotated[str, SCHEME] = INCOMPLETE
-    n_terms: Annotated[int, N_TERMS] = 5000
-    triplets_per_point: Annotated[int, replace(TRIPLETS_PER_POINT, only_if=("loss", "triplet"))] = (
-        15
-    )
-
-    def unpenalised(self, training: Training) -> Penalised:
-        if self.loss == "pair":
-            return pair_risk(training, self._pairs(training))
-        return triplet_risk(training, self.triplets_per_point)
-
-    def _pairs(self, training: Training) -> Terms:
-        X, y = training.X, training.y
-        if y is None:
-            return signed_pairs(training)
-        if self.scheme == COMPLETE:
-            return AllPairs(X, y)
-        if self.scheme == SUBSAMPLE and self.n_terms > Batch.MOST:
-            points = subsample(len(y), self.n_terms, training.rng)
-            return AllPairs(X[points], y[points])
-        pairs = draw(self.scheme, len(y), self.n_terms, training.rng)
-        if not np.ptp(signs := signs_of(y, pairs)):
-            training.notes.append(
-                f"The draw holds only {'dis' * int(signs[0] < 0)}similar pairs, which cannot teach "
-                "a useful metric. Raise the budget."
-            )
-        return ListedPairs(X, pairs, signs)
-
-    def penalised(self, problem: Penalised, strength: float, unit: float) -> Priced:
-        """`strength` is for features of variance 1, and `unit` is the variance that they have."""
-        identity: Floats = np.eye(problem.X.shape[1])
-        penalties: dict[str, Penalty] = {
-            "frobenius": Frobenius("penalty", strength * unit**2),
-            "logdet": LogDet("penalty", strength, unit),
-            "l21": RowNorms("penalty", strength, unit),
-            "trace": Linear("penalty", strength * unit * identity),
-        }
-        space = Cone(
-            identity / unit**0.5, identity * unit**0.5
-        )  # other coordinates would mix the rows
-        if self.penalty != "l21":
-            space = Cone.evening(covariance(problem.X), strength * unit**2)
-        problem = replace(problem, penalties=(penalties[self.penalty],), space=space)
-        own_unit = unit if self.penalty == "logdet" else 1.0
-        return Priced(**vars(problem), strength=strength * self.conversion(unit), unit=own_unit)
-
-    def conversion(self, unit: float) -> float:
-        """Turns a λ for features of variance 1 into one for this variance."""
-        return float(unit ** {"frobenius": 2, "logdet": 0}.get(self.penalty, 1))
-
-    def formula(self, step: Step) -> str:
-        assert isinstance(step.problem, Priced)
-        unit = float(f"{step.problem.unit:.6g}")
-        penalty = FORMULAS[self.penalty].replace("M", "M" if unit == 1 else "(uM)")
-        return summed(
-            step, "F(M)", PAIR_HINGE if self.loss == "pair" else TRIPLET_HINGE,
-            rf"{latex(step.problem.strength)}\, {penalty}",
-            note="" if unit == 1 else rf"u = {latex(unit)} \text{{, the median variance}}",
-        )  # fmt: skip
-
-
-def rank_and_features(step: Step) -> tuple[int, int]:
-    assert isinstance(step.metric, Mahalanobis)
-    weights = np.diag(step.metric.M)
-    return int(np.count_nonzero(step.metric.spectrum)), int((weights > 1e-20 * weights.max()).sum())
-
-
-@dataclass(eq=False, repr=False)
-class Hinge(OwnHinge):
-    """Minimise a mean hinge + λ·penalty over PSD M. A step costs O(np² + Tp + p³) for T terms."""
-
-    strength: Annotated[float | None, STRENGTH] = None
-    tol: Annotated[float, TOL] = 1e-4
-    max_iter: Annotated[int, MAX_ITER] = 3000
-    random_state: Any = None
-
-    effort = Effort(cube=1.0)
-    about = About(
-        id="hinge",
-        name="Hinge + penalty",
-        family=Family.OWN,
-        line="choose a loss and a penalty",
-        traits=Traits(
-            "pairs or triplets", "linear", "many rows", "yes", "optional", "np² + Tp + p³"
-        ),
-        summary="Most methods are a loss on pairs or triplets plus a penalty on M. Choose one of "
-        "each, and see what the penalty does to the matrix.",
-        source="As in the survey of Bellet, Habrard and Sebban 2014; the draws of pairs follow "
-        "Clémençon, Colin and Bellet 2016",
-        risk="Mean hinge per constraint: drawn, and held out",
-        update=r"""The constraints are drawn once. Each step moves $M$ down the gradient of their
+Hinge.about = About(
+    id="hinge",
+    name="Hinge + penalty",
+    family=Family.OWN,
+    line="choose a loss and a penalty",
+    traits=Traits(
+        "pairs or triplets", "linear", "many rows", "yes", "optional", "np² + Tp + p³"
+    ),
+    summary="Most methods are a loss on pairs or triplets plus a penalty on M. Choose one of "
+    "each, and see what the penalty does to the matrix.",
+    source="As in the survey of Bellet, Habrard and Sebban 2014; the draws of pairs follow "
+    "Clémençon, Colin and Bellet 2016",
+    risk="Mean hinge per constraint: drawn, and held out",
+    update=r"""The constraints are drawn once. Each step moves $M$ down the gradient of their
 mean loss, and then to the PSD matrix that best trades nearness against the penalty:
 
 $$M \leftarrow \operatorname{prox}_{\eta\lambda}\big(M - \eta\,\nabla \text{loss}(M)\big)$$
@@ -172,33 +197,13 @@ $$M \leftarrow \operatorname{prox}_{\eta\lambda}\big(M - \eta\,\nabla \text{loss
 **Frobenius** shrinks everything. **LogDet** keeps every eigenvalue above 0 and near 1. The
 **trace** cuts eigenvalues to 0, which lowers the rank. **L2,1** cuts whole rows to 0, which drops
 features.""",
-        departures="The penalties are the survey's. The pair threshold of 2, the normalisation and "
-        "the solver are ours: it adds momentum, evens out the data's variances (except for L2,1), "
-        "and rounds the hinge's kink less and less. Ying, Huang and Campbell's L2,1 method also "
-        "learns a rotation, and ours does not.",
-        showcase="needle",
-        showcase_settings={
-            "n": 200, "noise": 0.6, "noise_scale": 2.0, "loss": "triplet", "penalty": "l21",
-            "strength": 3.0,
-        },
-    )  # fmt: skip
-
-    def pose(self, training: Training) -> Priced:
-        strength, unit = USUAL_STRENGTHS[self.penalty], training.unit
-        if self.strength is not None:
-            strength, unit = float(self.strength), 1.0
-            training.note_scale("The penalty", "Standardise them, or leave λ on auto")
-        return self.penalised(self.unpenalised(training), strength, unit)
-
-    def iterate(self, problem: Priced, rng: np.random.Generator) -> Iterator[Step]:
-        terms, batch = problem.terms, None
-        if isinstance(terms, ListedPairs) and terms.count <= Batch.MOST:
-            batch = Batch(terms.pairs, terms.signs, terms.count)
-        return (replace(step, focus=batch) for step in problem.steps(self.tol))
-
-    def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
-        rank, features = rank_and_features(step)
-        return violations(
-            step, previous, f"{self.loss}s", "The Euclidean distance, scaled to a mean d² of 2",
-            f"M has rank {rank} and uses {counted(features, 'feature')}",
-        )  # fmt: skip
+    departures="The penalties are the survey's. The pair threshold of 2, the normalisation and "
+    "the solver are ours: it adds momentum, evens out the data's variances (except for L2,1), "
+    "and rounds the hinge's kink less and less. Ying, Huang and Campbell's L2,1 method also "
+    "learns a rotation, and ours does not.",
+    showcase="needle",
+    showcase_settings={
+        "n": 200, "noise": 0.6, "noise_scale": 2.0, "loss": "triplet", "penalty": "l21",
+        "strength": 3.0,
+    },
+)  # fmt: skip

@@ -1,5 +1,7 @@
 """Instance-specific distances: feature weights for every point, spread along a graph."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,14 +16,14 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import GRAPH_NEIGHBORS, MAX_ITER, TOL, Learner
 from mlviz.methods.effort import NO_DECOMPOSITION
-from mlviz.methods.explanations import SHARED_SOLVER, summed, violations
+from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.metrics import LocalWeights
 from mlviz.metrics.neighbors import nearest
 from mlviz.objectives.penalised import Penalised
+from mlviz.optim.pair_distances import LocalDiagonalDistances
 from mlviz.optim.penalties import Roughness
-from mlviz.optim.rounded_hinge import Orthant
-from mlviz.optim.rulers import OwnWeights
-from mlviz.optim.terms import Hinges, Listed
+from mlviz.optim.smoothed_hinge import Orthant
+from mlviz.optim.terms import Hinges, ListedHinges
 from mlviz.step import Step
 from mlviz.step.exhibits import Cells, Exhibit, Labelling, Links
 from mlviz.training import Training
@@ -30,25 +32,6 @@ from mlviz.words import counted, latex
 THRESHOLD = 1.0
 MAX_PAIRS = 40_000
 MAX_ROUNDS = 200  # of the label propagation that is shown beside it
-
-LOSS = Knob(
-    "Loss", choices=(("l1", "L1: hinge"), ("l2", "L2: squared hinge")),
-    help="The squared hinge cares more about large misses, and is quicker to solve.",
-)  # fmt: skip
-STRENGTH = Knob(
-    "Weight of the labels λ", 1e-4, 100, valid=(1e-30, 1e30), log=True,
-    help="The labels' say against smoothness. Small values make neighbours agree.",
-)  # fmt: skip
-N_PARTNERS = Knob(
-    "Labelled partners", 1, 200, valid=(1, np.inf), log=True, advanced=True,
-    help="How many nearest labelled points each one is compared with. Auto takes all, as the paper "
-    "does, which works only if each class is a single blob.",
-)  # fmt: skip
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class OnGraph(Penalised):
-    graph: Graph
 
 
 @dataclass(eq=False, repr=False)
@@ -68,48 +51,23 @@ class ISD(Learner):
 
     uses_unlabeled = True
     effort = NO_DECOMPOSITION
-    about = About(
-        id="isd",
-        name="ISD",
-        family=Family.LOCAL,
-        line="metrics spread like labels",
-        traits=Traits(
-            "labels, unlabelled rows", "local", "many rows", "yes", "no", "(T + edges) p"
-        ),
-        summary="Gives every point its own feature weights. Labelled points learn theirs from the "
-        "labels, and pass them along a graph to the unlabelled ones.",
-        source="Zhan, Li, Li and Zhou 2009",
-        risk="Mean loss per pair of labelled points",
-        update=r"""A labelled point $i$ wants its classmates below a distance of 1 and the other
-labelled points above it, under its own weights $w_i$. Every point wants weights like its
-neighbours' in the graph. A step follows the gradient, and cuts negative weights to 0:
 
-$$W \leftarrow \big[W - \eta\,\nabla F(W)\big]_+$$
-
-So weights travel one edge a step, as labels do in label propagation. A distance uses the
-**query's** weights, and its ellipses cannot turn.""",
-        departures="The objective and both losses agree with lecture slides on the method; the "
-        "paper's full text was not at hand. There a point is compared with all labelled points. "
-        "Classmates in a far part of the class then pull its weights to 0, just where they are "
-        "needed nearby, so we take only the nearest. That limit, and giving a new point the mean "
-        f"weights of its nearest training rows, are our own. {SHARED_SOLVER}",
-        showcase="crossed-stripes",
-        showcase_settings={"n": 160, "length": 14.0, "labeled_fraction": 0.25},
-    )
+    def iterate(self, problem: OnGraph, rng: np.random.Generator) -> Iterator[Step]:
+        return problem.steps(self.tol)  # W ← [W − η∇F(W)]+
 
     def pose(self, training: Training) -> OnGraph:
         X, y, rows = training.X, training.y, np.flatnonzero(training.labeled)
         training.note_scale("ISD")
         edges = nearest_edges(X, self.graph_neighbors) if training.edges is None else training.edges
         lengths = ((X[edges[:, 0]] - X[edges[:, 1]]) ** 2).sum(axis=1)
-        reach = float(lengths.mean() or X.var(axis=0).sum())
+        bandwidth = float(lengths.mean() or X.var(axis=0).sum())
         weights = training.edge_weights
         graph = Graph(
             len(X),
             edges,
-            np.maximum(np.exp(-lengths / reach), 1e-6) if weights is None else weights,
+            np.maximum(np.exp(-lengths / bandwidth), 1e-6) if weights is None else weights,
         )
-        metric_of = partial(LocalWeights, sites=X, n_near=self.graph_neighbors, reach=reach)
+        metric_of = partial(LocalWeights, sites=X, n_near=self.graph_neighbors, bandwidth=bandwidth)
         start = np.ones(X.shape)
         count = self.n_partners or max(MAX_PAIRS // len(rows), 10)
         if y is not None and self.n_partners is None and count < len(rows) - 1:
@@ -124,9 +82,9 @@ So weights travel one edge a step, as labels do in label propagation. A distance
             same = (labels[:, None] == y[near]).ravel()
             return [pairs[same], pairs[~same]]
 
-        def terms_for(other: Floats, labels: Ints) -> Listed:
+        def terms_for(other: Floats, labels: Ints) -> ListedHinges:
             S, D = partners(other, labels, len(X) + np.arange(len(other)), None)
-            return self._terms(stack(X, other), S, D, metric_of(start).borrowing(other))
+            return self._terms(stack(X, other), S, D, metric_of(start).interpolation(other))
 
         if y is None:
             S, D = training.both_pairs(None, "ISD")
@@ -139,9 +97,9 @@ So weights travel one edge a step, as labels do in label propagation. A distance
                 f"No path leads from a labelled point to {counted(lost, 'row')}, whose weights "
                 "stay Euclidean. Give the graph more neighbours."
             )
-        # A labelled row's weights meet far more resistance, so they take shorter steps.
+        # A labelled row's weights have far more curvature, so they take shorter steps.
         owned = np.maximum(np.bincount(terms.hinges.pairs[:, 0], minlength=len(X)), 1)[:, None]
-        pulls = terms.ruler.gradient(np.ones(terms.count))
+        pulls = terms.distances.gradient(np.ones(terms.count))
         curvature = (
             4 * np.maximum(smooth.degrees, 0.1)[:, None] + self.strength * pulls**2 / owned / 10
         )
@@ -151,13 +109,10 @@ So weights travel one edge a step, as labels do in label propagation. A distance
             space=Orthant(curvature**-0.5), metric_of=metric_of, graph=graph,
         )  # fmt: skip
 
-    def _terms(self, X: Floats, S: Ints, D: Ints, borrowing: Any = None) -> Listed:
+    def _terms(self, X: Floats, S: Ints, D: Ints, interpolation: Any = None) -> ListedHinges:
         hinges = Hinges.on_pairs(S, D, THRESHOLD, THRESHOLD)
         shape: Literal["hinge", "squared"] = "hinge" if self.loss == "l1" else "squared"
-        return Listed(hinges, OwnWeights(X, hinges.pairs, borrowing), shape)
-
-    def iterate(self, problem: OnGraph, rng: np.random.Generator) -> Iterator[Step]:
-        return problem.steps(self.tol)
+        return ListedHinges(hinges, LocalDiagonalDistances(X, hinges.pairs, interpolation), shape)
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         assert isinstance(step.metric, LocalWeights)
@@ -165,7 +120,7 @@ So weights travel one edge a step, as labels do in label propagation. A distance
         reached = (
             f"{(np.abs(W - 1) > 1e-3).any(axis=1).sum():,} of {len(W):,} points have new weights"
         )
-        return violations(step, previous, "pairs", "Every point starts Euclidean", reached)
+        return explain_violations(step, previous, "pairs", "Every point starts Euclidean", reached)
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         problem, metric, rounds = step.problem, step.metric, min(step.iteration, MAX_ROUNDS)
@@ -185,9 +140,56 @@ So weights travel one edge a step, as labels do in label propagation. A distance
 
     def formula(self, step: Step) -> str:
         power = "^2" * (self.loss == "l2")
-        return summed(
+        return sum_formula(
             step, "F(W)",
             rf"{latex(self.strength)} \sum_{{i,j}} \big[y_{{ij}}(D_i(j) - 1)\big]_+{power}",
             r"\sum_{i,j} E_{ij} \|w_i - w_j\|^2",
             note=r"D_i(j) = \textstyle\sum_a w_{ia} (x_{ia} - x_{ja})^2",
         )  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OnGraph(Penalised):
+    graph: Graph
+
+
+LOSS = Knob(
+    "Loss", choices=(("l1", "L1: hinge"), ("l2", "L2: squared hinge")),
+    help="The squared hinge cares more about large misses, and is quicker to solve.",
+)  # fmt: skip
+STRENGTH = Knob(
+    "Weight of the labels λ", 1e-4, 100, valid=(1e-30, 1e30), log=True,
+    help="The labels' say against smoothness. Small values make neighbours agree.",
+)  # fmt: skip
+N_PARTNERS = Knob(
+    "Labelled partners", 1, 200, valid=(1, np.inf), log=True, advanced=True,
+    help="How many nearest labelled points each one is compared with. Auto takes all, as the paper "
+    "does, which works only if each class is a single blob.",
+)  # fmt: skip
+
+ISD.about = About(
+    id="isd",
+    name="ISD",
+    family=Family.LOCAL,
+    line="metrics spread like labels",
+    traits=Traits("labels, unlabelled rows", "local", "many rows", "yes", "no", "(T + edges) p"),
+    summary="Gives every point its own feature weights. Labelled points learn theirs from the "
+    "labels, and pass them along a graph to the unlabelled ones.",
+    source="Zhan, Li, Li and Zhou 2009",
+    risk="Mean loss per pair of labelled points",
+    update=r"""A labelled point $i$ wants its classmates below a distance of 1 and the other
+labelled points above it, under its own weights $w_i$. Every point wants weights like its
+neighbours' in the graph. A step follows the gradient, and cuts negative weights to 0:
+
+$$W \leftarrow \big[W - \eta\,\nabla F(W)\big]_+$$
+
+So weights travel one edge a step, as labels do in label propagation. A distance uses the
+**query's** weights, and its ellipses cannot turn.""",
+    departures="The objective and both losses agree with lecture slides on the method; the "
+    "paper's full text was not at hand. There a point is compared with all labelled points. "
+    "Classmates in a far part of the class then pull its weights to 0, just where they are "
+    "needed nearby, so we take only the nearest. That limit, and giving a new point the mean "
+    f"weights of its nearest training rows, are our own. {SHARED_SOLVER}",
+    showcase="crossed-stripes",
+    showcase_settings={"n": 160, "length": 14.0, "labeled_fraction": 0.25},
+)

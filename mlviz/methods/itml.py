@@ -1,5 +1,7 @@
 """Information-theoretic metric learning."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -7,16 +9,16 @@ from typing import Annotated, Any
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from mlviz.arrays import Floats
+from mlviz.arrays import Floats, Ints
 from mlviz.errors import InputError
+from mlviz.jit import kernel
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, MapLearner
 from mlviz.methods.effort import Effort
-from mlviz.methods.explanations import pair_histograms, summed
+from mlviz.methods.explanations import pair_histograms, sum_formula
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pairwise import BoundedPairs
-from mlviz.optim.bregman import project_pairs
 from mlviz.step import Pair, Phase, Step, Stop
 from mlviz.step.exhibits import Exhibit, Gaussians
 from mlviz.training import Training
@@ -24,26 +26,41 @@ from mlviz.words import change, counted, latex, number
 
 ROWS_FOR_PERCENTILES = 1000
 
-GAMMA = Knob(
-    "Cost of slack γ", 1e-3, 1e3, valid=(1e-12, 1e12), log=True,
-    help="What it costs to miss a pair's bound. Small values keep M near the prior.",
-)  # fmt: skip
-STEP_BY = Knob(
-    "One step is", choices=(("sweep", "A sweep over all pairs"), ("projection", "One pair")),
-    help="Both follow the same path. One pair at a time shows each stretch or squeeze.",
-)  # fmt: skip
-PRIOR = Knob(
-    "Prior", choices=(("identity", "Euclidean"), ("covariance", "Inverse covariance")),
-    help="The metric that ITML starts from and tries to stay close to.",
-)  # fmt: skip
-SIMILAR_PERCENTILE = Knob(
-    "Similar pairs below", 1, 99, valid=(0, 100), step=1, advanced=True,
-    help="The bound u on similar pairs, as a percentile of all squared distances under the prior.",
-)  # fmt: skip
-DISSIMILAR_PERCENTILE = Knob(
-    "Dissimilar pairs above", 1, 99, valid=(0, 100), step=1, advanced=True,
-    help="The bound ℓ on dissimilar pairs, as a percentile of the same distances.",
-)  # fmt: skip
+
+@kernel
+def project_pairs(
+    M: Floats, V: Floats, signs: Floats, slacks: Floats, duals: Floats, gamma: float, order: Ints
+) -> tuple[int, int]:
+    """Project M, `slacks` and `duals`, in place, on each constraint sign·(vᵀMv − slack) ≤ 0.
+
+    Returns how many projections moved M, and the constraint whose distance changed most.
+    """
+    p = len(M)
+    g = np.empty(p)
+    moved, strongest, largest = 0, order[0], 0.0
+    for c in order:
+        v, sign, squared = V[c], signs[c], 0.0
+        for a in range(p):  # g = Mv, and d² = vᵀMv
+            total = 0.0
+            for b in range(p):
+                total += M[a, b] * v[b]
+            g[a] = total
+            squared += v[a] * total
+        # The step that puts d² on its slack, but undoes no more than this pair's earlier steps.
+        alpha = min(duals[c], sign * gamma / (gamma + 1) * (1 / squared - 1 / slacks[c]))
+        if alpha == 0 or not squared > 0:
+            continue
+        stretch = 1 / (1 - sign * alpha * squared)  # the factor by which this pair's d² changes
+        for a in range(p):  # M ← M + β·MvvᵀM, with β = sign·α·stretch
+            weight = sign * alpha * stretch * g[a]
+            for b in range(p):
+                M[a, b] += weight * g[b]
+        slacks[c] = gamma * slacks[c] / (gamma + sign * alpha * slacks[c])
+        duals[c] -= alpha
+        moved += 1
+        if max(stretch, 1 / stretch) > largest:
+            strongest, largest = c, max(stretch, 1 / stretch)
+    return moved, strongest
 
 
 @dataclass(eq=False, repr=False)
@@ -66,39 +83,37 @@ class ITML(MapLearner):
     prior_matrix: Any = None
     random_state: Any = None
 
-    about = About(
-        id="itml",
-        name="ITML",
-        family=Family.CLASSIC,
-        line="meet the pairs, stay near a prior",
-        traits=Traits("pairs", "linear", "many rows", "yes", "no", "p² a pair"),
-        summary="Stays as close to a prior metric as it can, while bringing similar pairs below "
-        "one distance and dissimilar pairs above another.",
-        source="Davis, Kulis, Jain, Sra and Dhillon 2007",
-        risk="Mean cost of the missed bounds",
-        update=r"""A **projection** takes one pair, with difference $v$, and stretches or squeezes
-space along one direction until the pair meets its bound $\xi$, which gives way a little too:
+    def iterate(self, problem: BoundedPairs, rng: np.random.Generator) -> Iterator[Step]:
+        """From the prior, sweep over the pairs in random order and project M on each one."""
+        pairs = np.vstack([problem.S, problem.D])
+        V = problem.X[pairs[:, 0]] - problem.X[pairs[:, 1]]
+        signs = np.r_[np.ones(len(problem.S)), -np.ones(len(problem.D))]
+        bounds = np.where(signs > 0, problem.upper, problem.lower)
+        M, slacks, duals = problem.prior.copy(), bounds.copy(), np.zeros(len(pairs))
+        step = Step(problem, Mahalanobis(M), bound=0.0)
+        yield step
+        singly = self.step_by == "projection"
+        while True:
+            sweep = rng.permutation(len(pairs))
+            for order in sweep.reshape(-1, 1) if singly else [sweep]:
+                moved, c = project_pairs(M, V, signs, slacks, duals, problem.gamma, order)
+                step = Step(
+                    problem,
+                    Mahalanobis(M),
+                    bound=-problem.log_det_ratio(M) - problem.gamma * np.log(slacks / bounds).sum(),
+                    focus=Pair(int(pairs[c, 0]), int(pairs[c, 1]), bool(signs[c] > 0)),
+                    facts={"moved": moved},
+                    phases=(Phase("pick a pair", step.metric),) if singly else (),
+                )
+                yield (
+                    replace(step, stop=self._stop_reason(step)) if order[-1] == sweep[-1] else step
+                )
 
-$$\alpha = \min\Big(\lambda,\; \delta \tfrac{\gamma}{\gamma + 1}
-\big(\tfrac{1}{d^2} - \tfrac{1}{\xi}\big)\Big), \qquad
-M \leftarrow M + \tfrac{\delta\alpha}{1 - \delta\alpha d^2}\, M v v^\top M$$
-
-Here $\delta$ is $+1$ for a similar pair and $-1$ for a dissimilar one, and $\lambda$ remembers
-the pair's earlier corrections. A **sweep** visits every pair once.
-
-There is another reading. Each $M$ stands for the Gaussian with covariance $M^{-1}$, and the
-divergence is twice the KL divergence from the prior's Gaussian to the learned one. The menu above
-the matrix draws both.""",
-        departures=r"The factor γ/(γ + 1) makes the projection exact for every γ; it is often "
-        "printed in a form that is right only at γ = 1. We shuffle the pairs before each sweep. "
-        "The certificate rises at every step, but the objective need not fall.",
-        showcase="stripes",
-        showcase_settings={"length": 22.0, "rotation": 135.0},
-    )
-
-    @property
-    def effort(self) -> Effort:  # type: ignore[override]
-        return Effort(steps=12) if self.step_by == "sweep" else Effort(self.max_iter, cube=0.06)
+    def _stop_reason(self, step: Step) -> Stop | None:
+        assert step.gap is not None
+        if not np.isfinite(step.gap):
+            return Stop.DIVERGED
+        return Stop.CONVERGED if step.gap <= self.tol * step.objective + 1e-12 else None
 
     def pose(self, training: Training) -> BoundedPairs:
         X, (S, D) = training.X, training.pairs(self.n_pairs)
@@ -120,6 +135,10 @@ the matrix draws both.""",
         if upper > lower:
             training.notes.append("Similar pairs are allowed to be farther than dissimilar ones.")
         return BoundedPairs(X, training.y, S, D, prior, float(self.gamma), upper, lower)
+
+    @property
+    def effort(self) -> Effort:  # type: ignore[override]
+        return Effort(steps=12) if self.step_by == "sweep" else Effort(self.max_iter, cube=0.06)
 
     def _prior(self, X: Floats) -> Floats:
         identity = np.eye(X.shape[1])
@@ -154,35 +173,6 @@ the matrix draws both.""",
         levels = [self.similar_percentile, self.dissimilar_percentile]
         upper, lower = np.percentile(squared[squared > 1e-24 * squared.max()], levels)
         return float(upper), float(lower)
-
-    def iterate(self, problem: BoundedPairs, rng: np.random.Generator) -> Iterator[Step]:
-        pairs = np.vstack([problem.S, problem.D])
-        V = problem.X[pairs[:, 0]] - problem.X[pairs[:, 1]]
-        signs = np.r_[np.ones(len(problem.S)), -np.ones(len(problem.D))]
-        wanted = np.where(signs > 0, problem.upper, problem.lower)
-        M, slacks, duals = problem.prior.copy(), wanted.copy(), np.zeros(len(pairs))
-        step = Step(problem, Mahalanobis(M), bound=0.0)
-        yield step
-        while True:
-            sweep = rng.permutation(len(pairs))
-            singly = self.step_by == "projection"
-            for order in sweep.reshape(-1, 1) if singly else [sweep]:
-                moved, c = project_pairs(M, V, signs, slacks, duals, problem.gamma, order)
-                step = Step(
-                    problem,
-                    Mahalanobis(M),
-                    bound=-problem.log_det_ratio(M) - problem.gamma * np.log(slacks / wanted).sum(),
-                    focus=Pair(int(pairs[c, 0]), int(pairs[c, 1]), bool(signs[c] > 0)),
-                    facts={"moved": moved},
-                    phases=(Phase("pick a pair", step.metric),) if singly else (),
-                )
-                yield replace(step, stop=self._verdict(step)) if order[-1] == sweep[-1] else step
-
-    def _verdict(self, step: Step) -> Stop | None:
-        assert step.gap is not None
-        if not np.isfinite(step.gap):
-            return Stop.DIVERGED
-        return Stop.CONVERGED if step.gap <= self.tol * step.objective + 1e-12 else None
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         problem = step.problem
@@ -241,7 +231,7 @@ the matrix draws both.""",
             r"t_c = \max(1,\, d^2_M / u) \text{ if similar}, \quad "
             r"t_c = \min(1,\, d^2_M / \ell) \text{ if dissimilar}"
         )
-        return summed(step, "F(M)", divergence, slack, note=note)
+        return sum_formula(step, "F(M)", divergence, slack, note=note)
 
 
 def _describe(step: Step, metric: Any) -> tuple[str, float]:
@@ -252,3 +242,55 @@ def _describe(step: Step, metric: Any) -> tuple[str, float]:
     if pair.similar:
         return f"A similar pair (wanted: d² ≤ {number(problem.upper, 3)})", squared
     return f"A dissimilar pair (wanted: d² ≥ {number(problem.lower, 3)})", squared
+
+
+GAMMA = Knob(
+    "Cost of slack γ", 1e-3, 1e3, valid=(1e-12, 1e12), log=True,
+    help="What it costs to miss a pair's bound. Small values keep M near the prior.",
+)  # fmt: skip
+STEP_BY = Knob(
+    "One step is", choices=(("sweep", "A sweep over all pairs"), ("projection", "One pair")),
+    help="Both follow the same path. One pair at a time shows each stretch or squeeze.",
+)  # fmt: skip
+PRIOR = Knob(
+    "Prior", choices=(("identity", "Euclidean"), ("covariance", "Inverse covariance")),
+    help="The metric that ITML starts from and tries to stay close to.",
+)  # fmt: skip
+SIMILAR_PERCENTILE = Knob(
+    "Similar pairs below", 1, 99, valid=(0, 100), step=1, advanced=True,
+    help="The bound u on similar pairs, as a percentile of all squared distances under the prior.",
+)  # fmt: skip
+DISSIMILAR_PERCENTILE = Knob(
+    "Dissimilar pairs above", 1, 99, valid=(0, 100), step=1, advanced=True,
+    help="The bound ℓ on dissimilar pairs, as a percentile of the same distances.",
+)  # fmt: skip
+
+ITML.about = About(
+    id="itml",
+    name="ITML",
+    family=Family.CLASSIC,
+    line="meet the pairs, stay near a prior",
+    traits=Traits("pairs", "linear", "many rows", "yes", "no", "p² a pair"),
+    summary="Stays as close to a prior metric as it can, while bringing similar pairs below "
+    "one distance and dissimilar pairs above another.",
+    source="Davis, Kulis, Jain, Sra and Dhillon 2007",
+    risk="Mean cost of the missed bounds",
+    update=r"""A **projection** takes one pair, with difference $v$, and stretches or squeezes
+space along one direction until the pair meets its bound $\xi$, which gives way a little too:
+
+$$\alpha = \min\Big(\lambda,\; \delta \tfrac{\gamma}{\gamma + 1}
+\big(\tfrac{1}{d^2} - \tfrac{1}{\xi}\big)\Big), \qquad
+M \leftarrow M + \tfrac{\delta\alpha}{1 - \delta\alpha d^2}\, M v v^\top M$$
+
+Here $\delta$ is $+1$ for a similar pair and $-1$ for a dissimilar one, and $\lambda$ remembers
+the pair's earlier corrections. A **sweep** visits every pair once.
+
+There is another reading. Each $M$ stands for the Gaussian with covariance $M^{-1}$, and the
+divergence is twice the KL divergence from the prior's Gaussian to the learned one. The menu above
+the matrix draws both.""",
+    departures=r"The factor γ/(γ + 1) makes the projection exact for every γ; it is often "
+    "printed in a form that is right only at γ = 1. We shuffle the pairs before each sweep. "
+    "The certificate rises at every step, but the objective need not fall.",
+    showcase="stripes",
+    showcase_settings={"length": 22.0, "rotation": 135.0},
+)

@@ -1,5 +1,7 @@
 """The KPCA trick: any linear method becomes nonlinear by running on kernel coordinates."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +17,6 @@ from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import Classifier, Embedder, Learner
-from mlviz.methods.effort import Effort
 from mlviz.metrics import Warped, unwarp
 from mlviz.metrics.neighbors import squared_table
 from mlviz.step import Margin, Measure, Phase, Problem, Step
@@ -23,46 +24,6 @@ from mlviz.step.exhibits import IN_SPACE, Exhibit
 from mlviz.training import Training
 
 MAX_LANDMARKS = 1000
-
-KERNEL = Knob(
-    "Kernel trick",
-    help="Run the method on the principal components of a Gaussian kernel. The metric is linear "
-    "there, and so curved here.",
-)
-WIDTH = Knob(
-    "Kernel width σ", 0.05, 10, valid=(1e-6, 1e6), log=True, only_if=("kernel", True),
-    help="As a multiple of the median distance between rows. A narrow kernel bends space more.",
-)  # fmt: skip
-COMPONENTS = Knob(
-    "Kernel components", 2, 100, valid=(1, MAX_LANDMARKS), log=True, only_if=("kernel", True),
-    advanced=True, help="How many kernel coordinates the method sees, at most.",
-)  # fmt: skip
-
-ABOUT = About(
-    id="kernel",
-    name="Kernel trick",
-    family=Family.NONLINEAR,
-    line="a switch on any linear method",
-    traits=Traits(
-        "as the method",
-        "nonlinear",
-        "small data",
-        "as the method",
-        "optional",
-        "the method's, after n³",
-    ),
-    summary="Gives each point new coordinates that say how near it is to the training rows, and "
-    "runs a linear method on those.",
-    source="Chatpatanasiri, Korsrilabutr, Tangchanachaianan and Kijsirikul 2010",
-    risk="",
-    update=r"""The kernel $K_{ij} = e^{-\|x_i - x_j\|^2 / 2\sigma^2}$ is centred and decomposed
-once. Its top principal components are the new coordinates. The method, its steps and its
-certificate are unchanged, and $M$ is the matrix of those coordinates.""",
-    departures="The number of components, and one common factor that gives them a mean variance of "
-    f"1, are our choices. Above {MAX_LANDMARKS:,} rows the kernel is built on a sample.",
-    showcase="rings",
-    showcase_settings={"n": 100, "inner_radius": 8.0, "kernel": True},
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +39,7 @@ class KernelMap:
     nbytes = 0  # it belongs to the run
 
     @classmethod
-    def fit(cls, training: Training, width: float, count: int) -> "KernelMap":
+    def fit(cls, training: Training, width: float, count: int) -> KernelMap:
         X = training.X
         if X.shape[0] > MAX_LANDMARKS:
             X = X[training.rng.choice(X.shape[0], MAX_LANDMARKS, replace=False)]
@@ -113,6 +74,91 @@ class KernelMap:
             squared = np.maximum(squared_table(X[b], self.landmarks), 0)
             Z[b] = (np.exp(-squared / (2 * self.sigma**2)) - self.means) @ self.P
         return Z
+
+
+def _forwarded(name: str) -> Any:
+    return property(lambda self: getattr(self.estimator, name))
+
+
+@dataclass(eq=False, repr=False)
+class Kernelized(Embedder):
+    """`estimator`, run on the top principal components of a Gaussian kernel. Setup costs O(n³).
+
+    The limit on iterations and the seed are those of `estimator`.
+    """
+
+    estimator: Learner
+    kernel_width: Annotated[float, WIDTH] = 1.0
+    kernel_components: Annotated[int, COMPONENTS] = 20
+
+    full_matrix = False
+    max_iter, random_state, effort = map(_forwarded, ("max_iter", "random_state", "effort"))
+    uses_unlabeled, needs_labels = map(_forwarded, ("uses_unlabeled", "needs_labels"))
+
+    def iterate(self, problem: tuple[Any, KernelMap], rng: np.random.Generator) -> Iterator[Step]:
+        return warped(self.estimator.iterate(problem[0], rng), problem[1])
+
+    def pose(self, training: Training) -> tuple[Any, KernelMap]:
+        warp = KernelMap.fit(training, self.kernel_width, self.kernel_components)
+        inside = replace(training, X=warp(training.X), feature_names=warp.names, notes=[])
+        problem = self.estimator.pose(inside)
+        training.notes += [f"On the kernel's coordinates: {note}" for note in inside.notes]
+        return problem, warp
+
+    @property
+    def about(self) -> About:  # type: ignore[override]
+        return getattr(self.estimator, "about", ABOUT)
+
+    @property
+    def needs_supervision(self) -> bool:  # type: ignore[override]
+        return getattr(self.estimator, "needs_supervision", True)
+
+    def check_settings(self) -> None:
+        if isinstance(self.estimator, Kernelized) or not (
+            isinstance(self.estimator, Learner) and self.estimator.about.linear
+        ):
+            raise InputError("Kernelized needs one of mlviz's linear methods, such as LMNN().")
+        self.estimator.check_settings()
+        super().check_settings()
+
+    def _classifies(self) -> bool:
+        return isinstance(self.estimator, Classifier)
+
+    # It is a classifier exactly if its estimator is one.
+    predict = available_if(_classifies)(Classifier.predict)
+    decision_function = available_if(_classifies)(Classifier.decision_function)
+    score = available_if(_classifies)(Classifier.score)
+
+    @property
+    def classes_(self) -> Any:
+        if not self._classifies():
+            raise AttributeError(f"{self.about.name} is not a classifier, and has no classes_.")
+        check_is_fitted(self, "metric_")
+        return self._classes
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if self._classifies():
+            own = get_tags(self.estimator)
+            tags.estimator_type, tags.classifier_tags = own.estimator_type, own.classifier_tags
+        return tags
+
+    def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
+        sentence = self.estimator.explain(
+            unwarped(step), previous and unwarped(previous), _names(step)
+        )
+        return sentence if previous else f"On {len(_names(step))} kernel coordinates. {sentence}"
+
+    def explain_phase(self, phase: Phase, step: Step, names: Sequence[str]) -> str:
+        inner = Phase(phase.name, unwarp(phase.metric))
+        return self.estimator.explain_phase(inner, unwarped(step), _names(step))
+
+    def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
+        shown = self.estimator.exhibits(unwarped(step), _names(step))
+        return [exhibit for exhibit in shown if not isinstance(exhibit, IN_SPACE)]
+
+    def formula(self, step: Step) -> str:
+        return self.estimator.formula(unwarped(step))
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,105 +218,47 @@ def unwarped(step: Step) -> Step:
     return step.inner if isinstance(step, _WarpedStep) else step
 
 
-@dataclass(eq=False, repr=False)
-class Kernelized(Embedder):
-    """`estimator`, run on the top principal components of a Gaussian kernel. Setup costs O(n³).
-
-    The limit on iterations and the seed are those of `estimator`.
-    """
-
-    estimator: Learner
-    kernel_width: Annotated[float, WIDTH] = 1.0
-    kernel_components: Annotated[int, COMPONENTS] = 20
-
-    full_matrix = False
-
-    @property
-    def about(self) -> About:  # type: ignore[override]
-        return getattr(self.estimator, "about", ABOUT)
-
-    @property
-    def max_iter(self) -> int:  # type: ignore[override]
-        return self.estimator.max_iter
-
-    @property
-    def random_state(self) -> Any:
-        return self.estimator.random_state
-
-    @property
-    def uses_unlabeled(self) -> bool:  # type: ignore[override]
-        return self.estimator.uses_unlabeled
-
-    @property
-    def needs_supervision(self) -> bool:  # type: ignore[override]
-        return getattr(self.estimator, "needs_supervision", True)
-
-    @property
-    def needs_labels(self) -> bool:  # type: ignore[override]
-        return self.estimator.needs_labels
-
-    @property
-    def effort(self) -> Effort:  # type: ignore[override]
-        return self.estimator.effort
-
-    def check_settings(self) -> None:
-        if isinstance(self.estimator, Kernelized) or not (
-            isinstance(self.estimator, Learner) and self.estimator.about.linear
-        ):
-            raise InputError("Kernelized needs one of mlviz's linear methods, such as LMNN().")
-        self.estimator.check_settings()
-        super().check_settings()
-
-    def _classifies(self) -> bool:
-        return isinstance(self.estimator, Classifier)
-
-    # It is a classifier exactly if its estimator is one.
-    predict = available_if(_classifies)(Classifier.predict)
-    decision_function = available_if(_classifies)(Classifier.decision_function)
-    score = available_if(_classifies)(Classifier.score)
-
-    @property
-    def classes_(self) -> Any:
-        if not self._classifies():
-            raise AttributeError(f"{self.about.name} is not a classifier, and has no classes_.")
-        check_is_fitted(self, "metric_")
-        return self._classes
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        if self._classifies():
-            own = get_tags(self.estimator)
-            tags.estimator_type, tags.classifier_tags = own.estimator_type, own.classifier_tags
-        return tags
-
-    def pose(self, training: Training) -> tuple[Any, KernelMap]:
-        warp = KernelMap.fit(training, self.kernel_width, self.kernel_components)
-        inside = replace(training, X=warp(training.X), feature_names=warp.names, notes=[])
-        problem = self.estimator.pose(inside)
-        training.notes += [f"On the kernel's coordinates: {note}" for note in inside.notes]
-        return problem, warp
-
-    def iterate(self, problem: tuple[Any, KernelMap], rng: np.random.Generator) -> Iterator[Step]:
-        return warped(self.estimator.iterate(problem[0], rng), problem[1])
-
-    def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
-        sentence = self.estimator.explain(
-            unwarped(step), previous and unwarped(previous), _names(step)
-        )
-        return sentence if previous else f"On {len(_names(step))} kernel coordinates. {sentence}"
-
-    def explain_phase(self, phase: Phase, step: Step, names: Sequence[str]) -> str:
-        inner = Phase(phase.name, unwarp(phase.metric))
-        return self.estimator.explain_phase(inner, unwarped(step), _names(step))
-
-    def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
-        shown = self.estimator.exhibits(unwarped(step), _names(step))
-        return [exhibit for exhibit in shown if not isinstance(exhibit, IN_SPACE)]
-
-    def formula(self, step: Step) -> str:
-        return self.estimator.formula(unwarped(step))
-
-
 def _names(step: Step) -> list[str]:
     assert isinstance(step.problem, InKernelSpace)
     return step.problem.warp.names
+
+
+KERNEL = Knob(
+    "Kernel trick",
+    help="Run the method on the principal components of a Gaussian kernel. The metric is linear "
+    "there, and so curved here.",
+)
+WIDTH = Knob(
+    "Kernel width σ", 0.05, 10, valid=(1e-6, 1e6), log=True, only_if=("kernel", True),
+    help="As a multiple of the median distance between rows. A narrow kernel bends space more.",
+)  # fmt: skip
+COMPONENTS = Knob(
+    "Kernel components", 2, 100, valid=(1, MAX_LANDMARKS), log=True, only_if=("kernel", True),
+    advanced=True, help="How many kernel coordinates the method sees, at most.",
+)  # fmt: skip
+
+ABOUT = About(
+    id="kernel",
+    name="Kernel trick",
+    family=Family.NONLINEAR,
+    line="a switch on any linear method",
+    traits=Traits(
+        "as the method",
+        "nonlinear",
+        "small data",
+        "as the method",
+        "optional",
+        "the method's, after n³",
+    ),
+    summary="Gives each point new coordinates that say how near it is to the training rows, and "
+    "runs a linear method on those.",
+    source="Chatpatanasiri, Korsrilabutr, Tangchanachaianan and Kijsirikul 2010",
+    risk="",
+    update=r"""The kernel $K_{ij} = e^{-\|x_i - x_j\|^2 / 2\sigma^2}$ is centred and decomposed
+once. Its top principal components are the new coordinates. The method, its steps and its
+certificate are unchanged, and $M$ is the matrix of those coordinates.""",
+    departures="The number of components, and one common factor that gives them a mean variance of "
+    f"1, are our choices. Above {MAX_LANDMARKS:,} rows the kernel is built on a sample.",
+    showcase="rings",
+    showcase_settings={"n": 100, "inner_radius": 8.0, "kernel": True},
+)

@@ -1,5 +1,7 @@
 """Maximally collapsing metric learning."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -11,11 +13,11 @@ from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
 from mlviz.methods.effort import Effort
 from mlviz.metrics import Mahalanobis
-from mlviz.objectives.penalised import even_start
+from mlviz.objectives.penalised import scaled_identity
 from mlviz.objectives.soft_neighbors import Collapse
 from mlviz.optim.minimise import Objective, minimise
 from mlviz.optim.projections import project_psd
-from mlviz.optim.rounded_hinge import Cone
+from mlviz.optim.smoothed_hinge import Cone
 from mlviz.step import Phase, Step
 from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
@@ -32,9 +34,9 @@ class _Divergence(Objective):
         return self.problem.score(self.Z, self.Z @ z)
 
     def value_and_gradient(self, z: Floats) -> tuple[float, Floats]:
-        forces = np.zeros_like(self.Z)
-        value = self.problem.score(self.Z, self.Z @ z, forces)
-        G = self.Z.T @ forces
+        row_gradients = np.zeros_like(self.Z)
+        value = self.problem.score(self.Z, self.Z @ z, row_gradients)
+        G = self.Z.T @ row_gradients
         return value, (G + G.T) / 2
 
     def prox(self, V: Floats, eta: float) -> Floats:
@@ -51,39 +53,16 @@ class MCML(MapLearner):
 
     needs_labels = True
     effort = Effort(pair=60.0)
-    about = About(
-        id="mcml",
-        name="MCML",
-        family=Family.MAHALANOBIS,
-        line="collapse each class to a point",
-        traits=Traits("labels", "linear", "small data", "yes", "no", "n²p + p³"),
-        summary="Tries to collapse each class to a single point, far from the others. It is NCA's "
-        "convex relative.",
-        source="Globerson and Roweis 2005",
-        risk="Mean KL divergence from the ideal picks",
-        update=r"""As in NCA, point $i$ picks $j$ with a chance $P_{ij}$ in proportion to
-$e^{-d^2}$. If its class were one point, it would pick each classmate with the same chance
-$Q_{ij}$. Each step moves $P$ towards $Q$, and cuts negative eigenvalues to 0:
-
-$$M \leftarrow \Pi\Big(M - \frac{\eta}{n} \sum_{i,j} (Q_{ij} - P_{ij})\,
-(x_i - x_j)(x_i - x_j)^\top\Big)$$
-
-It suits classes that are single blobs: far classmates count as much as near ones.""",
-        departures="The objective agrees with van der Maaten's toolbox; the paper was not at hand. "
-        "The solver is ours: it adds momentum, and steps and projects in whitened coordinates.",
-        showcase="blobs",
-        showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0},
-    )
-
-    def pose(self, training: Training) -> Collapse:
-        return Collapse(training.X, training.labels("MCML"), len(training.X))
 
     def iterate(self, problem: Collapse, rng: np.random.Generator) -> Iterator[Step]:
-        space, start = Cone.evening(covariance(problem.X)), even_start(problem.X)
+        space, start = Cone.preconditioned(covariance(problem.X)), scaled_identity(problem.X)
         yield Step(problem, Mahalanobis(start))
         for N, V, _, stop in minimise(_Divergence(problem, space), space.variable(start), self.tol):
             phases = (Phase("gradient", Mahalanobis(space.parameters(V))),)
             yield Step(problem, Mahalanobis(space.parameters(N)), phases=phases, stop=stop)
+
+    def pose(self, training: Training) -> Collapse:
+        return Collapse(training.X, training.labels("MCML"), len(training.X))
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         if previous is None:
@@ -105,3 +84,28 @@ It suits classes that are single blobs: far classmates count as much as near one
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         assert isinstance(step.problem, Collapse) and isinstance(step.metric, Mahalanobis)
         return [step.problem.chart(step.metric)]
+
+
+MCML.about = About(
+    id="mcml",
+    name="MCML",
+    family=Family.MAHALANOBIS,
+    line="collapse each class to a point",
+    traits=Traits("labels", "linear", "small data", "yes", "no", "n²p + p³"),
+    summary="Tries to collapse each class to a single point, far from the others. It is NCA's "
+    "convex relative.",
+    source="Globerson and Roweis 2005",
+    risk="Mean KL divergence from the ideal picks",
+    update=r"""As in NCA, point $i$ picks $j$ with a chance $P_{ij}$ in proportion to
+$e^{-d^2}$. If its class were one point, it would pick each classmate with the same chance
+$Q_{ij}$. Each step moves $P$ towards $Q$, and cuts negative eigenvalues to 0:
+
+$$M \leftarrow \Pi\Big(M - \frac{\eta}{n} \sum_{i,j} (Q_{ij} - P_{ij})\,
+(x_i - x_j)(x_i - x_j)^\top\Big)$$
+
+It suits classes that are single blobs: far classmates count as much as near ones.""",
+    departures="The objective agrees with van der Maaten's toolbox; the paper was not at hand. "
+    "The solver is ours: it adds momentum, and steps and projects in whitened coordinates.",
+    showcase="blobs",
+    showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0},
+)

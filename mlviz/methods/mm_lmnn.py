@@ -1,5 +1,7 @@
 """LMNN with multiple metrics: one matrix for each cluster."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -11,24 +13,15 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
 from mlviz.methods.effort import SEVERAL_MATRICES
-from mlviz.methods.explanations import SHARED_SOLVER, summed, violations
+from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.lmnn import MU
-from mlviz.objectives.margins import Margins
+from mlviz.objectives.margins import MarginConstraints
 from mlviz.objectives.mixtures import SECOND, local_margins
 from mlviz.objectives.penalised import Penalised
 from mlviz.optim.clustering import k_means
 from mlviz.step import Step
 from mlviz.training import Training
 from mlviz.words import counted
-
-CLUSTERING = Knob(
-    "One matrix for each", choices=(("class", "Class"), ("k-means", "k-means cluster")),
-    help="How the training rows are divided among the matrices, once, before learning.",
-)  # fmt: skip
-N_CLUSTERS = Knob(
-    "Clusters", 1, 20, valid=(1, 1000), only_if=("clustering", "k-means"),
-    help="More clusters fit more closely, and overfit sooner. One cluster is LMNN.",
-)  # fmt: skip
 
 
 @dataclass(eq=False, repr=False)
@@ -48,27 +41,9 @@ class MMLMNN(Learner):
     random_state: Any = None
 
     effort = SEVERAL_MATRICES
-    about = About(
-        id="mm-lmnn",
-        name="MM-LMNN",
-        family=Family.LOCAL,
-        line="one ellipse for each cluster",
-        traits=Traits("labels", "local", "small data", "yes", "no", "np² + Tp + p³ a cluster"),
-        summary="Gives each cluster of training points its own matrix, and learns them all "
-        "together, so that their distances can be compared.",
-        source="Weinberger and Saul 2009",
-        risk="Margin violations per target pair",
-        update=r"""The distance from any point to a training point $j$ uses the matrix of **$j$'s
-cluster**, so a new point needs no cluster of its own. Each step moves every matrix against its
-gradient, and cuts its negative eigenvalues to 0:
 
-$$M_c \leftarrow \Pi\big(M_c - \eta\,\nabla_c F\big)$$
-
-The distance from $i$ to $j$ is not that from $j$ to $i$, and no single map shows it.""",
-        departures=f"The objective is the paper's. {SHARED_SOLVER}",
-        showcase="crossed-stripes",
-        showcase_settings={"length": 14.0, "clustering": "k-means", "tol": 0.01},
-    )
+    def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
+        return problem.steps(self.tol)  # M_c ← Π(M_c − η∇F) for each cluster c
 
     def pose(self, training: Training) -> Penalised:
         X, clusters = training.X, training.y
@@ -81,21 +56,50 @@ The distance from $i$ to $j$ is not that from $j$ to $i$, and no single map show
                 training.notes.append("There are no classes, so k-means chose the clusters.")
             clusters = k_means(X, self.n_clusters, training.rng, tries=4).labels
         numbers = np.unique(np.asarray(clusters), return_inverse=True)[1]
-        margins = Margins.of(training, self.n_neighbors, None)
+        margins = MarginConstraints.of(training, self.n_neighbors, None)
         shares = np.eye(numbers.max() + 1)[numbers]
         return local_margins(margins, training.y, shares, SECOND, pull=1 - self.mu, push=self.mu)
-
-    def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
-        return problem.steps(self.tol)
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         assert isinstance(step.problem, Penalised)
         start = f"The Euclidean distance in {counted(len(step.problem.start), 'cluster')}"
-        return violations(step, previous, "triplets", start)
+        return explain_violations(step, previous, "triplets", start)
 
     def formula(self, step: Step) -> str:
-        return summed(
+        return sum_formula(
             step, "F", rf"{self.mu:.4g} \sum_{{i,j,l}} \big[1 + e(i, j) - e(i, l)\big]_+",
             rf"{1 - self.mu:.4g} \sum_{{i,j}} e(i, j)",
             note=r"e(i, j) = (x_i - x_j)^\top M_{c(j)} (x_i - x_j)",
         )  # fmt: skip
+
+
+CLUSTERING = Knob(
+    "One matrix for each", choices=(("class", "Class"), ("k-means", "k-means cluster")),
+    help="How the training rows are divided among the matrices, once, before learning.",
+)  # fmt: skip
+N_CLUSTERS = Knob(
+    "Clusters", 1, 20, valid=(1, 1000), only_if=("clustering", "k-means"),
+    help="More clusters fit more closely, and overfit sooner. One cluster is LMNN.",
+)  # fmt: skip
+
+MMLMNN.about = About(
+    id="mm-lmnn",
+    name="MM-LMNN",
+    family=Family.LOCAL,
+    line="one ellipse for each cluster",
+    traits=Traits("labels", "local", "small data", "yes", "no", "np² + Tp + p³ a cluster"),
+    summary="Gives each cluster of training points its own matrix, and learns them all "
+    "together, so that their distances can be compared.",
+    source="Weinberger and Saul 2009",
+    risk="Margin violations per target pair",
+    update=r"""The distance from any point to a training point $j$ uses the matrix of **$j$'s
+cluster**, so a new point needs no cluster of its own. Each step moves every matrix against its
+gradient, and cuts its negative eigenvalues to 0:
+
+$$M_c \leftarrow \Pi\big(M_c - \eta\,\nabla_c F\big)$$
+
+The distance from $i$ to $j$ is not that from $j$ to $i$, and no single map shows it.""",
+    departures=f"The objective is the paper's. {SHARED_SOLVER}",
+    showcase="crossed-stripes",
+    showcase_settings={"length": 14.0, "clustering": "k-means", "tol": 0.01},
+)

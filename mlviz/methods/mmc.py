@@ -1,5 +1,7 @@
 """Xing's metric learning for clustering."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,16 +27,6 @@ RIDGE = 1e-6  # the cost given to a direction that similar pairs leave free
 PATIENCE = 100  # steps without progress, after which the ascent has settled
 TINY = 1e-12  # keeps a distance that is divided by away from zero, relative to the mean
 
-PAIRS = replace(
-    N_PAIRS,
-    help="How many similar and how many dissimilar pairs are drawn from the labels. Auto is the "
-    "larger of 20 × classes² and 20 × features, at most 5,000.",
-)
-DIAGONAL = Knob(
-    "Diagonal only",
-    help="Learn one weight for each feature. The ellipse can stretch, but it cannot turn.",
-)
-
 
 @dataclass(eq=False, repr=False)
 class MMC(MapLearner):
@@ -51,60 +43,8 @@ class MMC(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
-    about = About(
-        id="mmc",
-        name="MMC",
-        family=Family.CLASSIC,
-        line="spread dissimilar pairs on a budget",
-        traits=Traits("pairs", "linear", "many rows", "yes", "no", "np² + Tp + p³"),
-        summary="Spreads dissimilar pairs as far as it can, on a fixed budget for the distances "
-        "between similar pairs.",
-        source="Xing, Ng, Jordan and Russell 2002",
-        risk="Mean d² of similar pairs ÷ that of dissimilar pairs",
-        update=r"""Each step moves $M$ up the gradient of the spread, then to the nearest matrix
-that has no negative eigenvalue and uses exactly the budget:
-
-$$M \leftarrow \Pi\big(M + \eta\,\nabla g(M)\big)$$
-
-The diagonal form multiplies each weight by its gain in spread over its cost on the similar
-pairs.""",
-        departures="The objectives are the paper's; the solvers are ours. The paper alternates two "
-        "projections, and uses Newton's method for the diagonal form. We project exactly, in "
-        "coordinates whitened by the similar pairs. MMC has no loss term, so the risk curve shows "
-        "a ratio of distances. The optimum often has rank one, which suits clustering better than "
-        "kNN with many classes.",
-        showcase="blobs",
-        showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0},
-    )
-
-    def pose(self, training: Training) -> PairProblem:
-        # Few similar pairs leave some direction short by chance, and the optimum would take it.
-        X = training.X
-        S, D = training.both_pairs(self.n_pairs, "MMC", fewest=20 * X.shape[1])
-        if self._has_free_direction(X, S, D):
-            training.notes.append(
-                "The similar pairs do not differ in some direction, so spreading along it is free "
-                "and the problem can be unbounded. A small ridge keeps M finite."
-            )
-        return (DiagonalSpread if self.diagonal else Spread)(X, training.y, S, D)
-
-    def iterate(self, problem: PairProblem, rng: np.random.Generator) -> Iterator[Step]:
-        steps = self._reweigh(problem) if self.diagonal else self._ascend(problem)
-        if not self._has_free_direction(problem.X, problem.S, problem.D):
-            return steps
-        # The certificate is then about the problem with the ridge, not the stated one.
-        return (
-            replace(s, bound=None, stop=Stop.SETTLED if s.stop is Stop.CONVERGED else s.stop)
-            for s in steps
-        )
-
-    def _has_free_direction(self, X: Floats, S: Ints, D: Ints) -> bool:
-        if self.diagonal:
-            return bool((~_squares(X, S).any(axis=0) & _squares(X, D).any(axis=0)).any())
-        return whiten(X, S, RIDGE).n_free > 0
-
     def _ascend(self, problem: PairProblem) -> Iterator[Step]:
-        """Projected gradient ascent. After whitening, the budget reads tr N = 1."""
+        """N ← Π(N + η∇g), where N is M in whitened coordinates. There, Σ_S d² is tr N."""
         whitening = whiten(problem.X, problem.S, RIDGE)
         Z, D = whitening.Z, problem.D
         N = whitening.identity() / np.trace(whitening.identity())
@@ -113,9 +53,9 @@ pairs.""",
         phases: tuple[Phase, ...] = ()
         recent: deque[float] = deque(maxlen=PATIENCE)
         while True:
-            spread = np.sqrt(squared).sum()
+            spread = np.sqrt(squared).sum()  # g = Σ_D d, whose gradient G is Σ_D vvᵀ/2d
             G = scatter(Z, D, 0.5 / np.sqrt(np.maximum(squared, TINY * squared.mean())))
-            bound = min(bound, np.linalg.eigvalsh(G)[-1] + spread / 2)
+            bound = min(bound, np.linalg.eigvalsh(G)[-1] + spread / 2)  # as g is concave
             recent.append(spread)
             stop = Stop.CONVERGED if bound - spread <= self.tol * spread else None
             # Where M lays two dissimilar points on each other, the certificate closes very slowly.
@@ -125,9 +65,9 @@ pairs.""",
             yield replace(step, stop=stop)
 
             eta = min(1.5 * eta, 1e100) or self.step_size * np.linalg.norm(N) / np.linalg.norm(G)
-            for _ in range(MAX_HALVINGS):
+            for _ in range(MAX_HALVINGS):  # until g rises enough
                 V = N + eta * G
-                candidate, rank = project_unit_trace(V)
+                candidate, rank = project_unit_trace(V)  # the nearest PSD matrix of trace 1
                 squared, move = squared_distances(Z, candidate, D), candidate - N
                 model = spread + np.vdot(G, move) - np.vdot(move, move) / (2 * eta)
                 if np.sqrt(squared).sum() >= max(model, spread) * (1 - 1e-14):
@@ -137,8 +77,8 @@ pairs.""",
                 yield replace(step, stop=Stop.DIVERGED)
             N, phases = candidate, (Phase("gradient", whitening.metric(V)),)
 
-    def _reweigh(self, problem: PairProblem) -> Iterator[Step]:
-        """Multiplicative updates, which keep Σ_S d² at 1/2."""
+    def _rescale_weights(self, problem: PairProblem) -> Iterator[Step]:
+        """w ← w·gain/cost for each feature's weight, which keeps Σ_S d² at 1/2."""
         far = _squares(problem.X, problem.D)
         cost = _squares(problem.X, problem.S).sum(axis=0)
         cost = np.where(cost > 0, cost, RIDGE * len(problem.S) * far.mean(axis=0))
@@ -156,6 +96,32 @@ pairs.""",
             facts = {"heaviest": int(shares.argmax()), "share": float(shares.max())}
             yield Step(problem, Mahalanobis(np.diag(w)), float(bound), facts=facts, stop=stop)
             w = w * factors
+
+    def iterate(self, problem: PairProblem, rng: np.random.Generator) -> Iterator[Step]:
+        steps = self._rescale_weights(problem) if self.diagonal else self._ascend(problem)
+        if not self._has_free_direction(problem.X, problem.S, problem.D):
+            return steps
+        # The certificate is then about the problem with the ridge, not the stated one.
+        return (
+            replace(s, bound=None, stop=Stop.SETTLED if s.stop is Stop.CONVERGED else s.stop)
+            for s in steps
+        )
+
+    def pose(self, training: Training) -> PairProblem:
+        # Few similar pairs leave some direction short by chance, and the optimum would take it.
+        X = training.X
+        S, D = training.both_pairs(self.n_pairs, "MMC", fewest=20 * X.shape[1])
+        if self._has_free_direction(X, S, D):
+            training.notes.append(
+                "The similar pairs do not differ in some direction, so spreading along it is free "
+                "and the problem can be unbounded. A small ridge keeps M finite."
+            )
+        return (DiagonalSpread if self.diagonal else Spread)(X, training.y, S, D)
+
+    def _has_free_direction(self, X: Floats, S: Ints, D: Ints) -> bool:
+        if self.diagonal:
+            return bool((~_squares(X, S).any(axis=0) & _squares(X, D).any(axis=0)).any())
+        return whiten(X, S, RIDGE).n_free > 0
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         if previous is None:
@@ -198,3 +164,40 @@ pairs.""",
 
 def _squares(X: Floats, pairs: Ints) -> Floats:
     return (X[pairs[:, 0]] - X[pairs[:, 1]]) ** 2
+
+
+PAIRS = replace(
+    N_PAIRS,
+    help="How many similar and how many dissimilar pairs are drawn from the labels. Auto is the "
+    "larger of 20 × classes² and 20 × features, at most 5,000.",
+)
+DIAGONAL = Knob(
+    "Diagonal only",
+    help="Learn one weight for each feature. The ellipse can stretch, but it cannot turn.",
+)
+
+MMC.about = About(
+    id="mmc",
+    name="MMC",
+    family=Family.CLASSIC,
+    line="spread dissimilar pairs on a budget",
+    traits=Traits("pairs", "linear", "many rows", "yes", "no", "np² + Tp + p³"),
+    summary="Spreads dissimilar pairs as far as it can, on a fixed budget for the distances "
+    "between similar pairs.",
+    source="Xing, Ng, Jordan and Russell 2002",
+    risk="Mean d² of similar pairs ÷ that of dissimilar pairs",
+    update=r"""Each step moves $M$ up the gradient of the spread, then to the nearest matrix
+that has no negative eigenvalue and uses exactly the budget:
+
+$$M \leftarrow \Pi\big(M + \eta\,\nabla g(M)\big)$$
+
+The diagonal form multiplies each weight by its gain in spread over its cost on the similar
+pairs.""",
+    departures="The objectives are the paper's; the solvers are ours. The paper alternates two "
+    "projections, and uses Newton's method for the diagonal form. We project exactly, in "
+    "coordinates whitened by the similar pairs. MMC has no loss term, so the risk curve shows "
+    "a ratio of distances. The optimum often has rank one, which suits clustering better than "
+    "kNN with many classes.",
+    showcase="blobs",
+    showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0},
+)

@@ -1,5 +1,7 @@
 """Neighbourhood components analysis."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +10,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from mlviz.arrays import Floats
+from mlviz.arrays import Floats, Ints
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_COMPONENTS, STEP_SIZE, TOL, MapLearner
@@ -18,7 +20,7 @@ from mlviz.metrics.neighbors import nearest
 from mlviz.metrics.reduction import first_map
 from mlviz.objectives.soft_neighbors import SoftAccuracy
 from mlviz.optim.quasi_newton import quasi_newton
-from mlviz.optim.soft_picks import soft_accuracy
+from mlviz.optim.softmax import soft_accuracy
 from mlviz.step import Step, Stop
 from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
@@ -27,28 +29,18 @@ from mlviz.words import change, latex, percent
 FEW_ROWS = 300  # up to here, single precision saves nothing
 PATIENCE = 5  # steps over which the gain is measured
 
-FIRST_STEP = replace(
-    STEP_SIZE, high=1,
-    help="The longest first step, as a share of the size of L. It doubles with each step, up to 1.",
-)  # fmt: skip
-INIT = Knob(
-    "Start", choices=(("euclidean", "Euclidean"), ("random", "Random")),
-    help="The problem is not convex, so different starts can end in different places. The seed "
-    "decides the random one.",
-)  # fmt: skip
 
-
-def _error(problem: SoftAccuracy, L: Floats, quick: bool = False) -> tuple[float, Floats]:
-    """−f(L) and its gradient, for a solver that descends. `quick` allows single precision."""
-    X = problem.X - problem.X.mean(axis=0)
-    X /= (unit := np.abs(X).max())
-    E = X @ (unit * L.T)
-    if quick and len(X) > FEW_ROWS and np.einsum("ia,ia->i", E, E).max() < 1e5:
-        X, E = X.astype(np.float32), E.astype(np.float32)
-    forces = np.zeros(X.shape)
-    value = soft_accuracy(E, E, problem.y, len(X), 0, forces, X)
-    half = X.T @ forces
-    return -value, -(unit * L) @ (half + half.T) * unit
+def loss_and_gradient(L: Floats, X: Floats, y: Ints) -> tuple[float, Floats]:
+    """NCA in plain NumPy. The solver calls `fast_loss_and_gradient`, which is tested against it."""
+    V = X[:, None] - X  # (n, n, p): every difference x_i − x_j
+    squared = ((V @ L.T) ** 2).sum(axis=2)
+    np.fill_diagonal(squared, np.inf)  # no point picks itself
+    P = np.exp(squared.min(axis=1, keepdims=True) - squared)
+    P /= P.sum(axis=1, keepdims=True)  # the softmax: i picks j with probability P[i, j]
+    same_class = y[:, None] == y
+    correct = (P * same_class).sum(axis=1, keepdims=True)  # that i picks a classmate
+    W = P * (same_class - correct) / len(X)  # ∂loss/∂d²: positive pulls, negative pushes
+    return -float(correct.mean()), 2 * L @ np.einsum("ij,ija,ijb->ab", W, V, V)
 
 
 @dataclass(eq=False, repr=False)
@@ -56,65 +48,43 @@ class NCA(MapLearner):
     """Maximise the chance that a soft 1-NN is right, over maps L. A step costs O(n²p + np²)."""
 
     init: Annotated[str, INIT] = "euclidean"
-    n_components: Annotated[
-        int | None, replace(N_COMPONENTS, help="How many rows L has. Auto is one for each feature.")
-    ] = None
+    n_components: Annotated[int | None, RANK_LIMIT] = None
     step_size: Annotated[float, FIRST_STEP] = 0.03
-    tol: Annotated[float, replace(TOL, help="Stop once 5 steps gain less than this.")] = 1e-6
+    tol: Annotated[float, TOLERANCE] = 1e-6
     max_iter: Annotated[int, MAX_ITER] = 200
     random_state: Any = None
 
     needs_labels = True
     effort = Effort(pair=10.0)
-    about = About(
-        id="nca",
-        name="NCA",
-        family=Family.CLASSIC,
-        line="make a soft 1-NN right",
-        traits=Traits("labels", "linear", "small data", "no", "optional", "n²p + np²"),
-        summary="Lets each point pick a neighbour at random, favouring near ones, and maximises "
-        "the chance that it picks a classmate.",
-        source="Goldberger, Roweis, Hinton and Salakhutdinov 2004",
-        risk="The chance of picking another class",
-        update=r"""The kNN error jumps as $L$ changes, so it has no gradient. Soft picks make it
-smooth: point $i$ picks $j$ with a chance $P_{ij}$ in proportion to $e^{-\|Lx_i - Lx_j\|^2}$.
-
-$$L \leftarrow L + H\,\nabla f(L)$$
-
-Here $H$ is the inverse curvature, as far as the last few steps have revealed it.
-Any $L$ gives a valid metric, so there is no projection. As $L$ grows the picks harden, and the
-training score can reach 1 while the held-out one falls.""",
-        departures="The objective is the paper's, divided by n. The solver is ours: L-BFGS, "
-        "with short steps at first, from a start scaled so that nearest neighbours lie at d² = 1. "
-        "It finds a local maximum at best.",
-        showcase="stripes",
-        showcase_settings={"length": 22.0, "rotation": 55.0},
-    )
-
-    def pose(self, training: Training) -> SoftAccuracy:
-        training.check_rank(self.n_components)
-        return SoftAccuracy(training.X, training.labels("NCA"), len(training.X))
 
     def iterate(self, problem: SoftAccuracy, rng: np.random.Generator) -> Iterator[Step]:
-        L = first_map(problem.X, self.n_components)
-        if self.init == "random":
-            L = rng.standard_normal(L.shape)
-        E = (problem.X - problem.X.mean(axis=0)) @ L.T
-        # A large start would harden the picks at once, and leave no gradient.
-        gaps = ((E - E[nearest(E, E, 1, np.arange(len(E)))[:, 0]]) ** 2).sum(axis=1).mean()
-        start = L / np.sqrt(gaps or E.var(axis=0).sum())
-        yield Step(problem, Mahalanobis.from_map(start))
+        """L ← L − H∇loss(L) by L-BFGS, which estimates the inverse curvature H as it goes."""
+        L = self._start(problem.X, rng)
+        yield Step(problem, Mahalanobis.from_map(L))
 
         # Steps are taken as if the features were standardised, so that a small one can grow.
         varies = np.ptp(problem.X, axis=0) > 0
         units = np.where(varies, spreads := problem.X.std(axis=0), spreads.max())
-        f = partial(_error, replace(problem, X=problem.X / units), quick=True)
+        standardised = replace(problem, X=problem.X / units)
+        f = partial(fast_loss_and_gradient, standardised, single_precision=True)
         recent = deque[float](maxlen=PATIENCE + 1)
-        for z, value, stuck in quasi_newton(f, start * units, self.step_size):
-            recent.append(value)
-            settled = stuck or (len(recent) > PATIENCE and recent[0] - value < self.tol)
+        for z, loss, stuck in quasi_newton(f, L * units, self.step_size):
+            recent.append(loss)
+            settled = stuck or (len(recent) > PATIENCE and recent[0] - loss < self.tol)
             stop = Stop.SETTLED if settled else None
             yield Step(problem, Mahalanobis.from_map(z / units), stop=stop)
+
+    def _start(self, X: Floats, rng: np.random.Generator) -> Floats:
+        """Nearest neighbours lie at d² = 1: a larger L would leave the softmax no gradient."""
+        L = first_map(X, self.n_components)
+        L = rng.standard_normal(L.shape) if self.init == "random" else L
+        E = (X - X.mean(axis=0)) @ L.T
+        squared = ((E - E[nearest(E, E, 1, np.arange(len(E)))[:, 0]]) ** 2).sum(axis=1).mean()
+        return L / np.sqrt(squared or E.var(axis=0).sum())
+
+    def pose(self, training: Training) -> SoftAccuracy:
+        training.check_rank(self.n_components)
+        return SoftAccuracy(training.X, training.labels("NCA"), len(training.X))
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         if previous is None:
@@ -131,3 +101,56 @@ training score can reach 1 while the held-out one falls.""",
             rf"{latex(step.objective)}, \qquad P_{{ij}} = \frac{{e^{{-\|Lx_i - Lx_j\|^2}}}}"
             r"{\sum_{l \ne i} e^{-\|Lx_i - Lx_l\|^2}}"
         )
+
+
+def fast_loss_and_gradient(
+    problem: SoftAccuracy, L: Floats, single_precision: bool = False
+) -> tuple[float, Floats]:
+    """`loss_and_gradient` in blocks of rows, with no n × n array."""
+    X = problem.X - problem.X.mean(axis=0)
+    X /= (unit := np.abs(X).max())
+    E = X @ (unit * L.T)
+    if single_precision and len(X) > FEW_ROWS and np.einsum("ia,ia->i", E, E).max() < 1e5:
+        X, E = X.astype(np.float32), E.astype(np.float32)
+    row_gradients = np.zeros(X.shape)
+    value = soft_accuracy(E, E, problem.y, len(X), 0, row_gradients, X)
+    half = X.T @ row_gradients
+    return -value, -(unit * L) @ (half + half.T) * unit
+
+
+FIRST_STEP = replace(
+    STEP_SIZE, high=1,
+    help="The longest first step, as a share of the size of L. It doubles with each step, up to 1.",
+)  # fmt: skip
+INIT = Knob(
+    "Start", choices=(("euclidean", "Euclidean"), ("random", "Random")),
+    help="The problem is not convex, so different starts can end in different places. The seed "
+    "decides the random one.",
+)  # fmt: skip
+RANK_LIMIT = replace(N_COMPONENTS, help="How many rows L has. Auto is one for each feature.")
+TOLERANCE = replace(TOL, help="Stop once 5 steps gain less than this.")
+
+NCA.about = About(
+    id="nca",
+    name="NCA",
+    family=Family.CLASSIC,
+    line="make a soft 1-NN right",
+    traits=Traits("labels", "linear", "small data", "no", "optional", "n²p + np²"),
+    summary="Lets each point pick a neighbour at random, favouring near ones, and maximises "
+    "the chance that it picks a classmate.",
+    source="Goldberger, Roweis, Hinton and Salakhutdinov 2004",
+    risk="The chance of picking another class",
+    update=r"""The kNN error jumps as $L$ changes, so it has no gradient. Soft picks make it
+smooth: point $i$ picks $j$ with a chance $P_{ij}$ in proportion to $e^{-\|Lx_i - Lx_j\|^2}$.
+
+$$L \leftarrow L + H\,\nabla f(L)$$
+
+Here $H$ is the inverse curvature, as far as the last few steps have revealed it.
+Any $L$ gives a valid metric, so there is no projection. As $L$ grows the picks harden, and the
+training score can reach 1 while the held-out one falls.""",
+    departures="The objective is the paper's, divided by n. The solver is ours: L-BFGS, "
+    "with short steps at first, from a start scaled so that nearest neighbours lie at d² = 1. "
+    "It finds a local maximum at best.",
+    showcase="stripes",
+    showcase_settings={"length": 22.0, "rotation": 55.0},
+)

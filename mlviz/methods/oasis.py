@@ -1,5 +1,7 @@
 """Online learning of a bilinear similarity, if need be on a few dimensions of wide data."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -23,26 +25,6 @@ from mlviz.training import Training
 from mlviz.words import change, counted, latex, number
 
 BLOCK = 100  # triplets
-
-REDUCTION = Knob(
-    "First reduce by",
-    choices=(("none", "Nothing"), ("random", "Random projection (RP)"), ("pca", "PCA")),
-    help="A full matrix does not fit wide data, so RP + OASIS and PCA + OASIS learn it on a few "
-    "dimensions, with each reduced row scaled to length 1.",
-)  # fmt: skip
-N_COMPONENTS = Knob(
-    "Dimensions kept", 2, 100, valid=(1, MAX_DENSE_FEATURES),
-    only_if=("reduction", "random", "pca"),
-    help="The size of the reduced rows, and so of M. PCA gives fewer than the training rows.",
-)  # fmt: skip
-AGGRESSIVENESS = Knob(
-    "Aggressiveness C", 1e-3, 10, valid=(1e-30, 1e30), log=True,
-    help="The longest step that one triplet may cause.",
-)  # fmt: skip
-UPDATES = Knob(
-    "Triplets a step", 1, 1000, valid=(1, 1e8), log=True,
-    help="How many triplets are handled, one after another, between two pictures.",
-)  # fmt: skip
 
 
 @kernel
@@ -93,34 +75,15 @@ class OASIS(Learner):
 
     baseline = DotProduct()
     effort = NO_DECOMPOSITION
-    about = About(
-        id="oasis",
-        name="OASIS",
-        family=Family.SIMILARITY,
-        line="fix one triplet at a time",
-        traits=Traits("triplets", "bilinear", "many rows", "online", "optional", "p² a triplet"),
-        summary="Corrects a similarity one triplet at a time. After a random projection or PCA, it "
-        "is a baseline for wide data.",
-        source="Chechik, Sharma, Shalit and Bengio 2010",
-        risk="Mean hinge loss per triplet",
-        update=r"""A triplet asks $x_i$ to be more similar to $x_j$ than to $x_k$, by a margin of 1.
-If it is, nothing moves. If it falls short by $\ell$, then with $u = x_j - x_k$:
 
-$$M \leftarrow M + \tau\, x_i u^\top, \qquad
-\tau = \min\Big(C, \frac{\ell}{\|x_i\|^2 \|u\|^2}\Big)$$
-
-$M$ does not stay symmetric, so $s(x, x')$ and $s(x', x)$ differ.""",
-        departures="The update is the paper's, which expects rows of length 1. Triplets come from "
-        "a list that is drawn once. The two reductions are our own reading of the baselines in "
-        "HDSL's paper, and were not checked against it. There is no optimum to reach: choose the "
-        "stopping step by validation error.",
-        showcase="topics",
-        showcase_settings={"reduction": "pca", "n_components": 50, "max_iter": 100},
-    )
-
-    @property
-    def full_matrix(self) -> bool:
-        return self.reduction == "none"
+    def iterate(self, problem: HingeRanking, rng: np.random.Generator) -> Iterator[Step]:
+        reduction = problem.reduction
+        Z = reduction(problem.X) if reduction else problem.X
+        M, changes = np.eye(Z.shape[1]), 0
+        while True:
+            yield Step(problem, Bilinear(M.copy(), reduction), facts={"changes": changes})
+            chosen = rng.integers(len(problem.triplets), size=self.triplets_per_step)
+            changes = _update(M, Z, problem.triplets[chosen], float(self.aggressiveness))
 
     def pose(self, training: Training) -> HingeRanking:
         X, (triplets, rule) = training.X, choose_triplets(training, self.triplets_per_point)
@@ -133,14 +96,9 @@ $M$ does not stay symmetric, so $s(x, x')$ and $s(x', x)$ differ.""",
             training.note_unit("OASIS", "C")
         return HingeRanking(X, triplets, rule, reduction)
 
-    def iterate(self, problem: HingeRanking, rng: np.random.Generator) -> Iterator[Step]:
-        reduction = problem.reduction
-        Z = reduction(problem.X) if reduction else problem.X
-        M, changes = np.eye(Z.shape[1]), 0
-        while True:
-            yield Step(problem, Bilinear(M.copy(), reduction), facts={"changes": changes})
-            chosen = rng.integers(len(problem.triplets), size=self.triplets_per_step)
-            changes = _update(M, Z, problem.triplets[chosen], float(self.aggressiveness))
+    @property
+    def full_matrix(self) -> bool:
+        return self.reduction == "none"
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         assert isinstance(step.metric, Bilinear)
@@ -162,3 +120,49 @@ $M$ does not stay symmetric, so $s(x, x')$ and $s(x', x)$ differ.""",
             r"\frac{1}{|R|} \sum_{(i,j,k) \in R} \big[1 - x_i^\top M x_j + x_i^\top M x_k\big]_+"
             rf" = {latex(step.objective)}"
         )
+
+
+REDUCTION = Knob(
+    "First reduce by",
+    choices=(("none", "Nothing"), ("random", "Random projection (RP)"), ("pca", "PCA")),
+    help="A full matrix does not fit wide data, so RP + OASIS and PCA + OASIS learn it on a few "
+    "dimensions, with each reduced row scaled to length 1.",
+)  # fmt: skip
+N_COMPONENTS = Knob(
+    "Dimensions kept", 2, 100, valid=(1, MAX_DENSE_FEATURES),
+    only_if=("reduction", "random", "pca"),
+    help="The size of the reduced rows, and so of M. PCA gives fewer than the training rows.",
+)  # fmt: skip
+AGGRESSIVENESS = Knob(
+    "Aggressiveness C", 1e-3, 10, valid=(1e-30, 1e30), log=True,
+    help="The longest step that one triplet may cause.",
+)  # fmt: skip
+UPDATES = Knob(
+    "Triplets a step", 1, 1000, valid=(1, 1e8), log=True,
+    help="How many triplets are handled, one after another, between two pictures.",
+)  # fmt: skip
+
+OASIS.about = About(
+    id="oasis",
+    name="OASIS",
+    family=Family.SIMILARITY,
+    line="fix one triplet at a time",
+    traits=Traits("triplets", "bilinear", "many rows", "online", "optional", "p² a triplet"),
+    summary="Corrects a similarity one triplet at a time. After a random projection or PCA, it "
+    "is a baseline for wide data.",
+    source="Chechik, Sharma, Shalit and Bengio 2010",
+    risk="Mean hinge loss per triplet",
+    update=r"""A triplet asks $x_i$ to be more similar to $x_j$ than to $x_k$, by a margin of 1.
+If it is, nothing moves. If it falls short by $\ell$, then with $u = x_j - x_k$:
+
+$$M \leftarrow M + \tau\, x_i u^\top, \qquad
+\tau = \min\Big(C, \frac{\ell}{\|x_i\|^2 \|u\|^2}\Big)$$
+
+$M$ does not stay symmetric, so $s(x, x')$ and $s(x', x)$ differ.""",
+    departures="The update is the paper's, which expects rows of length 1. Triplets come from "
+    "a list that is drawn once. The two reductions are our own reading of the baselines in "
+    "HDSL's paper, and were not checked against it. There is no optimum to reach: choose the "
+    "stopping step by validation error.",
+    showcase="topics",
+    showcase_settings={"reduction": "pca", "n_components": 50, "max_iter": 100},
+)

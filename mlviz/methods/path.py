@@ -1,5 +1,7 @@
 """The regularisation path: the same problem solved again and again as its penalty is relaxed."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -10,7 +12,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL
 from mlviz.methods.effort import Effort
-from mlviz.methods.hinge import LOSS, PENALTY, OwnHinge, Priced, rank_and_features
+from mlviz.methods.hinge import LOSS, PENALTY, HingeLearner, PenalisedHinge, rank_and_features
 from mlviz.objectives.penalised import Penalised
 from mlviz.step import Step, Stop, final
 from mlviz.step.exhibits import Counts, Exhibit
@@ -19,18 +21,9 @@ from mlviz.words import counted, number
 
 MAX_STEPS = 3000  # for one λ
 
-SMALLEST = Knob(
-    "Last λ ÷ first λ", 1e-4, 0.5, valid=(1e-12, 1), log=True,
-    help="How far the path goes. It starts at a λ so large that the trace or L2,1 leave M = 0.",
-)  # fmt: skip
-N_STRENGTHS = Knob(
-    "Values of λ", 5, 60, valid=(2, 10_000), advanced=True,
-    help="How many values of λ are solved for. Each is the same share of the one before.",
-)  # fmt: skip
-
 
 @dataclass(eq=False, repr=False)
-class PenaltyPath(OwnHinge):
+class PenaltyPath(HingeLearner):
     """Each step is the solution of `Hinge` for the next, smaller λ, found from the one before."""
 
     loss: Annotated[str, LOSS] = "triplet"
@@ -42,32 +35,6 @@ class PenaltyPath(OwnHinge):
     random_state: Any = None
 
     effort = Effort(steps=20, cube=30.0, pair=20.0)
-    about = About(
-        id="path",
-        name="Regularisation path",
-        family=Family.OWN,
-        line="rank and features kept, against λ",
-        traits=Traits("pairs or triplets", "linear", "many rows", "yes", "yes", "a whole solve"),
-        summary="Solves a hinge with a penalty for one λ after another, from large to small, so "
-        "that you can watch the rank and the features come back.",
-        source="The problem of Hinge + penalty",
-        risk="Mean hinge per constraint: drawn, and held out",
-        update=r"""A step here is a whole solve. It lowers $\lambda$ by a fixed share, and runs the
-solver from the last solution:
-
-$$M_\lambda = \arg\min_M\; \text{loss}(M) + \lambda\,\text{penalty}(M)$$
-
-The training risk can only fall along the path. Choose the step, and so $\lambda$, by the
-validation error.""",
-        departures="The path is ours. Each solve stops at a loose tolerance, so a "
-        "count can be off where an eigenvalue or a row is about to vanish. Objectives at different "
-        "steps belong to different problems.",
-        showcase="needle",
-        showcase_settings={"n": 200, "noise": 0.6, "noise_scale": 2.0, "triplets_per_point": 10},
-    )
-
-    def pose(self, training: Training) -> tuple[Penalised, float]:
-        return self.unpenalised(training), training.unit
 
     def iterate(self, problem: tuple[Penalised, float], rng: np.random.Generator) -> Iterator[Step]:
         plain, unit = problem
@@ -80,8 +47,8 @@ validation error.""",
         facts: dict[str, Any] = {"ranks": (), "features": ()}
         facts["strengths"] = strengths * self.conversion(unit)
         for strength in strengths:
-            priced = self.penalised(replace(plain, start=M), float(strength), unit)
-            step = final(priced.steps(self.tol), MAX_STEPS + 1)
+            penalised = self.penalised(replace(plain, start=M), float(strength), unit)
+            step = final(penalised.steps(self.tol), MAX_STEPS + 1)
             M, (rank, features) = step.metric.M, rank_and_features(step)  # type: ignore[attr-defined]
             facts = facts | {
                 "ranks": (*facts["ranks"], rank),
@@ -92,8 +59,11 @@ validation error.""",
                 step, facts=facts, phases=(), stop=(step.stop or Stop.SETTLED) if last else None
             )
 
+    def pose(self, training: Training) -> tuple[Penalised, float]:
+        return self.unpenalised(training), training.unit
+
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
-        assert isinstance(step.problem, Priced)
+        assert isinstance(step.problem, PenalisedHinge)
         rank, features = rank_and_features(step)
         kept = f"M has rank {rank} and uses {counted(features, 'feature')}"
         if previous is not None:
@@ -110,3 +80,37 @@ validation error.""",
             "the rank but keeps the features. Frobenius and LogDet aim at neither."
         )
         return [Counts("Path", caption, "λ", facts["strengths"], series, len(names))]
+
+
+SMALLEST = Knob(
+    "Last λ ÷ first λ", 1e-4, 0.5, valid=(1e-12, 1), log=True,
+    help="How far the path goes. It starts at a λ so large that the trace or L2,1 leave M = 0.",
+)  # fmt: skip
+N_STRENGTHS = Knob(
+    "Values of λ", 5, 60, valid=(2, 10_000), advanced=True,
+    help="How many values of λ are solved for. Each is the same share of the one before.",
+)  # fmt: skip
+
+PenaltyPath.about = About(
+    id="path",
+    name="Regularisation path",
+    family=Family.OWN,
+    line="rank and features kept, against λ",
+    traits=Traits("pairs or triplets", "linear", "many rows", "yes", "yes", "a whole solve"),
+    summary="Solves a hinge with a penalty for one λ after another, from large to small, so "
+    "that you can watch the rank and the features come back.",
+    source="The problem of Hinge + penalty",
+    risk="Mean hinge per constraint: drawn, and held out",
+    update=r"""A step here is a whole solve. It lowers $\lambda$ by a fixed share, and runs the
+solver from the last solution:
+
+$$M_\lambda = \arg\min_M\; \text{loss}(M) + \lambda\,\text{penalty}(M)$$
+
+The training risk can only fall along the path. Choose the step, and so $\lambda$, by the
+validation error.""",
+    departures="The path is ours. Each solve stops at a loose tolerance, so a "
+    "count can be off where an eigenvalue or a row is about to vanish. Objectives at different "
+    "steps belong to different problems.",
+    showcase="needle",
+    showcase_settings={"n": 200, "noise": 0.6, "noise_scale": 2.0, "triplets_per_point": 10},
+)

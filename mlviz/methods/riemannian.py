@@ -1,5 +1,7 @@
 """A similarity of fixed rank, by descent along the surface that such matrices form."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +10,11 @@ from typing import Annotated, Any
 import numpy as np
 from scipy import sparse
 
-from mlviz.arrays import Floats
-from mlviz.datasets.scaling import mean_square
+from mlviz.arrays import Floats, mean_square
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, Learner
-from mlviz.methods.explanations import summed, triplet_rankings
+from mlviz.methods.explanations import sum_formula, triplet_rankings
 from mlviz.metrics import Bilinear, DotProduct, Similarity
 from mlviz.metrics.reduction import first_map
 from mlviz.objectives.ranking import Ranking, choose_triplets
@@ -23,39 +24,8 @@ from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
 from mlviz.words import change, latex
 
-USUAL_STRENGTH = 1e-3
+DEFAULT_STRENGTH = 1e-3
 PATIENCE = 20  # steps over which progress is measured
-
-RANK = Knob(
-    "Rank r", 1, 50, valid=(1, np.inf), log=True,
-    help="The rank that M has at every step. More than the number of features means full rank.",
-)  # fmt: skip
-STRENGTH = Knob(
-    "Penalty λ", 1e-6, 10, valid=(1e-60, 1e60), log=True,
-    help="The cost of large entries in M. Auto is 0.001 for values of about 1; other units are "
-    "converted.",
-)  # fmt: skip
-
-
-@dataclass(frozen=True, eq=False)
-class ShrunkRanking(Ranking):
-    """The mean smoothed hinge + λ‖M‖²."""
-
-    strength: float = 0.0
-
-    def measure(self, metric: Similarity) -> Measure:
-        assert isinstance(metric, Bilinear)
-        plain, penalty = super().measure(metric), self.strength * float(np.vdot(metric.M, metric.M))
-        return plain._replace(terms={**plain.terms, "penalty": penalty})
-
-    def gradient(self, M: Floats) -> Floats:
-        slopes = np.clip(1 - self.margins(Bilinear(M)), 0, 1) / len(self.triplets)
-        (i, j, k), n = self.triplets.T, len(self.X)
-        pulls = sparse.coo_array((np.r_[-slopes, slopes], (np.r_[i, i], np.r_[j, k])), shape=(n, n))
-        return self.X.T @ (pulls @ self.X) + 2 * self.strength * M
-
-    def remarks(self, result: Step) -> list[str]:
-        return []
 
 
 @dataclass(eq=False, repr=False)
@@ -65,45 +35,13 @@ class Riemannian(Learner):
     rank: Annotated[int, RANK] = 2
     strength: Annotated[float | None, STRENGTH] = None
     triplets_per_point: Annotated[int, TRIPLETS_PER_POINT] = 15
-    tol: Annotated[float, replace(TOL, help="Stop once 20 steps gain less than this share.")] = 1e-4
+    tol: Annotated[float, TOLERANCE] = 1e-4
     max_iter: Annotated[int, MAX_ITER] = 1000
     random_state: Any = None
 
     baseline = DotProduct()
-    about = About(
-        id="riemannian",
-        name="Riemannian fixed rank",
-        family=Family.SIMILARITY,
-        line="slide along matrices of one rank",
-        traits=Traits("triplets", "bilinear", "many rows", "no", "yes", "np² + Tp + p²r"),
-        summary="Learns a similarity whose matrix has the same low rank at every step. Such "
-        "matrices form a curved surface, and the solver slides along it.",
-        source="After Cheng 2013",
-        risk="Mean smoothed hinge per triplet",
-        update=r"""With $M = U S V^\top$, only the part of the gradient $G$ that lies along the
-surface is followed. A straight step still leaves the surface, so the nearest matrix of rank $r$
-is taken:
 
-$$M \leftarrow \operatorname{SVD}_r\big(M - \eta\,(UU^\top G + GVV^\top - UU^\top GVV^\top)\big)$$
-
-The step is halved until the objective falls. $M$ need not be symmetric.""",
-        departures="This is our own variant. The fixed rank and the descent along the surface are "
-        "the paper's, as the survey of Bellet, Habrard and Sebban reports them; the paper itself "
-        "was not at hand. It learns from pairs and allows a rectangular M. Our loss on triplets, "
-        "squared penalty and start are not from it.",
-        showcase="needle",
-        showcase_settings={"n": 200, "noise": 0.6, "noise_scale": 3.0, "rank": 1},
-    )
-
-    def pose(self, training: Training) -> ShrunkRanking:
-        if self.strength is not None:
-            training.note_scale("The penalty λ", "Standardise them, or leave λ on auto")
-        strength = self.strength or USUAL_STRENGTH * mean_square(training.X) ** 2
-        return ShrunkRanking(
-            training.X, *choose_triplets(training, self.triplets_per_point), strength
-        )
-
-    def iterate(self, problem: ShrunkRanking, rng: np.random.Generator) -> Iterator[Step]:
+    def iterate(self, problem: PenalisedRanking, rng: np.random.Generator) -> Iterator[Step]:
         U = V = first_map(problem.X, self.rank).T
         r, M = U.shape[1], U @ V.T / ((problem.X @ U) ** 2).sum(axis=1).mean()
         step, eta, recent = Step(problem, Bilinear(M)), 0.0, deque[float](maxlen=PATIENCE)
@@ -131,6 +69,14 @@ The step is halved until the objective falls. $M$ need not be symmetric.""",
                 yield replace(step, stop=Stop.DIVERGED)
             step, M = trial, U * values[:r] @ V.T
 
+    def pose(self, training: Training) -> PenalisedRanking:
+        if self.strength is not None:
+            training.note_scale("The penalty λ", "Standardise them, or leave λ on auto")
+        strength = self.strength or DEFAULT_STRENGTH * mean_square(training.X) ** 2
+        return PenalisedRanking(
+            training.X, *choose_triplets(training, self.triplets_per_point), strength
+        )
+
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         wrong = f"{step.measure.violated:,} triplets are in the wrong order"
         if previous is None:
@@ -149,13 +95,71 @@ The step is halved until the objective falls. $M$ need not be symmetric.""",
         return triplet_rankings(step)
 
     def formula(self, step: Step) -> str:
-        assert isinstance(step.problem, ShrunkRanking)
+        assert isinstance(step.problem, PenalisedRanking)
         loss = r"\operatorname*{mean}_{(i,j,k)} \operatorname{sh}\big(x_i^\top M (x_j - x_k)\big)"
         penalty = rf"{latex(step.problem.strength)}\, \|M\|_F^2"
-        return summed(
+        return sum_formula(
             step, "F(M)", loss, penalty, note=rf"\operatorname{{rank}} M = {_rank(step.metric)}"
         )
 
 
+@dataclass(frozen=True, eq=False)
+class PenalisedRanking(Ranking):
+    """The mean smoothed hinge + λ‖M‖²."""
+
+    strength: float = 0.0
+
+    def measure(self, metric: Similarity) -> Measure:
+        assert isinstance(metric, Bilinear)
+        plain, penalty = super().measure(metric), self.strength * float(np.vdot(metric.M, metric.M))
+        return plain._replace(terms={**plain.terms, "penalty": penalty})
+
+    def gradient(self, M: Floats) -> Floats:
+        slopes = np.clip(1 - self.margins(Bilinear(M)), 0, 1) / len(self.triplets)
+        (i, j, k), n = self.triplets.T, len(self.X)
+        pulls = sparse.coo_array((np.r_[-slopes, slopes], (np.r_[i, i], np.r_[j, k])), shape=(n, n))
+        return self.X.T @ (pulls @ self.X) + 2 * self.strength * M
+
+    def remarks(self, result: Step) -> list[str]:
+        return []
+
+
 def _rank(metric: Any) -> int:
     return int(np.linalg.matrix_rank(metric.M, rtol=1e-12))
+
+
+RANK = Knob(
+    "Rank r", 1, 50, valid=(1, np.inf), log=True,
+    help="The rank that M has at every step. More than the number of features means full rank.",
+)  # fmt: skip
+STRENGTH = Knob(
+    "Penalty λ", 1e-6, 10, valid=(1e-60, 1e60), log=True,
+    help="The cost of large entries in M. Auto is 0.001 for values of about 1; other units are "
+    "converted.",
+)  # fmt: skip
+TOLERANCE = replace(TOL, help="Stop once 20 steps gain less than this share.")
+
+Riemannian.about = About(
+    id="riemannian",
+    name="Riemannian fixed rank",
+    family=Family.SIMILARITY,
+    line="slide along matrices of one rank",
+    traits=Traits("triplets", "bilinear", "many rows", "no", "yes", "np² + Tp + p²r"),
+    summary="Learns a similarity whose matrix has the same low rank at every step. Such "
+    "matrices form a curved surface, and the solver slides along it.",
+    source="After Cheng 2013",
+    risk="Mean smoothed hinge per triplet",
+    update=r"""With $M = U S V^\top$, only the part of the gradient $G$ that lies along the
+surface is followed. A straight step still leaves the surface, so the nearest matrix of rank $r$
+is taken:
+
+$$M \leftarrow \operatorname{SVD}_r\big(M - \eta\,(UU^\top G + GVV^\top - UU^\top GVV^\top)\big)$$
+
+The step is halved until the objective falls. $M$ need not be symmetric.""",
+    departures="This is our own variant. The fixed rank and the descent along the surface are "
+    "the paper's, as the survey of Bellet, Habrard and Sebban reports them; the paper itself "
+    "was not at hand. It learns from pairs and allows a rectangular M. Our loss on triplets, "
+    "squared penalty and start are not from it.",
+    showcase="needle",
+    showcase_settings={"n": 200, "noise": 0.6, "noise_scale": 3.0, "rank": 1},
+)

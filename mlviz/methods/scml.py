@@ -1,5 +1,7 @@
 """Sparse compositional metric learning, in its global form."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,36 +14,25 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
 from mlviz.methods.effort import NO_DECOMPOSITION
-from mlviz.methods.explanations import SHARED_SOLVER, TRIPLET_HINGE, summed, violations
+from mlviz.methods.explanations import SHARED_SOLVER, TRIPLET_HINGE, explain_violations, sum_formula
 from mlviz.metrics import Composed
 from mlviz.metrics.neighbors import nearest
 from mlviz.metrics.reduction import unit_rows
-from mlviz.objectives.margins import Margins
+from mlviz.objectives.margins import MarginConstraints
 from mlviz.objectives.penalised import Penalised
 from mlviz.optim.clustering import k_means
+from mlviz.optim.pair_distances import DiagonalDistances
 from mlviz.optim.penalties import Linear
-from mlviz.optim.rounded_hinge import Orthant
-from mlviz.optim.rulers import Weights
-from mlviz.optim.terms import Hinges, Listed
+from mlviz.optim.smoothed_hinge import Orthant
+from mlviz.optim.terms import Hinges, ListedHinges
 from mlviz.step import Step
 from mlviz.step.exhibits import Bars, Directions, Exhibit
 from mlviz.training import Training
 from mlviz.words import latex
 
-USUAL_STRENGTH = 0.01
+DEFAULT_STRENGTH = 0.01
 N_IMPOSTORS = 10
 NEIGHBOURHOODS = (10, 20)  # points of each class around a centre
-
-N_BASES = Knob(
-    "Candidate directions", 2, 400, valid=(1, 1e5), log=True,
-    help="How many directions are prepared, at most. Each separates the classes in one small "
-    "neighbourhood.",
-)  # fmt: skip
-STRENGTH = Knob(
-    "Sparsity β", 1e-5, 10, valid=(1e-60, 1e60), log=True,
-    help="The cost of the weights' sum. More of it keeps fewer directions. Auto is 0.01 for "
-    "standardised features; other units are converted.",
-)  # fmt: skip
 
 
 @dataclass(eq=False, repr=False)
@@ -56,37 +47,12 @@ class SCML(MapLearner):
     random_state: Any = None
 
     effort = NO_DECOMPOSITION
-    about = About(
-        id="scml",
-        name="SCML",
-        family=Family.MAHALANOBIS,
-        line="a few of many prepared directions",
-        traits=Traits("triplets", "linear", "many rows", "yes", "yes", "T × directions"),
-        summary="Prepares many directions that separate the classes somewhere, and learns a weight "
-        "for each. Most weights end at 0.",
-        source="Shi, Bellet and Sha 2014",
-        risk="Mean hinge per triplet",
-        update=r"""The directions $q_b$ are Fisher's discriminants in small neighbourhoods, and stay
-fixed. With $M = \sum_b w_b\, q_b q_b^\top$, a step moves the weights and cuts those below 0:
 
-$$w \leftarrow \big[w - \eta\,(\nabla \text{loss}(w) + \beta)\big]_+$$
-
-Weights of at least 0 make $M$ PSD, so no eigendecomposition is needed.""",
-        departures="This is the paper's global form; its local one is not here. The objective, the "
-        "triplets and the directions agree with the authors' code, which uses a much smaller β and "
-        "stochastic dual averaging. Without labels our directions are differences of dissimilar "
-        f"rows, which is our own. {SHARED_SOLVER}",
-        showcase="blobs",
-        showcase_settings={
-            "noise_features": 6,
-            "noise_scale": 5.0,
-            "rotation": 30.0,
-            "strength": 0.3,
-        },
-    )
+    def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
+        return problem.steps(self.tol)  # w ← [w − η(∇loss + β)]+
 
     def pose(self, training: Training) -> Penalised:
-        X, margins = training.X, Margins.of(training, self.n_neighbors, N_IMPOSTORS)
+        X, margins = training.X, MarginConstraints.of(training, self.n_neighbors, N_IMPOSTORS)
         if self.strength is not None:
             training.note_scale("The sparsity β", "Standardise them, or leave β on auto")
         if training.y is None:
@@ -98,12 +64,12 @@ Weights of at least 0 make $M$ PSD, so no eigendecomposition is needed.""",
         Q *= np.sign(Q[np.arange(len(Q)), np.abs(Q).argmax(axis=1)])[:, None]
         Q = Q[np.sort(np.unique(Q.round(9), axis=0, return_index=True)[1])]
 
-        def terms(rows: Floats, triplets: Ints) -> Listed:
+        def terms(rows: Floats, triplets: Ints) -> ListedHinges:
             hinges = Hinges.on_triplets(triplets)
-            return Listed(hinges, Weights((rows - X[0]) @ Q.T, hinges.pairs))
+            return ListedHinges(hinges, DiagonalDistances((rows - X[0]) @ Q.T, hinges.pairs))
 
         variances = np.maximum((X @ Q.T).var(axis=0), 1e-12 * X.var(axis=0).sum())
-        strength = self.strength or USUAL_STRENGTH * training.unit
+        strength = self.strength or DEFAULT_STRENGTH * training.unit
         return Penalised(
             X=X, y=training.y, terms=terms(X, margins.triplets),
             terms_for=lambda rows, y: terms(stack(X, rows), margins.held_out(rows, y).triplets),
@@ -112,15 +78,12 @@ Weights of at least 0 make $M$ PSD, so no eigendecomposition is needed.""",
             metric_of=partial(Composed, Q),
         )  # fmt: skip
 
-    def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
-        return problem.steps(self.tol)
-
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         assert isinstance(step.metric, Composed)
         w = step.metric.weights
         start = f"All {len(w)} directions have the same weight"
         kept = f"{np.count_nonzero(w)} of {len(w)} directions are in use"
-        return violations(step, previous, "triplets", start, kept)
+        return explain_violations(step, previous, "triplets", start, kept)
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         assert isinstance(step.metric, Composed)
@@ -136,7 +99,9 @@ Weights of at least 0 make $M$ PSD, so no eigendecomposition is needed.""",
         (sparsity,) = step.problem.penalties
         assert isinstance(sparsity, Linear)
         penalty = rf"{latex(sparsity.K[0])} \sum_b w_b"
-        return summed(step, "F(w)", TRIPLET_HINGE, penalty, note=r"M = \sum_b w_b\, q_b q_b^\top")
+        return sum_formula(
+            step, "F(w)", TRIPLET_HINGE, penalty, note=r"M = \sum_b w_b\, q_b q_b^\top"
+        )
 
 
 def fisher_directions(X: Floats, y: Ints, count: int, rng: np.random.Generator) -> Floats:
@@ -155,3 +120,39 @@ def fisher_directions(X: Floats, y: Ints, count: int, rng: np.random.Generator) 
             between = (means - means.mean(axis=0)) @ whitener.T
             found.append(np.linalg.svd(between, full_matrices=False)[2][:each] @ whitener)
     return np.vstack(found)[:count]
+
+
+N_BASES = Knob(
+    "Candidate directions", 2, 400, valid=(1, 1e5), log=True,
+    help="How many directions are prepared, at most. Each separates the classes in one small "
+    "neighbourhood.",
+)  # fmt: skip
+STRENGTH = Knob(
+    "Sparsity β", 1e-5, 10, valid=(1e-60, 1e60), log=True,
+    help="The cost of the weights' sum. More of it keeps fewer directions. Auto is 0.01 for "
+    "standardised features; other units are converted.",
+)  # fmt: skip
+
+SCML.about = About(
+    id="scml",
+    name="SCML",
+    family=Family.MAHALANOBIS,
+    line="a few of many prepared directions",
+    traits=Traits("triplets", "linear", "many rows", "yes", "yes", "T × directions"),
+    summary="Prepares many directions that separate the classes somewhere, and learns a weight "
+    "for each. Most weights end at 0.",
+    source="Shi, Bellet and Sha 2014",
+    risk="Mean hinge per triplet",
+    update=r"""The directions $q_b$ are Fisher's discriminants in small neighbourhoods, and stay
+fixed. With $M = \sum_b w_b\, q_b q_b^\top$, a step moves the weights and cuts those below 0:
+
+$$w \leftarrow \big[w - \eta\,(\nabla \text{loss}(w) + \beta)\big]_+$$
+
+Weights of at least 0 make $M$ PSD, so no eigendecomposition is needed.""",
+    departures="This is the paper's global form; its local one is not here. The objective, the "
+    "triplets and the directions agree with the authors' code, which uses a much smaller β and "
+    "stochastic dual averaging. Without labels our directions are differences of dissimilar "
+    f"rows, which is our own. {SHARED_SOLVER}",
+    showcase="blobs",
+    showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0, "strength": 0.3},
+)

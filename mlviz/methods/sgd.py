@@ -1,5 +1,7 @@
 """Stochastic gradient descent on the pair hinge, with fresh pairs at every step."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,21 +27,6 @@ from mlviz.words import change, counted, latex
 
 HALVING = 50  # the step at which the step size is half of the first
 
-SCHEME = Knob(
-    "Mini-batch", choices=tuple((key, SCHEMES[key]) for key in (INCOMPLETE, SUBSAMPLE)),
-    help="Each step draws B pairs at random, or takes all the pairs among a few random points. "
-    "Those pairs share their points, so they tell less.",
-)  # fmt: skip
-BATCH_SIZE = Knob(
-    "Pairs a step, B", 1, 1000, valid=(1, 1e8), log=True,
-    help="A subsample takes as many points as this pays for: 5 for 10 pairs, 11 for 55.",
-)  # fmt: skip
-LEARNING_RATE = Knob(
-    "First step size η₀", 1e-5, 1, valid=(1e-30, 1e6), log=True,
-    help="For features of mean variance 1; other units are converted. Later steps are "
-    "η₀ / (1 + t/50).",
-)  # fmt: skip
-
 
 @dataclass(eq=False, repr=False)
 class SGD(MapLearner):
@@ -50,47 +37,6 @@ class SGD(MapLearner):
     learning_rate: Annotated[float, LEARNING_RATE] = 0.01
     max_iter: Annotated[int, MAX_ITER] = 500
     random_state: Any = None
-
-    about = About(
-        id="sgd",
-        name="SGD",
-        family=Family.MAHALANOBIS,
-        line="a few random pairs a step",
-        traits=Traits("pairs", "linear", "many rows", "yes", "no", "Tp² + p³, for the T drawn"),
-        summary="Minimises the pair hinge over all pairs while looking at only a few of them in "
-        "each step, so a step costs the same for any number of points.",
-        source="Papa, Clémençon and Bellet 2015",
-        risk="Mean hinge over all pairs",
-        update=r"""Each step draws $B$ fresh pairs, with $y = +1$ if their classes agree and $-1$
-if not. Those with a loss give the gradient, and $\Pi$ cuts negative eigenvalues to 0:
-
-$$M \leftarrow \Pi\Big(M - \frac{\eta_t}{B} \sum_{\text{loss} > 0} y_{ij}\,
-(x_i - x_j)(x_i - x_j)^\top\Big)$$
-
-The gradient is right only on average, so the risk does not fall at every step.""",
-        departures="The two ways to sample are the paper's. The threshold of 2, the start and the "
-        "step sizes are ours, and were not checked against it. There is no certificate: a run "
-        "always ends at the iteration limit. One run cannot rank the two schemes; the Large n "
-        "page compares many.",
-        showcase="blobs",
-        showcase_settings={
-            "noise_features": 6, "noise_scale": 5.0, "rotation": 30.0, "scaling": "whiten",
-            "batch_size": 10, "max_iter": 200,
-        },
-    )  # fmt: skip
-
-    def pose(self, training: Training) -> Penalised:
-        if training.y is not None:
-            size = min(subsample_size(self.batch_size), len(training.y))
-            if self.scheme == SUBSAMPLE and math.comb(size, 2) != self.batch_size:
-                training.notes.append(
-                    f"A subsample of {size} points has {counted(math.comb(size, 2), 'pair')}, "
-                    f"which is as near as it gets to B = {self.batch_size:,}."
-                )
-            return pair_risk(training, every_pair(training))
-        if self.scheme == SUBSAMPLE:
-            raise InputError("A subsample needs class labels, to know all of its pairs.")
-        return pair_risk(training, signed_pairs(training))
 
     def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
         X, M = problem.X, problem.start
@@ -120,6 +66,19 @@ The gradient is right only on average, so the risk does not fall at every step."
         chosen = rng.integers(problem.terms.count, size=self.batch_size)
         return problem.terms.pairs[chosen], problem.terms.signs[chosen]
 
+    def pose(self, training: Training) -> Penalised:
+        if training.y is not None:
+            size = min(subsample_size(self.batch_size), len(training.y))
+            if self.scheme == SUBSAMPLE and math.comb(size, 2) != self.batch_size:
+                training.notes.append(
+                    f"A subsample of {size} points has {counted(math.comb(size, 2), 'pair')}, "
+                    f"which is as near as it gets to B = {self.batch_size:,}."
+                )
+            return pair_risk(training, every_pair(training))
+        if self.scheme == SUBSAMPLE:
+            raise InputError("A subsample needs class labels, to know all of its pairs.")
+        return pair_risk(training, signed_pairs(training))
+
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         assert isinstance(step.problem, Penalised)
         every = f"all {step.problem.terms.count:,} pairs"
@@ -138,3 +97,47 @@ The gradient is right only on average, so the risk does not fall at every step."
             r"U_n(M) = \binom{n}{2}^{-1} \sum_{i < j} \big[1 + y_{ij}(d^2_M(x_i, x_j) - 2)\big]_+"
             rf" = {latex(step.objective)}"
         )
+
+
+SCHEME = Knob(
+    "Mini-batch", choices=tuple((key, SCHEMES[key]) for key in (INCOMPLETE, SUBSAMPLE)),
+    help="Each step draws B pairs at random, or takes all the pairs among a few random points. "
+    "Those pairs share their points, so they tell less.",
+)  # fmt: skip
+BATCH_SIZE = Knob(
+    "Pairs a step, B", 1, 1000, valid=(1, 1e8), log=True,
+    help="A subsample takes as many points as this pays for: 5 for 10 pairs, 11 for 55.",
+)  # fmt: skip
+LEARNING_RATE = Knob(
+    "First step size η₀", 1e-5, 1, valid=(1e-30, 1e6), log=True,
+    help="For features of mean variance 1; other units are converted. Later steps are "
+    "η₀ / (1 + t/50).",
+)  # fmt: skip
+
+SGD.about = About(
+    id="sgd",
+    name="SGD",
+    family=Family.MAHALANOBIS,
+    line="a few random pairs a step",
+    traits=Traits("pairs", "linear", "many rows", "yes", "no", "Tp² + p³, for the T drawn"),
+    summary="Minimises the pair hinge over all pairs while looking at only a few of them in "
+    "each step, so a step costs the same for any number of points.",
+    source="Papa, Clémençon and Bellet 2015",
+    risk="Mean hinge over all pairs",
+    update=r"""Each step draws $B$ fresh pairs, with $y = +1$ if their classes agree and $-1$
+if not. Those with a loss give the gradient, and $\Pi$ cuts negative eigenvalues to 0:
+
+$$M \leftarrow \Pi\Big(M - \frac{\eta_t}{B} \sum_{\text{loss} > 0} y_{ij}\,
+(x_i - x_j)(x_i - x_j)^\top\Big)$$
+
+The gradient is right only on average, so the risk does not fall at every step.""",
+    departures="The two ways to sample are the paper's. The threshold of 2, the start and the "
+    "step sizes are ours, and were not checked against it. There is no certificate: a run "
+    "always ends at the iteration limit. One run cannot rank the two schemes; the Large n "
+    "page compares many.",
+    showcase="blobs",
+    showcase_settings={
+        "noise_features": 6, "noise_scale": 5.0, "rotation": 30.0, "scaling": "whiten",
+        "batch_size": 10, "max_iter": 200,
+    },
+)  # fmt: skip

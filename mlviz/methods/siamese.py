@@ -1,5 +1,7 @@
 """A siamese network with the contrastive loss, in plain NumPy."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, pairwise
@@ -14,7 +16,7 @@ from mlviz.methods.base import MAX_ITER, N_PAIRS, Embedder
 from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.metrics import Warped
 from mlviz.objectives.pairwise import PairProblem
-from mlviz.optim.pairs import springs
+from mlviz.optim.pairs import laplacian_product
 from mlviz.step import Measure, Step
 from mlviz.step.exhibits import Exhibit, Histograms
 from mlviz.training import Training
@@ -22,22 +24,67 @@ from mlviz.words import change, latex, number
 
 MARGIN = 1.0
 
-HIDDEN = Knob(
-    "Hidden units", 2, 128, valid=(1, 10_000), log=True,
-    help="The size of each of the two hidden layers. More can bend space in more ways.",
-)  # fmt: skip
-OUTPUTS = Knob(
-    "Output dimensions", 1, 32, valid=(1, 10_000), log=True,
-    help="The size of the learned space. With 2, the middle picture shows all of it.",
-)  # fmt: skip
-RATE = Knob(
-    "Learning rate", 1e-4, 1, valid=(1e-30, 1e6), log=True,
-    help="About how far Adam moves each weight in one step.",
-)  # fmt: skip
-BATCH = Knob(
-    "Pairs of each kind a step", 1, 500, valid=(1, 1e7), log=True, advanced=True,
-    help="How many similar and how many dissimilar pairs give each gradient.",
-)  # fmt: skip
+
+@dataclass(eq=False, repr=False)
+class Siamese(Embedder):
+    """A network p → h → h → r, trained by Adam on pairs. A step costs O(batch × weights)."""
+
+    hidden: Annotated[int, HIDDEN] = 32
+    n_components: Annotated[int, OUTPUTS] = 2
+    learning_rate: Annotated[float, RATE] = 0.01
+    batch_size: Annotated[int, BATCH] = 32
+    n_pairs: Annotated[int, FIXED_PAIRS] = 2000
+    max_iter: Annotated[int, MAX_ITER] = 500
+    random_state: Any = None
+
+    effort = NO_DECOMPOSITION
+
+    def iterate(self, problem: Contrastive, rng: np.random.Generator) -> Iterator[Step]:
+        network = Network.random(problem.X, [self.hidden, self.hidden, self.n_components], rng)
+        means, squares = ([np.zeros_like(layer) for layer in network.layers] for _ in range(2))
+        for t in count(1):
+            yield Step(problem, Warped(network))
+            S, D = (P[rng.integers(len(P), size=self.batch_size)] for P in (problem.S, problem.D))
+            layers = []
+            for c, g in enumerate(problem.gradient(network, S, D)):
+                means[c] = 0.9 * means[c] + 0.1 * g
+                squares[c] = 0.999 * squares[c] + 0.001 * g**2
+                move = means[c] / (1 - 0.9**t) / (np.sqrt(squares[c] / (1 - 0.999**t)) + 1e-8)
+                layers.append(network.layers[c] - self.learning_rate * move)
+            network = replace(network, layers=tuple(layers))
+
+    def pose(self, training: Training) -> Contrastive:
+        return Contrastive(
+            training.X, training.y, *training.both_pairs(self.n_pairs, "The network")
+        )
+
+    def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
+        assert isinstance(step.problem, Contrastive)
+        inside = f"{step.measure.violated:,} of {len(step.problem.D):,} dissimilar pairs"
+        if previous is None:
+            return f"Random weights: {inside} are nearer than the margin, {number(MARGIN)}."
+        moved = change(previous.objective, step.objective)
+        return f"{inside} are inside the margin; the loss {moved}."
+
+    def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
+        assert isinstance(step.problem, Contrastive) and isinstance(step.metric, Warped)
+        groups = dict(
+            zip(("similar", "dissimilar"), step.problem.distances(step.metric), strict=True)
+        )
+        caption = "Similar pairs should gather at 0, and dissimilar pairs beyond the margin."
+        return [
+            Histograms(
+                "Pair distances", caption, "d, not squared", groups, {"margin": MARGIN}, (0, 2.5)
+            )
+        ]
+
+    def formula(self, step: Step) -> str:
+        return (
+            r"\begin{gathered} F(\theta) = \operatorname*{mean}_{(i,j)} \begin{cases} \tfrac12 d^2 "
+            r"& \text{if similar} \\ \tfrac12 [1 - d]_+^2 & \text{if dissimilar} \end{cases} = "
+            rf"{latex(step.objective)}, \qquad d = \|\varphi_\theta(x_i) - \varphi_\theta(x_j)\|"
+            r"\end{gathered}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +96,7 @@ class Network:
     layers: tuple[Floats, ...]
 
     @classmethod
-    def random(cls, X: Floats, widths: Sequence[int], rng: np.random.Generator) -> "Network":
+    def random(cls, X: Floats, widths: Sequence[int], rng: np.random.Generator) -> Network:
         shapes = pairwise([X.shape[1], *widths])
         layers = [np.vstack([rng.normal(0, a**-0.5, (a, b)), np.zeros(b)]) for a, b in shapes]
         return cls(X.mean(axis=0), float(np.sqrt(X.var(axis=0).mean())), tuple(layers))
@@ -104,93 +151,49 @@ class Contrastive(PairProblem):
         activations = network.activations(self.X[rows.ravel()])
         Z, pairs = activations[-1], np.arange(rows.size).reshape(-1, 2)
         far = _distances(Z, pairs[len(S) :])
-        stiffness = np.r_[np.ones(len(S)), -np.maximum(MARGIN - far, 0) / far] / len(pairs)
-        return network.backward(activations, springs(Z, pairs, stiffness))
+        pair_weights = np.r_[np.ones(len(S)), -np.maximum(MARGIN - far, 0) / far] / len(pairs)
+        return network.backward(activations, laplacian_product(Z, pairs, pair_weights))
 
 
-@dataclass(eq=False, repr=False)
-class Siamese(Embedder):
-    """A network p → h → h → r, trained by Adam on pairs. A step costs O(batch × weights)."""
+HIDDEN = Knob(
+    "Hidden units", 2, 128, valid=(1, 10_000), log=True,
+    help="The size of each of the two hidden layers. More can bend space in more ways.",
+)  # fmt: skip
+OUTPUTS = Knob(
+    "Output dimensions", 1, 32, valid=(1, 10_000), log=True,
+    help="The size of the learned space. With 2, the middle picture shows all of it.",
+)  # fmt: skip
+RATE = Knob(
+    "Learning rate", 1e-4, 1, valid=(1e-30, 1e6), log=True,
+    help="About how far Adam moves each weight in one step.",
+)  # fmt: skip
+BATCH = Knob(
+    "Pairs of each kind a step", 1, 500, valid=(1, 1e7), log=True, advanced=True,
+    help="How many similar and how many dissimilar pairs give each gradient.",
+)  # fmt: skip
+FIXED_PAIRS = replace(N_PAIRS, advanced=True, help="The fixed pairs from which batches are drawn.")
 
-    hidden: Annotated[int, HIDDEN] = 32
-    n_components: Annotated[int, OUTPUTS] = 2
-    learning_rate: Annotated[float, RATE] = 0.01
-    batch_size: Annotated[int, BATCH] = 32
-    n_pairs: Annotated[
-        int, replace(N_PAIRS, advanced=True, help="The fixed pairs from which batches are drawn.")
-    ] = 2000
-    max_iter: Annotated[int, MAX_ITER] = 500
-    random_state: Any = None
-
-    effort = NO_DECOMPOSITION
-    about = About(
-        id="siamese",
-        name="Siamese network",
-        family=Family.NONLINEAR,
-        line="one neural network for both points",
-        traits=Traits("pairs", "nonlinear", "many rows", "no", "yes", "batch × weights"),
-        summary="Sends both points of a pair through the same small neural network, and trains it "
-        "to bring similar pairs together and keep dissimilar ones a margin apart.",
-        source="Chopra, Hadsell and LeCun 2005; the loss of Hadsell, Chopra and LeCun 2006",
-        risk="Mean contrastive loss per pair",
-        update=r"""Each step draws a small batch of pairs. A similar pair acts as a spring that
+Siamese.about = About(
+    id="siamese",
+    name="Siamese network",
+    family=Family.NONLINEAR,
+    line="one neural network for both points",
+    traits=Traits("pairs", "nonlinear", "many rows", "no", "yes", "batch × weights"),
+    summary="Sends both points of a pair through the same small neural network, and trains it "
+    "to bring similar pairs together and keep dissimilar ones a margin apart.",
+    source="Chopra, Hadsell and LeCun 2005; the loss of Hadsell, Chopra and LeCun 2006",
+    risk="Mean contrastive loss per pair",
+    update=r"""Each step draws a small batch of pairs. A similar pair acts as a spring that
 pulls, and a dissimilar pair nearer than the margin as one that pushes. Backpropagation turns these
 forces into a gradient $g$ in the weights, and Adam steps by its running means:
 
 $$\theta \leftarrow \theta - \eta\; \overline{g} \Big/ \sqrt{\overline{g^2}}$$
 
 There is no optimum to certify, and long runs can overfit: choose the step by validation error.""",
-        departures="The loss agrees with third-party code. The papers use convolutional networks "
-        "on images. Our two tanh layers, Adam, and "
-        "the centring and common scaling of the inputs are our own. The curves score a fixed set "
-        "of pairs, not the batch.",
-        showcase="rings",
-        showcase_settings={"n": 100, "inner_radius": 5.0},
-    )
-
-    def pose(self, training: Training) -> Contrastive:
-        return Contrastive(
-            training.X, training.y, *training.both_pairs(self.n_pairs, "The network")
-        )
-
-    def iterate(self, problem: Contrastive, rng: np.random.Generator) -> Iterator[Step]:
-        network = Network.random(problem.X, [self.hidden, self.hidden, self.n_components], rng)
-        means, squares = ([np.zeros_like(layer) for layer in network.layers] for _ in range(2))
-        for t in count(1):
-            yield Step(problem, Warped(network))
-            S, D = (P[rng.integers(len(P), size=self.batch_size)] for P in (problem.S, problem.D))
-            layers = []
-            for c, g in enumerate(problem.gradient(network, S, D)):
-                means[c] = 0.9 * means[c] + 0.1 * g
-                squares[c] = 0.999 * squares[c] + 0.001 * g**2
-                move = means[c] / (1 - 0.9**t) / (np.sqrt(squares[c] / (1 - 0.999**t)) + 1e-8)
-                layers.append(network.layers[c] - self.learning_rate * move)
-            network = replace(network, layers=tuple(layers))
-
-    def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
-        assert isinstance(step.problem, Contrastive)
-        inside = f"{step.measure.violated:,} of {len(step.problem.D):,} dissimilar pairs"
-        if previous is None:
-            return f"Random weights: {inside} are nearer than the margin, {number(MARGIN)}."
-        moved = change(previous.objective, step.objective)
-        return f"{inside} are inside the margin; the loss {moved}."
-
-    def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
-        assert isinstance(step.problem, Contrastive) and isinstance(step.metric, Warped)
-        groups = dict(
-            zip(("similar", "dissimilar"), step.problem.distances(step.metric), strict=True)
-        )
-        caption = "Similar pairs should gather at 0, and dissimilar pairs beyond the margin."
-        return [
-            Histograms(
-                "Pair distances", caption, "d, not squared", groups, {"margin": MARGIN}, (0, 2.5)
-            )
-        ]
-
-    def formula(self, step: Step) -> str:
-        return (
-            r"\begin{gathered} F(\theta) = \operatorname*{mean}_{(i,j)} \begin{cases} \tfrac12 d^2 "
-            r"& \text{if similar} \\ \tfrac12 [1 - d]_+^2 & \text{if dissimilar} \end{cases} = "
-            rf"{latex(step.objective)}, \qquad d = \|\varphi_\theta(x_i) - \varphi_\theta(x_j)\|"
-            r"\end{gathered}"
-        )
+    departures="The loss agrees with third-party code. The papers use convolutional networks "
+    "on images. Our two tanh layers, Adam, and "
+    "the centring and common scaling of the inputs are our own. The curves score a fixed set "
+    "of pairs, not the batch.",
+    showcase="rings",
+    showcase_settings={"n": 100, "inner_radius": 5.0},
+)

@@ -1,4 +1,5 @@
 """What is learned. Each kind of metric is a type of its own, so that each gets a true picture."""
+# ruff: noqa: F401
 
 from mlviz.metrics.base import Metric, Separator
 from mlviz.metrics.distances import (
@@ -22,30 +23,3 @@ from mlviz.metrics.similarities import (
     Similarity,
     SparseBilinear,
 )
-
-__all__ = [
-    "NEGLIGIBLE",
-    "Bilinear",
-    "Composed",
-    "Cosine",
-    "CrossDomain",
-    "Deferred",
-    "Diagonal",
-    "DotProduct",
-    "Euclidean",
-    "Identity",
-    "Local",
-    "LocalMatrices",
-    "LocalWeights",
-    "Mahalanobis",
-    "Metric",
-    "MultiTask",
-    "Separating",
-    "Separator",
-    "Similarity",
-    "SparseBilinear",
-    "Warp",
-    "Warped",
-    "classify",
-    "unwarp",
-]

@@ -13,7 +13,7 @@ from mlviz.metrics.neighbors import nearest, smallest
 
 
 class Local(Metric):
-    """Each training row, or site, has a matrix. Other points borrow from the sites near them."""
+    """Each training row, or site, has a matrix. Other points interpolate the nearby sites'."""
 
     sites: Floats
     by_query: bool  # whether a distance is measured with the query's matrix, or the reference's
@@ -115,7 +115,7 @@ class LocalWeights(Local):
     weights: Floats
     sites: Floats
     n_near: int
-    reach: float  # the squared distance over which a site's influence falls by e
+    bandwidth: float  # the squared distance over which a site's influence falls by e
 
     by_query = True
 
@@ -127,12 +127,12 @@ class LocalWeights(Local):
     def parameters(self) -> Floats:
         return self.weights
 
-    def borrowing(self, X: Floats) -> Rows:
+    def interpolation(self, X: Floats) -> Rows:
         """How much of each site's weights each row takes. A site keeps its own."""
         X = self._rows(X)
         near = nearest(X, self.sites, min(self.n_near, len(self.sites)))
         squared = np.column_stack([((X - self.sites[c]) ** 2).sum(axis=1) for c in near.T])
-        shares = np.exp((squared[:, :1] - squared) / self.reach)
+        shares = np.exp((squared[:, :1] - squared) / self.bandwidth)
         shares[squared[:, 0] == 0, 1:] = 0
         shares /= shares.sum(axis=1, keepdims=True)
         layout = shares.ravel(), near.ravel(), np.arange(len(X) + 1) * near.shape[1]
@@ -142,7 +142,7 @@ class LocalWeights(Local):
         X = self._rows(X)
         if np.array_equal(X, self.sites[: len(X)]):
             return self.weights[: len(X)]
-        return self.borrowing(X) @ self.weights
+        return self.interpolation(X) @ self.weights
 
     def mixed(self, shares: Floats) -> Floats:
         return np.diag(shares)

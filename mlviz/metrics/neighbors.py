@@ -24,7 +24,7 @@ def _insert(values: Floats, indices: Ints, value: float, index: int) -> None:
 
 @kernel
 def _select_nearest(
-    rough: Floats,
+    estimates: Floats,
     margins: Floats,
     queries: Floats,
     references: Floats,
@@ -33,12 +33,12 @@ def _select_nearest(
     values: Floats,
     found: Ints,
 ) -> None:
-    """`rough[q, r] + margins[q]` is at most the distance, and rules most references out."""
+    """`estimates[q, r] + margins[q]` is at most the distance, and rules most references out."""
     for q in range(len(queries)):
         best, indices = values[q], found[q]
         limit = np.inf
         for r in range(len(references)):
-            if rough[q, r] < limit and r != skip[q]:
+            if estimates[q, r] < limit and r != skip[q]:
                 squared = 0.0
                 for a in range(len(signs)):
                     squared += signs[a] * (queries[q, a] - references[r, a]) ** 2
@@ -89,8 +89,8 @@ def nearest(
     signs = np.ones(queries.shape[1]) if signs is None else signs
     skip, values, found = _empty_lists(len(queries), k, skip)
     if len(queries) * references.size < FEW_PRODUCTS:  # ruling some out would cost more
-        rough, zeros = np.full((len(queries), len(references)), -np.inf), np.zeros(len(queries))
-        _select_nearest(rough, zeros, queries, references, signs, skip, values, found)
+        estimates, zeros = np.full((len(queries), len(references)), -np.inf), np.zeros(len(queries))
+        _select_nearest(estimates, zeros, queries, references, signs, skip, values, found)
     elif len(references):
         left, right, margins = expand(queries, references, signs)
         for b in blocks(len(queries), len(references)):

@@ -53,8 +53,8 @@ class Warped(Metric):
 
     def _search(self, queries: Rows, references: Rows, k: int, skip: Ints | None) -> Ints:
         images = self.warp(references)
-        asking = images if queries is references else self.warp(queries)
-        return self.inner.neighbors(asking, images, k, skip=skip)
+        query_rows = images if queries is references else self.warp(queries)
+        return self.inner.neighbors(query_rows, images, k, skip=skip)
 
 
 def unwarp(metric: Metric) -> Metric:

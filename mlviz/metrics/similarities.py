@@ -19,18 +19,18 @@ from mlviz.metrics.reduction import Reduction
 class Similarity(Metric):
     """A dot product of mapped points: neighbours are the largest values."""
 
-    def sides(self, queries: Rows, references: Rows) -> tuple[Rows, Rows]:
+    def dot_factors(self, queries: Rows, references: Rows) -> tuple[Rows, Rows]:
         """Two tables whose rows' dot products are the similarities."""
         queries, references = self._both(queries, references)
         left = self.embed(queries)
         return left, left if references is queries else self.embed(references)
 
     def table(self, queries: Rows, references: Rows) -> Floats:
-        left, right = self.sides(queries, references)
+        left, right = self.dot_factors(queries, references)
         return -dense(left @ right.T)
 
     def _search(self, queries: Rows, references: Rows, k: int, skip: Ints | None) -> Ints:
-        return most_similar(*self.sides(queries, references), k, skip)
+        return most_similar(*self.dot_factors(queries, references), k, skip)
 
 
 class DotProduct(Similarity):
@@ -135,7 +135,7 @@ class Bilinear(Similarity):
     def embed(self, X: Rows) -> Floats:
         return self._reduce(self._rows(X)) @ self.M
 
-    def sides(self, queries: Rows, references: Rows) -> tuple[Floats, Floats]:
+    def dot_factors(self, queries: Rows, references: Rows) -> tuple[Floats, Floats]:
         queries, references = self._both(queries, references)
         right = self._reduce(references)
         return right @ self.M if references is queries else self.embed(queries), right
@@ -167,7 +167,7 @@ class Diagonal(Similarity):
     def embed(self, X: Rows) -> Rows:
         return self._rows(X) @ self.M
 
-    def sides(self, queries: Rows, references: Rows) -> tuple[Rows, Rows]:
+    def dot_factors(self, queries: Rows, references: Rows) -> tuple[Rows, Rows]:
         queries, references = self._both(queries, references)
         if sparse.issparse(references):
             return self.embed(queries), references
@@ -197,7 +197,7 @@ class CrossDomain(Similarity):
     def embed_references(self, X: Rows) -> Floats:
         return dense(in_order(X, self.columns.references)) - self.source_centre
 
-    def sides(self, queries: Rows, references: Rows) -> tuple[Floats, Floats]:
+    def dot_factors(self, queries: Rows, references: Rows) -> tuple[Floats, Floats]:
         return self.embed(queries), self.embed_references(references)
 
     def _check_widths(self, queries: int, references: int) -> None:

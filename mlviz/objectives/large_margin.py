@@ -9,13 +9,13 @@ from mlviz.arrays import Floats, Ints, Mask, Rows, stack
 from mlviz.constraints import class_neighbors
 from mlviz.metrics import Euclidean, Mahalanobis, Metric
 from mlviz.optim.impostors import Triplets, sum_hinges
-from mlviz.optim.pairs import springs
+from mlviz.optim.pairs import laplacian_product
 from mlviz.optim.scan import scan
 from mlviz.step import Margin, Measure, Problem
 
 
 @dataclass(frozen=True)
-class Rule:
+class NeighborRule:
     """How labels become constraints."""
 
     y: Ints
@@ -31,13 +31,13 @@ class LargeMargin(Problem):
     anchors: Ints
     targets: Ints  # one row an anchor, padded with −1
     listed: Triplets | None = None  # None: every training row of another class is a candidate
-    rule: Rule | None = None  # None: the constraints were given explicitly
+    rule: NeighborRule | None = None  # None: the constraints were given explicitly
     labels: Ints | None = None  # of all rows of X, held-out ones included
     n_dropped: int = 0  # targets left out for being duplicates of their anchor
 
     @classmethod
     def from_rule(
-        cls, X: Floats, mu: float, rule: Rule, held_out: tuple[Rows, Ints] | None = None
+        cls, X: Floats, mu: float, rule: NeighborRule, held_out: tuple[Rows, Ints] | None = None
     ) -> "LargeMargin":
         def nearest(k: int, *, similar: bool) -> Ints:
             return class_neighbors(X, rule.y, k, rule.metric, similar=similar, held_out=held_out)
@@ -47,19 +47,23 @@ class LargeMargin(Problem):
             rows, labels = stack(X, held_out[0]), np.r_[rule.y, held_out[1]]
             anchors = np.arange(len(X), len(rows))
         targets = nearest(rule.n_targets, similar=True)
-        twins = _twins(rows, anchors, targets)
+        duplicates = _duplicates(rows, anchors, targets)
         # A point whose targets are all its duplicates takes the nearest distinct classmates.
-        stranded = np.flatnonzero(twins.any(axis=1) & (twins == (targets >= 0)).all(axis=1))
-        original, targets = targets, np.where(twins, -1, targets)
-        if len(stranded):
-            targets[stranded] = _distinct_targets(rows, labels, anchors[stranded], rule)
+        only_duplicates = np.flatnonzero(
+            duplicates.any(axis=1) & (duplicates == (targets >= 0)).all(axis=1)
+        )
+        original, targets = targets, np.where(duplicates, -1, targets)
+        if len(only_duplicates):
+            targets[only_duplicates] = _distinct_targets(
+                rows, labels, anchors[only_duplicates], rule
+            )
         if not (targets >= 0).any():  # each class is one point, which can still be pushed
-            targets, twins = original, twins[:0]
+            targets, duplicates = original, duplicates[:0]
         listed = None
         if rule.n_impostors is not None:
             impostors = nearest(rule.n_impostors, similar=False)
             listed = Triplets.from_tables(anchors, targets, impostors)
-        return cls(rows, mu, anchors, targets, listed, rule, labels, int(twins.sum()))
+        return cls(rows, mu, anchors, targets, listed, rule, labels, int(duplicates.sum()))
 
     @classmethod
     def from_triplets(cls, X: Floats, mu: float, pairs: Ints, triplets: Ints) -> "LargeMargin":
@@ -71,7 +75,7 @@ class LargeMargin(Problem):
         groups, places = np.nonzero(self.targets >= 0)
         return np.column_stack([self.anchors[groups], self.targets[groups, places]])
 
-    def rivals(self) -> Ints:
+    def impostor_pairs(self) -> Ints:
         """Pairs of a point and an impostor that is likely to matter."""
         if self.listed is None:
             assert self.rule is not None
@@ -80,7 +84,7 @@ class LargeMargin(Problem):
         anchors, _, starts, impostors = self.listed
         return np.column_stack([anchors, impostors[starts[:-1]]])
 
-    def repicked(self, metric: Metric) -> "LargeMargin":
+    def with_new_targets(self, metric: Metric) -> "LargeMargin":
         """The problem whose targets are the nearest under `metric`."""
         assert self.rule is not None
         return self.from_rule(self.X, self.mu, replace(self.rule, metric=metric))
@@ -89,33 +93,35 @@ class LargeMargin(Problem):
         assert self.rule is not None
         return self.from_rule(self.X, self.mu, self.rule, (X, y))
 
-    def triplets(self, E: Floats, margin: float = 1.0, reach: float = 1.0) -> Iterable[Triplets]:
+    def triplets(self, E: Floats, margin: float = 1.0, widening: float = 1.0) -> Iterable[Triplets]:
         """At least the triplets that are violated among the embedded points E."""
         if self.listed is not None:
             return [self.listed]
         assert self.rule is not None and self.labels is not None
-        return scan(E, self.labels, self.anchors, self.targets, len(self.rule.y), margin, reach)
+        return scan(E, self.labels, self.anchors, self.targets, len(self.rule.y), margin, widening)
 
     def value_and_gradient(self, E: Floats) -> tuple[float, Floats]:
         """The objective among the embedded points E, and its gradient in them."""
-        forces = np.zeros(E.shape)
-        push = sum_hinges(E, E, self.triplets(E), forces=forces).exact
+        row_gradients = np.zeros(E.shape)
+        push = sum_hinges(E, E, self.triplets(E), row_gradients=row_gradients).exact
         i, j = (pairs := self.pairs).T
         value = (1 - self.mu) * float(((E[i] - E[j]) ** 2).sum()) + self.mu * push
-        return value, 2 * (self.mu * forces + springs(E, pairs, np.full(len(i), 1 - self.mu)))
+        return value, 2 * (
+            self.mu * row_gradients + laplacian_product(E, pairs, np.full(len(i), 1 - self.mu))
+        )
 
     def measure(self, metric: Metric) -> Measure:
         # Centring first keeps a linear map accurate far from the origin.
         centre = self.X.mean(axis=0) if isinstance(metric, Mahalanobis) else 0
         E, pairs = metric.embed(self.X - centre), self.pairs
-        intrusions = np.zeros(len(E), dtype=np.int64)
-        hinges = sum_hinges(E, E, self.triplets(E), intrusions=intrusions)
+        violation_counts = np.zeros(len(E), dtype=np.int64)
+        hinges = sum_hinges(E, E, self.triplets(E), violation_counts=violation_counts)
         pull = float(((E[pairs[:, 0]] - E[pairs[:, 1]]) ** 2).sum())
         return Measure(
             {"pull": (1 - self.mu) * pull, "push": self.mu * hinges.exact},
             risk=hinges.exact / max(len(pairs), 1),
-            violated=int(intrusions.sum()),
-            intruders=np.flatnonzero(intrusions),
+            violated=int(violation_counts.sum()),
+            impostors=np.flatnonzero(violation_counts),
         )
 
     def margin(self, metric: Metric, row: int) -> Margin | None:
@@ -129,12 +135,12 @@ class LargeMargin(Problem):
         return Margin(targets, candidates[squared[candidates] < radius + 1], radius)
 
 
-def _twins(X: Floats, anchors: Ints, targets: Ints) -> Mask:
+def _duplicates(X: Floats, anchors: Ints, targets: Ints) -> Mask:
     """Which targets are duplicates of their anchor."""
     return np.column_stack([(X[anchors] == X[t]).all(axis=1) & (t >= 0) for t in targets.T])
 
 
-def _distinct_targets(X: Floats, labels: Ints, anchors: Ints, rule: Rule) -> Ints:
+def _distinct_targets(X: Floats, labels: Ints, anchors: Ints, rule: NeighborRule) -> Ints:
     """The anchors' nearest classmates, among one copy of each training row other than their own."""
     n, k = len(rule.y), min(rule.n_targets, len(rule.y))
     pool = np.sort(np.unique(np.column_stack([X[:n], rule.y]), axis=0, return_index=True)[1])
@@ -144,5 +150,5 @@ def _distinct_targets(X: Floats, labels: Ints, anchors: Ints, rule: Rule) -> Int
     )
     found = np.full((len(anchors), k + 1), -1)
     found[:, : near.shape[1]] = np.where(near >= 0, pool[near], -1)
-    found[_twins(X, anchors, found)] = -1
+    found[_duplicates(X, anchors, found)] = -1
     return np.take_along_axis(found, np.argsort(found < 0, axis=1, kind="stable")[:, :k], axis=1)

@@ -8,7 +8,7 @@ from mlviz.arrays import Floats, Ints, crossed
 from mlviz.constraints import class_neighbors, neighbor_triplets
 from mlviz.errors import InputError
 from mlviz.metrics import Euclidean
-from mlviz.objectives.large_margin import LargeMargin, Rule
+from mlviz.objectives.large_margin import LargeMargin, NeighborRule
 from mlviz.optim.pairs import scatter
 from mlviz.optim.terms import Hinges
 from mlviz.training import Training
@@ -18,17 +18,17 @@ MIN_IMPOSTORS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Margins:
+class MarginConstraints:
     X: Floats
     pairs: Ints  # (point, target)
     triplets: Ints  # (point, target, impostor)
-    rule: Rule | None = None  # None if they were given
+    rule: NeighborRule | None = None  # None if they were given
     tasks: Ints | None = None  # constraints stay inside a task
 
     @classmethod
     def of(
         cls, training: Training, n_targets: int, n_impostors: int | None, tasks: Ints | None = None
-    ) -> "Margins":
+    ) -> "MarginConstraints":
         """`n_impostors` None means all; or if those are too many, the nearest, with a note."""
         X, y = training.X, training.y
         if y is None:
@@ -41,19 +41,19 @@ class Margins:
                     f"All triplets would be too many, so each point watches only its {n_impostors} "
                     "nearest impostors."
                 )
-        rule = Rule(y, n_targets, n_impostors)
+        rule = NeighborRule(y, n_targets, n_impostors)
         pairs, triplets, dropped = _listed(X, rule, tasks, None, tasks)
         training.note_dropped(dropped)
         if not len(triplets):
             raise InputError("No task has two rows of one class and a row of another.")
         return cls(X, pairs, triplets, rule, tasks)
 
-    def held_out(self, X: Floats, y: Ints, tasks: Ints | None = None) -> "Margins":
+    def held_out(self, X: Floats, y: Ints, tasks: Ints | None = None) -> "MarginConstraints":
         """The same rule's constraints from the rows of X, which are stacked below the others."""
         assert self.rule is not None
         pairs, triplets, _ = _listed(self.X, self.rule, self.tasks, (X, y), tasks)
         both = None if self.tasks is None or tasks is None else np.r_[self.tasks, tasks]
-        return Margins(np.vstack([self.X, X]), pairs, triplets, tasks=both)
+        return MarginConstraints(np.vstack([self.X, X]), pairs, triplets, tasks=both)
 
     def hinges(self) -> Hinges:
         """Their mean is per target pair, as LMNN's risk is."""
@@ -76,10 +76,10 @@ class Margins:
 
 def _listed(
     X: Floats,
-    rule: Rule,
+    rule: NeighborRule,
     tasks: Ints | None,
     held_out: tuple[Floats, Ints] | None,
-    asked: Ints | None,
+    query_tasks: Ints | None,
 ) -> tuple[Ints, Ints, int]:
     """The pairs, the triplets and the number of targets dropped, task by task."""
     assert rule.n_impostors is not None
@@ -90,9 +90,16 @@ def _listed(
         rows = numbers = np.flatnonzero(tasks == task)
         queries = None
         if held_out is not None:
-            asking = np.arange(len(held_out[1])) if asked is None else np.flatnonzero(asked == task)
-            queries, numbers = (held_out[0][asking], held_out[1][asking]), np.r_[rows, n + asking]
-        own = Rule(rule.y[rows], rule.n_targets, None)
+            query_rows = (
+                np.arange(len(held_out[1]))
+                if query_tasks is None
+                else np.flatnonzero(query_tasks == task)
+            )
+            queries, numbers = (
+                (held_out[0][query_rows], held_out[1][query_rows]),
+                np.r_[rows, n + query_rows],
+            )
+        own = NeighborRule(rule.y[rows], rule.n_targets, None)
         found = LargeMargin.from_rule(X[rows], 0.5, own, queries)
         impostors = class_neighbors(
             X[rows], own.y, rule.n_impostors, Euclidean(), similar=False, held_out=queries

@@ -9,12 +9,12 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, covariance, stack
 from mlviz.constraints import random_triplets
 from mlviz.constraints.sampling import random_tuples
-from mlviz.objectives.penalised import Penalised, even_start
+from mlviz.objectives.penalised import Penalised, scaled_identity
+from mlviz.optim.pair_distances import MatrixDistances
 from mlviz.optim.pair_terms import THRESHOLD, AllPairs, ListedPairs, signs_of
 from mlviz.optim.penalties import Penalty
-from mlviz.optim.rounded_hinge import Cone
-from mlviz.optim.rulers import OneMatrix
-from mlviz.optim.terms import Hinges, Listed, Terms
+from mlviz.optim.smoothed_hinge import Cone
+from mlviz.optim.terms import Hinges, ListedHinges, Terms
 from mlviz.training import Training
 
 MAX_PAIRS = 20_000_000  # a risk on more pairs than this is estimated instead
@@ -27,8 +27,8 @@ def pair_risk(
     """`curvature` is that of the penalties, for the solver's coordinates."""
     X, known = training.X, training.only(training.labeled)
     return Penalised(
-        X=X, y=training.y, terms=terms, penalties=penalties, start=even_start(X, THRESHOLD),
-        space=Cone.evening(covariance(X), curvature),
+        X=X, y=training.y, terms=terms, penalties=penalties, start=scaled_identity(X, THRESHOLD),
+        space=Cone.preconditioned(covariance(X), curvature),
         terms_for=None if known.y is None else partial(_pairs_to, known.X, known.y),
     )  # fmt: skip
 
@@ -62,9 +62,9 @@ def every_pair(training: Training) -> Terms:
     return ListedPairs(X, pairs, signs_of(y, pairs))
 
 
-def triplet_terms(X: Floats, triplets: Ints, weights: Floats | None = None) -> Listed:
+def triplet_terms(X: Floats, triplets: Ints, weights: Floats | None = None) -> ListedHinges:
     hinges = Hinges.on_triplets(triplets, weights)
-    return Listed(hinges, OneMatrix(X, hinges.pairs))
+    return ListedHinges(hinges, MatrixDistances(X, hinges.pairs))
 
 
 def triplet_risk(training: Training, per_point: int) -> Penalised:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, Rows, blocks, stack
-from mlviz.constraints import apart, random_pairs
+from mlviz.constraints import distinct_points, random_pairs
 from mlviz.metrics import Mahalanobis, Metric
 from mlviz.optim.pairs import squared_distances
 from mlviz.step import Measure, Problem
@@ -24,7 +24,7 @@ class PairProblem(Problem):
         rows, rng = stack(self.X, X), np.random.default_rng(0)
         count = max(len(self.S), len(self.D))
         S, D = (random_pairs(self.y, count, rng, similar=s, held_out=y) for s in (True, False))
-        S, D = (P[apart(rows, P)] for P in (S, D))
+        S, D = (P[distinct_points(rows, P)] for P in (S, D))
         return replace(self, X=rows, S=S, D=D)
 
     def squared(self, metric: Mahalanobis) -> tuple[Floats, Floats]:

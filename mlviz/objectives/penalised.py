@@ -10,7 +10,7 @@ from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.metrics import Mahalanobis, Metric
 from mlviz.optim.minimise import minimise
 from mlviz.optim.penalties import Penalty
-from mlviz.optim.rounded_hinge import Cone, Orthant, RoundedHinge
+from mlviz.optim.smoothed_hinge import Cone, Orthant, SmoothedHinge
 from mlviz.optim.terms import Terms
 from mlviz.step import Measure, Phase, Problem, Step
 
@@ -52,7 +52,7 @@ class Penalised(Problem):
 
     def steps(self, tol: float) -> Iterator[Step]:
         """The start, and the iterates of the shared solver."""
-        space, f = self.space, RoundedHinge(self.terms, self.weight, self.penalties, self.space)
+        space, f = self.space, SmoothedHinge(self.terms, self.weight, self.penalties, self.space)
         yield Step(self, self.metric_of(self.start))
         for z, unprojected, bound, stop in minimise(f, space.variable(self.start), tol):
             phases: tuple[Phase, ...] = ()
@@ -61,6 +61,6 @@ class Penalised(Problem):
             yield Step(self, self.metric_of(space.parameters(z)), bound, phases=phases, stop=stop)
 
 
-def even_start(X: Floats, mean: float = 2.0) -> Floats:
+def scaled_identity(X: Floats, mean: float = 2.0) -> Floats:
     """The Euclidean distance, scaled to this mean d² over all pairs."""
     return np.eye(X.shape[1]) * mean / (2 * X.var(axis=0).sum() or 1)

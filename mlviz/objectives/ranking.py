@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, Rows, stack
-from mlviz.constraints import apart, class_neighbors, neighbor_triplets, random_triplets
+from mlviz.constraints import class_neighbors, distinct_points, neighbor_triplets, random_triplets
 from mlviz.errors import InputError
 from mlviz.metrics import Diagonal, DotProduct, Similarity
 from mlviz.metrics.reduction import Reduction
@@ -52,7 +52,9 @@ def choose_triplets(
     else:
         rule = TripletRule(training.y, per_point, n_targets, n_impostors)
         triplets = rule.apply(training.X, training.rng)
-    usable = apart(training.X, triplets[:, 1:])  # if xⱼ = xₖ, the margin is 0 whatever M is
+    usable = distinct_points(
+        training.X, triplets[:, 1:]
+    )  # if xⱼ = xₖ, the margin is 0 whatever M is
     training.note_dropped(int((~usable).sum()))
     if not usable.any():
         raise InputError("In every triplet the last two rows are identical: nothing to rank.")
@@ -73,7 +75,7 @@ class Ranking(Problem):
         return replace(self, X=stack(self.X, X), triplets=triplets, rule=None)
 
     def margins(self, metric: Similarity) -> Floats:
-        return triplet_sums.margins(*metric.sides(self.X, self.X), self.triplets)
+        return triplet_sums.margins(*metric.dot_factors(self.X, self.X), self.triplets)
 
     def losses(self, margins: Floats) -> Floats:
         return smoothed_hinge(margins)

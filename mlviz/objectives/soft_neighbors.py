@@ -7,11 +7,11 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, Mask, Rows, blocks, stack
 from mlviz.metrics import Mahalanobis
-from mlviz.optim.soft_picks import soft_accuracy
+from mlviz.optim.softmax import soft_accuracy
 from mlviz.step import Measure, Problem
 from mlviz.step.exhibits import Cells, Links, by_class
 
-FAINTEST = 0.08  # a smaller probability is not drawn
+MIN_DRAWN_PROBABILITY = 0.08  # a smaller probability is not drawn
 MAX_LINKED = 200  # rows
 
 
@@ -26,7 +26,7 @@ class SoftNeighbors(Problem):
 
     term: ClassVar[str]
 
-    def _picks(self, A: Floats, B: Floats, rows: slice) -> tuple[Floats, Floats, Mask]:
+    def _softmax(self, A: Floats, B: Floats, rows: slice) -> tuple[Floats, Floats, Mask]:
         """log P, P and which rows are classmates, under d² = (A_i − A_j)·(B_i − B_j)."""
         n, own = self.n_train, np.arange(rows.start, min(rows.stop, self.n_train))
         log_P = 2 * B[rows] @ A[:n].T - np.einsum("ia,ia->i", A[:n], B[:n])
@@ -52,9 +52,13 @@ class SoftNeighbors(Problem):
 
     def links(self, metric: Mahalanobis) -> Links:
         A, count = self.X - self.X.mean(axis=0), min(self.n_train, MAX_LINKED)
-        P = self._picks(A, A @ metric.M, slice(0, count))[1]
+        P = self._softmax(A, A @ metric.M, slice(0, count))[1]
         whose = "" if count == self.n_train else f", from {count} rows"
-        return Links(f"chance of a pick{whose}", np.argwhere(P >= FAINTEST), P[P >= FAINTEST])
+        return Links(
+            f"chance of a pick{whose}",
+            np.argwhere(P >= MIN_DRAWN_PROBABILITY),
+            P[P >= MIN_DRAWN_PROBABILITY],
+        )
 
 
 class SoftAccuracy(SoftNeighbors):
@@ -71,25 +75,25 @@ class Collapse(SoftNeighbors):
 
     term = "divergence"
 
-    def score(self, A: Floats, B: Floats, forces: Floats | None = None) -> float:
-        """`forces` is increased so that Aᵀ·forces is the gradient in M."""
+    def score(self, A: Floats, B: Floats, row_gradients: Floats | None = None) -> float:
+        """`row_gradients` is increased by the R for which AᵀR is the gradient in M."""
         count, total = len(A) - self.first_query, 0.0
         for block in blocks(count, self.n_train):
             rows = slice(self.first_query + block.start, self.first_query + block.stop)
-            log_P, P, same = self._picks(A, B, rows)
-            mates = same.sum(axis=1, keepdims=True)
-            Q = same / np.maximum(mates, 1)
-            total -= float(np.log(np.maximum(mates, 1)).sum() + (Q * log_P).sum())
-            if forces is not None:
-                slopes = Q - P * (mates > 0)  # in each d²; a row of them adds up to 0
-                forces[rows] -= slopes @ A / count
-                forces += (slopes.sum(axis=0)[:, None] * A - slopes.T @ A[rows]) / count
+            log_P, P, same = self._softmax(A, B, rows)
+            n_classmates = same.sum(axis=1, keepdims=True)
+            Q = same / np.maximum(n_classmates, 1)
+            total -= float(np.log(np.maximum(n_classmates, 1)).sum() + (Q * log_P).sum())
+            if row_gradients is not None:
+                slopes = Q - P * (n_classmates > 0)  # in each d²; a row of them adds up to 0
+                row_gradients[rows] -= slopes @ A / count
+                row_gradients += (slopes.sum(axis=0)[:, None] * A - slopes.T @ A[rows]) / count
         return total / count
 
     def chart(self, metric: Mahalanobis) -> Cells:
         A, rows = self.X - self.X.mean(axis=0), by_class(self.y)
         few = replace(self, X=A[rows], y=self.y[rows], n_train=len(rows))
-        _, P, same = few._picks(few.X, few.X @ metric.M, slice(0, len(rows)))
+        _, P, same = few._softmax(few.X, few.X @ metric.M, slice(0, len(rows)))
         return Cells(
             "Soft picks",
             f"The chances of picks among {len(rows)} training rows. The ideal is one even square "

@@ -8,7 +8,7 @@ from mlviz.jit import kernel
 
 @kernel
 def sweep(
-    Z: Floats, duals: Floats, a: Floats, gain: float, most: float, lowest: float, order: Ints
+    Z: Floats, duals: Floats, a: Floats, gain: float, upper: float, floor: float, order: Ints
 ) -> int:
     """Move each dual in turn towards a margin w·z of 1, and count those that moved.
 
@@ -18,9 +18,9 @@ def sweep(
     for t in order:
         margin = size = 0.0
         for b in range(len(a)):
-            margin += gain * max(a[b], lowest) * Z[t, b]
+            margin += gain * max(a[b], floor) * Z[t, b]
             size += gain * Z[t, b] ** 2
-        new = min(max(duals[t] + (1 - margin) / size, 0.0), most) if size > 0 else most
+        new = min(max(duals[t] + (1 - margin) / size, 0.0), upper) if size > 0 else upper
         if new != duals[t]:
             for b in range(len(a)):
                 a[b] += (new - duals[t]) * Z[t, b]
@@ -28,4 +28,4 @@ def sweep(
     return moved
 
 
-ANY_SIGN = -np.inf  # as `lowest`
+ANY_SIGN = -np.inf  # as `floor`

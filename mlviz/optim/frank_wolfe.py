@@ -1,10 +1,7 @@
-"""The parts of Frank-Wolfe that do not depend on what an atom is made of."""
+"""Frank-Wolfe's exact line search, for the smoothed hinge."""
 
-import numpy as np
-
-from mlviz.arrays import Floats, Ints
+from mlviz.arrays import Floats
 from mlviz.jit import kernel
-from mlviz.metrics.atoms import Atom, Move
 
 
 @kernel
@@ -32,25 +29,3 @@ def line_search(margins: Floats, direction: Floats, longest: float) -> float:
         if high - low <= 1e-10 * high:
             break
     return low
-
-
-class Mixture:
-    """The active atoms, one (a, b, sign) a row, and their positive weights that sum to 1."""
-
-    def __init__(self, first: Atom) -> None:
-        self.atoms: Ints = np.array([first])
-        self.weights: Floats = np.ones(1)
-
-    def atom(self, place: int) -> Atom:
-        return Atom(*self.atoms[place].tolist())
-
-    def apply(self, move: Move) -> None:
-        place = np.flatnonzero((self.atoms == move.atom).all(axis=1))
-        self.weights *= 1 - move.share
-        if len(place):
-            self.weights[place] = 0 if move.drop else self.weights[place] + move.share
-        else:
-            self.atoms = np.vstack([self.atoms, move.atom])
-            self.weights = np.append(self.weights, move.share)
-        if not (active := self.weights > 0).all():
-            self.atoms, self.weights = self.atoms[active], self.weights[active]

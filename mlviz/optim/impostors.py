@@ -8,7 +8,7 @@ import numpy as np
 from mlviz.arrays import Floats, Ints
 from mlviz.jit import kernel
 
-_NO_FORCES, _NO_COUNTS = np.empty((0, 0)), np.empty(0, dtype=np.int64)
+_NO_GRADIENTS, _NO_COUNTS = np.empty((0, 0)), np.empty(0, dtype=np.int64)
 
 
 class Triplets(NamedTuple):
@@ -34,22 +34,22 @@ class Triplets(NamedTuple):
         return cls(anchors, targets, starts, impostors[impostors >= 0].astype(np.int32))
 
 
-class Kink(NamedTuple):
-    """How the hinge is rounded: its slope u rises from 0 to 1 as the shortfall r grows."""
+class HingeSmoothing(NamedTuple):
+    """A parabola replaces the corner: the slope u rises from 0 to 1 as the shortfall r grows."""
 
     width: float = 0.0  # over this range of r
-    lead: float = 0.0  # which begins at r = −lead
+    shift: float = 0.0  # which begins at r = −shift
 
 
-SHARP = Kink()
+UNSMOOTHED = HingeSmoothing()
 
 
-class Hinges(NamedTuple):
+class HingeSums(NamedTuple):
     """Sums over triplets."""
 
     exact: float  # Σ [r]+
-    rounded: float  # Σ u·(r + lead − width·u/2): the hinge with its kink rounded
-    blur: float  # Σ [r]+ − u·r: the duality gap that the rounding leaves
+    smoothed: float  # Σ u·(r + shift − width·u/2): the smoothed hinge
+    smoothing_error: float  # Σ [r]+ − u·r: the duality gap that smoothing leaves
     slopes: float  # Σ u
 
 
@@ -63,14 +63,16 @@ def _distances(A: Floats, B: Floats, i: int, others: Ints, squared: Floats) -> N
 
 
 @kernel
-def _add_springs(forces: Floats, A: Floats, i: int, others: Ints, weights: Floats) -> None:
+def _add_pair_gradients(
+    row_gradients: Floats, A: Floats, i: int, others: Ints, weights: Floats
+) -> None:
     for place, j in enumerate(others):
         weight = weights[place]
         if weight != 0:
             for a in range(A.shape[1]):
-                force = weight * (A[i, a] - A[j, a])
-                forces[i, a] += force
-                forces[j, a] -= force
+                term = weight * (A[i, a] - A[j, a])
+                row_gradients[i, a] += term
+                row_gradients[j, a] -= term
 
 
 @kernel
@@ -82,17 +84,17 @@ def _sum_hinges(
     starts: Ints,
     impostors: Ints,
     width: float,
-    lead: float,
-    forces: Floats,
-    intrusions: Ints,
+    shift: float,
+    row_gradients: Floats,
+    violation_counts: Ints,
 ) -> tuple[float, float, float, float]:
-    """Distances, hinges and forces have a loop each, as loops without branches run far faster."""
-    exact = rounded = blur = slopes = 0.0
-    steepness, most = 1 / max(width, 1e-300), 0
+    """Distances, hinges and gradients have a loop each: loops without branches are far faster."""
+    exact = smoothed = smoothing_error = slopes = 0.0
+    steepness, max_impostors = 1 / max(width, 1e-300), 0
     for g in range(len(anchors)):
-        most = max(most, starts[g + 1] - starts[g])
+        max_impostors = max(max_impostors, starts[g + 1] - starts[g])
     near, pulls = np.empty(targets.shape[1]), np.empty(targets.shape[1])
-    far, pushes = np.empty(most), np.empty(most)
+    far, pushes = np.empty(max_impostors), np.empty(max_impostors)
     for g, i in enumerate(anchors):
         others = impostors[starts[g] : starts[g + 1]]
         if not len(others):
@@ -104,39 +106,41 @@ def _sum_hinges(
             pull = 0.0
             for place in range(len(others) if targets[g, t] >= 0 else 0):
                 r = 1 + near[t] - far[place]
-                u = min(max((r + lead) * steepness, 0.0), 1.0)
+                u = min(max((r + shift) * steepness, 0.0), 1.0)
                 exact += max(r, 0.0)
-                rounded += u * (r + lead - width * u / 2)
-                blur += max(r, 0.0) - u * r
+                smoothed += u * (r + shift - width * u / 2)
+                smoothing_error += max(r, 0.0) - u * r
                 pull += u
                 pushes[place] -= u
             pulls[t] = pull
             slopes += pull
-        if len(forces):
-            _add_springs(forces, A, i, targets[g], pulls)
-            _add_springs(forces, A, i, others, pushes)
-        if len(intrusions):
+        if len(row_gradients):
+            _add_pair_gradients(row_gradients, A, i, targets[g], pulls)
+            _add_pair_gradients(row_gradients, A, i, others, pushes)
+        if len(violation_counts):
             for place, j in enumerate(others):
-                intrusions[j] += pushes[place] < 0
-    return exact, rounded, blur, slopes
+                violation_counts[j] += pushes[place] < 0
+    return exact, smoothed, smoothing_error, slopes
 
 
 def sum_hinges(
     A: Floats,
     B: Floats,
     groups: Iterable[Triplets],
-    kink: Kink = SHARP,
-    forces: Floats | None = None,
-    intrusions: Ints | None = None,
-) -> Hinges:
+    smoothing: HingeSmoothing = UNSMOOTHED,
+    row_gradients: Floats | None = None,
+    violation_counts: Ints | None = None,
+) -> HingeSums:
     """The hinges under d²(i, j) = (A_i − A_j)·(B_i − B_j), so B = A·M or B = A.
 
-    If given, `forces` is increased so that Aᵀ·forces is the rounded sum's gradient in M, and
-    `intrusions` by the number of margins that each row is inside.
+    If given, `row_gradients` is increased by the R for which AᵀR is the smoothed sum's gradient in
+    M, and `violation_counts` by the number of margins that each row is inside.
     """
-    forces = _NO_FORCES if forces is None else forces
-    intrusions = _NO_COUNTS if intrusions is None else intrusions
-    sums = [_sum_hinges(A, B, *group, *kink, forces, intrusions) for group in groups]
+    row_gradients = _NO_GRADIENTS if row_gradients is None else row_gradients
+    violation_counts = _NO_COUNTS if violation_counts is None else violation_counts
+    sums = [
+        _sum_hinges(A, B, *group, *smoothing, row_gradients, violation_counts) for group in groups
+    ]
     if len(sums) == 1:
-        return Hinges._make(sums[0])
-    return Hinges._make(map(sum, zip([0.0] * 4, *sums, strict=True)))
+        return HingeSums._make(sums[0])
+    return HingeSums._make(map(sum, zip([0.0] * 4, *sums, strict=True)))

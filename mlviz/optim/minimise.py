@@ -1,6 +1,6 @@
-"""The solver that most convex methods share: accelerated descent on a hinge with a rounded kink.
+"""The solver that most convex methods share: accelerated descent on a smoothed hinge.
 
-The kink is sharpened whenever its rounding is what most keeps the iterate from the optimum.
+The smoothing is narrowed whenever it is what most keeps the iterate from the optimum.
 """
 
 import math
@@ -19,15 +19,15 @@ WINDOW = 8  # checks over which progress is measured, at first
 
 class Check(NamedTuple):
     objective: float
-    smooth: float  # the objective with the kink rounded
+    smooth: float  # the objective with the hinge smoothed
     dual: float = -math.inf  # a lower bound on the optimum
-    rounding: float = 0.0  # the part of the gap that only a sharper kink can close
+    smoothing_error: float = 0.0  # the part of the gap that only less smoothing can close
 
 
 class Objective(Smooth):
     """The smooth part of an objective. By default that is all of it, and any point is allowed."""
 
-    width = 1.0  # of the rounded kink
+    width = 1.0  # of the hinge's smoothing
 
     def prox(self, V: Floats, eta: float) -> Floats:
         """The allowed point that best trades nearness to V against the rest of the objective."""
@@ -54,19 +54,19 @@ def minimise(f: Objective, start: Floats, tol: float) -> Iterator[Iterate]:
     for iteration in count(1):
         stop = None if descent.step(f, f.prox) else Stop.DIVERGED
         if iteration % CHECK_EVERY == 0:
-            objective, smooth, dual, rounding = f.check(descent.z)
+            objective, smooth, dual, smoothing_error = f.check(descent.z)
             bound = max(bound, dual)
             recent.append(smooth)
             progress = max(recent) - min(recent) if len(recent) == window else math.inf
             allowed = tol * max(abs(objective), 1e-4 * min(abs(first.objective), 1))
             if objective - bound <= allowed:
                 stop = Stop.CONVERGED
-            elif max(100 * progress, rounding) <= allowed:
+            elif max(100 * progress, smoothing_error) <= allowed:
                 stop = Stop.SETTLED
-            elif rounding > min((objective - bound) / 2, 30 * progress):
+            elif smoothing_error > min((objective - bound) / 2, 30 * progress):
                 f.width = max(f.width / 4, 1e-9)
                 descent.restart()
-                # A sharper kink means shorter steps, so progress takes longer to show.
+                # Less smoothing means shorter steps, so progress takes longer to show.
                 window = min(window + WINDOW // 2, 5 * WINDOW)
                 recent = deque(maxlen=window)
         yield Iterate(descent.z, descent.unprojected, bound if bound > -math.inf else None, stop)

@@ -9,7 +9,7 @@ import numpy as np
 from mlviz.arrays import Floats, Ints
 from mlviz.jit import kernel
 from mlviz.optim.pairs import quadratic_forms, scatter
-from mlviz.optim.terms import SHARP, Means, Terms
+from mlviz.optim.terms import SHARP, HingeMeans, Terms
 
 THRESHOLD = 2.0  # similar pairs belong 1 below this d², and dissimilar pairs 1 above
 TILE = (256, 512)  # pairs are visited in tiles that stay in the processor's cache
@@ -17,7 +17,7 @@ TILE = (256, 512)  # pairs are visited in tiles that stay in the processor's cac
 
 @kernel
 def _add_hinges(values: Floats, signs: Ints, width: float, sums: Floats) -> None:
-    """Add up the first four Means, and replace each d² by u·y. A sign of 0 skips its pair."""
+    """Add up the first four HingeMeans, and replace each d² by u·y. A sign of 0 skips its pair."""
     loss, smooth, offset, violated, steepness = 0.0, 0.0, 0.0, 0.0, 1 / width
     for t in range(len(values)):
         y = float(signs[t])
@@ -60,11 +60,11 @@ class PairTerms(Terms):
     @abstractmethod
     def _add(self, M: Floats, width: float, sums: Floats, gradient: Floats | None) -> None: ...
 
-    def means(self, M: Floats, width: float = SHARP, *, gradient: bool = False) -> Means:
+    def means(self, M: Floats, width: float = SHARP, *, gradient: bool = False) -> HingeMeans:
         sums, G = np.zeros(4), np.zeros_like(M)
         self._add(M, width, sums, G if gradient else None)
         loss, smooth, offset, violated = (sums / self.count).tolist()
-        return Means(loss, smooth, offset, violated, (G + G.T) / (2 * self.count))
+        return HingeMeans(loss, smooth, offset, violated, (G + G.T) / (2 * self.count))
 
 
 class ListedPairs(PairTerms):

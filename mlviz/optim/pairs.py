@@ -16,15 +16,15 @@ def _pair_products(A: Floats, B: Floats, pairs: Ints, out: Floats) -> None:
 
 
 @kernel
-def _add_springs(X: Floats, pairs: Ints, weights: Floats, forces: Floats) -> None:
+def _add_pair_gradients(X: Floats, pairs: Ints, weights: Floats, row_gradients: Floats) -> None:
     for t in range(len(pairs)):
         i, j, weight = pairs[t, 0], pairs[t, 1], weights[t]
         if weight == 0:
             continue
         for a in range(X.shape[1]):
-            forces[i, a] += weight * (X[i, a] - X[j, a])
+            row_gradients[i, a] += weight * (X[i, a] - X[j, a])
         for a in range(X.shape[1]):
-            forces[j, a] -= weight * (X[i, a] - X[j, a])
+            row_gradients[j, a] -= weight * (X[i, a] - X[j, a])
 
 
 def quadratic_forms(X: Floats, M: Floats, pairs: Ints) -> Floats:
@@ -39,14 +39,14 @@ def squared_distances(X: Floats, M: Floats, pairs: Ints) -> Floats:
     return np.maximum(quadratic_forms(X, M, pairs), 0)
 
 
-def springs(X: Floats, pairs: Ints, weights: Floats) -> Floats:
-    """Half the gradient in X of Σ weight·‖x_i − x_j‖²."""
-    forces = np.zeros(X.shape)
-    _add_springs(X, np.ascontiguousarray(pairs), weights, forces)
-    return forces
+def laplacian_product(X: Floats, pairs: Ints, weights: Floats) -> Floats:
+    """ΛX for the pairs' graph Laplacian Λ: half the gradient in X of Σ weight·‖x_i − x_j‖²."""
+    row_gradients = np.zeros(X.shape)
+    _add_pair_gradients(X, np.ascontiguousarray(pairs), weights, row_gradients)
+    return row_gradients
 
 
 def scatter(X: Floats, pairs: Ints, weights: Floats) -> Floats:
     """Σ weight·(x_i − x_j)(x_i − x_j)ᵀ."""
-    C = X.T @ springs(X, pairs, weights)
+    C = X.T @ laplacian_product(X, pairs, weights)
     return (C + C.T) / 2

@@ -15,7 +15,7 @@ MAX_ROUNDS = 20  # of the L2,1 prox in one call; the next call goes on from ther
 
 @dataclass(frozen=True, eq=False)
 class Penalty(ABC):
-    """A smooth part, which descent follows, and perhaps a rough part, which only a prox can."""
+    """A smooth part, which descent follows, and perhaps a nonsmooth one, left to a prox."""
 
     name: str
 
@@ -23,11 +23,11 @@ class Penalty(ABC):
     def smooth(self, M: Floats) -> tuple[float, Floats]:
         """Its value and gradient."""
 
-    def rough(self, M: Floats) -> float:
+    def nonsmooth(self, M: Floats) -> float:
         return 0.0
 
     def value(self, M: Floats) -> float:
-        return self.smooth(M)[0] + self.rough(M)
+        return self.smooth(M)[0] + self.nonsmooth(M)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ class LogDet(Penalty):
         slope = self.strength * self.unit
         return slope * float(np.trace(M)) - self.strength * len(M), slope * np.eye(len(M))
 
-    def rough(self, M: Floats) -> float:
+    def nonsmooth(self, M: Floats) -> float:
         return -self.strength * float(np.linalg.slogdet(self.unit * M)[1])
 
     def prox(self, V: Floats, eta: float) -> Floats:
@@ -95,7 +95,7 @@ class RowNorms(Penalty):
     def smooth(self, M: Floats) -> tuple[float, Floats]:
         return 0.0, np.zeros_like(M)
 
-    def rough(self, M: Floats) -> float:
+    def nonsmooth(self, M: Floats) -> float:
         return self.strength * self.unit * float(np.linalg.norm(M, axis=1).sum())
 
     def prox(self, V: Floats, eta: float, dual: Floats) -> Floats:
@@ -124,7 +124,7 @@ def lower_bound(offset: float, G: Floats, penalties: Sequence[Penalty]) -> float
     K = sum((p.K for p in penalties if isinstance(p, Linear)), np.zeros_like(G))
     match [p for p in penalties if not isinstance(p, Linear)]:
         case []:
-            return offset / max(1.0, _steepness(-G, K))
+            return offset / max(1.0, _largest_ratio(-G, K))
         case [LogDet(strength=strength, unit=unit)]:
             values = 1 + np.linalg.eigvalsh(G + K) / (strength * unit)
             return offset + strength * float(np.log(values).sum()) if values[0] > 0 else -math.inf
@@ -133,7 +133,7 @@ def lower_bound(offset: float, G: Floats, penalties: Sequence[Penalty]) -> float
     return -math.inf
 
 
-def _steepness(B: Floats, K: Floats) -> float:
+def _largest_ratio(B: Floats, K: Floats) -> float:
     """The least ρ with B ≤ ρK."""
     if B.ndim == 1:
         return float((B / K).max())

@@ -17,14 +17,14 @@ def scan(
     targets: Ints,
     n_candidates: int,
     margin: float = 1.0,
-    reach: float = 1.0,
+    widening: float = 1.0,
 ) -> Iterator[Triplets]:
     """Find, block by block, every impostor among the first `n_candidates` embedded points E.
 
-    With `reach` above 1, each margin is widened by that factor to take in likely future ones.
+    With `widening` above 1, each margin is widened by that factor to take in likely future ones.
     """
     limits = np.empty(len(anchors))
-    _limits(E, anchors, targets, margin, reach, limits)
+    _limits(E, anchors, targets, margin, widening, limits)
     if (size := len(anchors) * n_candidates) <= BLOCK_ENTRIES:
         starts, found = np.zeros(len(anchors) + 1, np.int64), np.empty(size + 1, np.int32)
         _compare_all(E, E[:n_candidates].T.copy(), anchors, limits, y, starts, found)
@@ -46,7 +46,7 @@ def scan(
 
 @kernel
 def _limits(
-    E: Floats, anchors: Ints, targets: Ints, margin: float, reach: float, limits: Floats
+    E: Floats, anchors: Ints, targets: Ints, margin: float, widening: float, limits: Floats
 ) -> None:
     """The squared distance from each anchor below which a point counts."""
     for g, i in enumerate(anchors):
@@ -56,7 +56,7 @@ def _limits(
             for a in range(E.shape[1]):
                 squared += (E[i, a] - E[j, a]) ** 2
             if j >= 0:
-                limits[g] = max(limits[g], reach * (squared + margin))
+                limits[g] = max(limits[g], widening * (squared + margin))
 
 
 @kernel

@@ -8,17 +8,17 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, pack, unpack
 from mlviz.jit import kernel
-from mlviz.optim.rulers import Ruler
+from mlviz.optim.pair_distances import PairDistances
 
-SHARP = 1e-100  # a kink this narrow is the hinge itself
+SHARP = 1e-100  # a smoothing this narrow leaves the hinge itself
 _ZERO = np.zeros(1)
 
 
-class Means(NamedTuple):
+class HingeMeans(NamedTuple):
     """With a constraint's shortfall r and the slope u = clip(r/width, 0, 1), the means of:"""
 
     loss: float  # [r]+
-    smooth: float  # u(r − width·u/2): the hinge with its kink rounded
+    smooth: float  # u(r − width·u/2): the smoothed hinge
     offset: float  # the part of u·r that does not depend on the parameters
     violated: float  # r > 0
     gradient: Floats  # of the smooth loss; zero unless it was asked for
@@ -28,10 +28,10 @@ class Terms(ABC):
     """A set of constraints, each with a loss."""
 
     count: int
-    kinked = True  # False if the loss is smooth as it is
+    needs_smoothing = True  # False if the loss is smooth as it is
 
     @abstractmethod
-    def means(self, M: Floats, width: float = SHARP, *, gradient: bool = False) -> Means: ...
+    def means(self, M: Floats, width: float = SHARP, *, gradient: bool = False) -> HingeMeans: ...
 
 
 class Hinges(NamedTuple):
@@ -70,14 +70,14 @@ def _add_hinges(
     margins: Floats,
     weights: Floats,
     width: float,
-    steepest: float,
+    max_slope: float,
     slopes: Floats,
 ) -> tuple[float, float, float, float]:
     loss = smooth = offset = violated = 0.0
     for t in range(len(near)):
         r = margins[t] + squared[near[t]] - squared[far[t]]
         if r > 0:
-            u = min(r / width, steepest)
+            u = min(r / width, max_slope)
             loss += weights[t] * r
             smooth += weights[t] * u * (r - width * u / 2)
             offset += weights[t] * u * margins[t]
@@ -88,11 +88,11 @@ def _add_hinges(
 
 
 @dataclass(frozen=True, eq=False)
-class Listed(Terms):
-    """Hinges on the distances that a ruler measures."""
+class ListedHinges(Terms):
+    """Hinges on the squared distances of listed pairs."""
 
     hinges: Hinges
-    ruler: Ruler
+    distances: PairDistances
     shape: Literal["hinge", "squared"] = "hinge"
 
     @property
@@ -100,21 +100,25 @@ class Listed(Terms):
         return len(self.hinges.near)
 
     @property
-    def kinked(self) -> bool:  # type: ignore[override]
+    def needs_smoothing(self) -> bool:  # type: ignore[override]
         return self.shape == "hinge"
 
     def margins(self, M: Floats) -> Floats:
         """d²(far) − d²(near) for each constraint."""
-        squared = np.concatenate((self.ruler.measure(M), _ZERO))
+        squared = np.concatenate((self.distances.squared(M), _ZERO))
         return squared[self.hinges.far] - squared[self.hinges.near]
 
-    def means(self, M: Floats, width: float = SHARP, *, gradient: bool = False) -> Means:
-        squared = np.concatenate((self.ruler.measure(M), _ZERO))
+    def means(self, M: Floats, width: float = SHARP, *, gradient: bool = False) -> HingeMeans:
+        squared = np.concatenate((self.distances.squared(M), _ZERO))
         slopes = np.zeros(len(squared))
-        # r² is a kink of width 1/2 whose slope never levels off.
-        kink = (width, 1.0) if self.kinked else (0.5, np.inf)
-        loss, smooth, offset, violated = _add_hinges(squared, *self.hinges[1:], *kink, slopes)
-        G = self.ruler.gradient(slopes[:-1]) if gradient else np.zeros(M.shape)
-        return Means(
-            loss if self.kinked else smooth, smooth, offset, violated / (self.count or 1), G
+        # r² is a smoothed hinge of width 1/2 whose slope never levels off.
+        smoothing = (width, 1.0) if self.needs_smoothing else (0.5, np.inf)
+        loss, smooth, offset, violated = _add_hinges(squared, *self.hinges[1:], *smoothing, slopes)
+        G = self.distances.gradient(slopes[:-1]) if gradient else np.zeros(M.shape)
+        return HingeMeans(
+            loss if self.needs_smoothing else smooth,
+            smooth,
+            offset,
+            violated / (self.count or 1),
+            G,
         )

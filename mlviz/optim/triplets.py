@@ -20,7 +20,7 @@ def _dense_margins(Q: Floats, E: Floats, triplets: Ints, out: Floats) -> None:
 def _sparse_products(
     Q: Compressed, E: Compressed, triplets: Ints, work: Floats, sums: Floats, out: Compressed
 ) -> None:
-    """Without room in `out`, its entries are only counted."""
+    """If `out` is empty, its entries are only counted."""
     count = 0
     for t in range(len(triplets)):
         first, last, total = Q.starts[triplets[t, 0]], Q.starts[triplets[t, 0] + 1], 0.0
@@ -40,9 +40,9 @@ def _sparse_products(
 
 
 def _products(
-    Q: Compressed, E: Compressed, p: int, triplets: Ints, room: int
+    Q: Compressed, E: Compressed, p: int, triplets: Ints, capacity: int
 ) -> tuple[Floats, Compressed]:
-    sums, out = np.empty(len(triplets)), Compressed.blank(len(triplets), room)
+    sums, out = np.empty(len(triplets)), Compressed.blank(len(triplets), capacity)
     _sparse_products(Q, E, triplets, np.zeros(p), sums, out)
     return sums, out
 

@@ -30,7 +30,7 @@ class Whitening(NamedTuple):
         return self.inverse @ self.inverse.T
 
 
-def _matter(V: Floats, directions: Floats) -> bool:
+def _has_extent(V: Floats, directions: Floats) -> bool:
     """Whether a typical row of V has more than rounding errors along them."""
     return bool(np.mean(((V @ directions) ** 2).sum(axis=1) > 1e-6 * (V * V).sum(axis=1)) > 0.5)
 
@@ -47,16 +47,16 @@ def whiten(X: Floats, pairs: Ints, ridge: float, weights: Floats | None = None) 
     V, centred = V / units, centred / units
 
     scatter, axes = np.linalg.eigh(V.T @ V)
-    seen = scatter > FLAT * scatter.max()
-    if not seen.all() and _matter(V, axes[:, ~seen]):
+    spanned = scatter > FLAT * scatter.max()
+    if not spanned.all() and _has_extent(V, axes[:, ~spanned]):
         # A few huge pairs only make the rest look flat. An SVD resolves twice as many digits.
         _, roots, rows = np.linalg.svd(np.vstack([V, 0 * axes]), full_matrices=False)
-        scatter, axes, seen = roots**2, rows.T, roots > 1e-13 * roots[0]
-    rest = centred @ axes[:, ~seen]
-    spread, turn = np.linalg.eigh(rest.T @ rest / len(X))
+        scatter, axes, spanned = roots**2, rows.T, roots > 1e-13 * roots[0]
+    rest = centred @ axes[:, ~spanned]
+    spread, rotation = np.linalg.eigh(rest.T @ rest / len(X))
     free = spread > FLAT * max(spread.max(initial=0), 100)
-    axes = np.hstack([axes[:, seen], axes[:, ~seen] @ turn[:, free]])
-    lengths = np.sqrt(np.concatenate([scatter[seen], ridge * len(pairs) * spread[free]]))
+    axes = np.hstack([axes[:, spanned], axes[:, ~spanned] @ rotation[:, free]])
+    lengths = np.sqrt(np.concatenate([scatter[spanned], ridge * len(pairs) * spread[free]]))
 
     T, inverse = np.zeros((2, X.shape[1], len(lengths)))
     T[varies] = axes / lengths / units[:, None]

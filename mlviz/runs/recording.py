@@ -133,4 +133,4 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
 
     def _size(self, step: Step) -> int:
         metrics = step.metric.nbytes + sum(phase.metric.nbytes for phase in step.phases)
-        return metrics + STEP_OVERHEAD + 8 * len(self.split.train.y)  # the last: its intruders
+        return metrics + STEP_OVERHEAD + 8 * len(self.split.train.y)  # the last: its impostors

@@ -44,7 +44,7 @@ class Measure(NamedTuple):
     terms: Mapping[str, float]  # they add up to the objective
     risk: float  # the loss alone, as a mean per constraint
     violated: int = 0  # how many constraints do not hold
-    intruders: Ints | None = None  # rows that are inside another row's margin
+    impostors: Ints | None = None  # rows that are inside another row's margin
 
 
 class Margin(NamedTuple):
@@ -93,7 +93,7 @@ class Pair(NamedTuple):
 class Batch:
     """Pairs of training rows that a step worked on: all `total`, or the first of them."""
 
-    MOST: ClassVar[int] = 200
+    MAX_PAIRS: ClassVar[int] = 200
 
     pairs: Ints
     signs: Ints  # +1 for a similar pair, −1 for a dissimilar one
@@ -101,7 +101,7 @@ class Batch:
 
     @classmethod
     def first(cls, pairs: Ints, signs: Ints) -> "Batch":
-        return cls(pairs[: cls.MOST].astype("i4"), signs[: cls.MOST].copy(), len(pairs))
+        return cls(pairs[: cls.MAX_PAIRS].astype("i4"), signs[: cls.MAX_PAIRS].copy(), len(pairs))
 
 
 class Phase(NamedTuple):
@@ -156,6 +156,6 @@ class Step:
         return max(gap, 0.0)
 
 
-def final(iterates: Iterable[Item], most: int | None = None) -> Item:
-    """The last of them, or of the first `most`."""
-    return deque(islice(iterates, most), maxlen=1)[0]
+def final(iterates: Iterable[Item], limit: int | None = None) -> Item:
+    """The last of them, or of the first `limit`."""
+    return deque(islice(iterates, limit), maxlen=1)[0]

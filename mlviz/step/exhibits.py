@@ -93,12 +93,12 @@ class Cells(Chart):
 
 @dataclass(frozen=True, eq=False)
 class Counts(Chart):
-    """Whole numbers up to `most`, against the first values of a logarithmic `x`."""
+    """Whole numbers up to `maximum`, against the first values of a logarithmic `x`."""
 
     axis: str
     x: Floats
     series: Mapping[str, Sequence[int]]
-    most: int
+    maximum: int
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from typing import Annotated
 import numpy as np
 from scipy import sparse
 
-from mlviz.arrays import Ints, Rows
+from mlviz.arrays import Ints, Rows, mean_square
 from mlviz.datasets import DATASETS
-from mlviz.datasets.scaling import SCALINGS, mean_square
+from mlviz.datasets.scaling import SCALINGS
 from mlviz.datasets.split import Split, split_and_scale
 from mlviz.knobs import Knob
 from mlviz.methods import HDSL, hdsl

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import clone
 
-from mlviz.arrays import Ints, Rows
-from mlviz.datasets.scaling import fit_scaler, mean_square
+from mlviz.arrays import Ints, Rows, mean_square
+from mlviz.datasets.scaling import fit_scaler
 from mlviz.methods import HDSL, OASIS, Diag
 from mlviz.methods.base import Learner
 from mlviz.metrics import Cosine, DotProduct, Metric

@@ -110,22 +110,7 @@ def test_frames_sparse_rows_and_one_seed_give_one_result(method, wine):
 
 
 @pytest.mark.parametrize(
-    "method",
-    [
-        m
-        for m in METHODS.values()
-        if "pairs" in m.about.traits.supervision or m.about.traits.supervision == "triplets"
-    ]
-    + [
-        LMNN,
-        mlviz.MLR,
-        mlviz.MTLMNN,
-        mlviz.PLML,
-        mlviz.MMLMNN,
-        mlviz.GBLMNN,
-        mlviz.ISD,
-        mlviz.DAML,
-    ],
+    "method", [m for m in METHODS.values() if m.needs_supervision and not m.needs_labels]
 )
 def test_pairs_or_triplets_replace_labels(method):
     rng = np.random.default_rng(0)

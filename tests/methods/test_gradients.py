@@ -12,10 +12,10 @@ from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
 import mlviz
 from mlviz.methods import mcml, nca
-from mlviz.methods.plml import Sharing
+from mlviz.methods.plml import AnchorWeights
 from mlviz.metrics import Bilinear, Mahalanobis, Warped
 from mlviz.optim.quasi_newton import quasi_newton
-from mlviz.optim.rounded_hinge import Cone, RoundedHinge
+from mlviz.optim.smoothed_hinge import Cone, SmoothedHinge
 
 seeds = given(seed=st.integers(0, 10**6))
 few = settings(max_examples=8)
@@ -53,16 +53,41 @@ def test_nca(seed):
     assert problem.measure(Mahalanobis.from_map(L)).terms["soft accuracy"] == pytest.approx(
         expected
     )
-    assert_gradient(lambda z: nca._error(problem, z)[0], nca._error(problem, L)[1], L, rng)
+    assert_gradient(
+        lambda z: nca.fast_loss_and_gradient(problem, z)[0],
+        nca.fast_loss_and_gradient(problem, L)[1],
+        L,
+        rng,
+    )
+
+
+@pytest.mark.parametrize(
+    ("n", "rank", "scale"), [(5, 3, 1), (150, 2, 1), (150, 3, 30), (900, 3, 1)]
+)
+def test_the_kernel_of_nca_matches_its_plain_lines(n, rank, scale):
+    rng, X, y = sample(0, n=n)
+    problem, L = start_of(mlviz.NCA(), X, y).problem, scale * rng.normal(size=(rank, 3))
+    loss, gradient = nca.loss_and_gradient(L, X, y)
+    fast_loss, fast_gradient = nca.fast_loss_and_gradient(problem, L)
+    assert fast_loss == pytest.approx(loss, rel=1e-10)
+    np.testing.assert_allclose(fast_gradient, gradient, rtol=0, atol=1e-8 * np.abs(gradient).max())
+
+
+@few
+@seeds
+def test_the_plain_lines_of_nca_give_the_gradient_of_their_loss(seed):
+    rng, X, y = sample(seed)
+    gradient = nca.loss_and_gradient(L := rng.normal(size=(2, 3)), X, y)[1]
+    assert_gradient(lambda z: nca.loss_and_gradient(z, X, y)[0], gradient, L, rng)
 
 
 def test_soft_neighbours_in_several_blocks():
     rng, X, y = sample(0, n=900)
     problem, L = start_of(mlviz.NCA(), X, y).problem, rng.normal(size=(3, 3))
-    value, gradient = nca._error(problem, L)
+    value, gradient = nca.fast_loss_and_gradient(problem, L)
     assert -value == pytest.approx((picks(X, L.T @ L) * (y[:, None] == y)).sum() / 900)
-    assert_gradient(lambda z: nca._error(problem, z)[0], gradient, L, rng)
-    single = nca._error(problem, L, quick=True)
+    assert_gradient(lambda z: nca.fast_loss_and_gradient(problem, z)[0], gradient, L, rng)
+    single = nca.fast_loss_and_gradient(problem, L, single_precision=True)
     assert single[0] == pytest.approx(value, rel=1e-5)
     assert np.abs(single[1] - gradient).max() < 1e-3 * np.abs(gradient).max()
 
@@ -96,7 +121,7 @@ def test_mcml(seed):
     Q = same / np.maximum(same.sum(axis=1, keepdims=True), 1)
     expected = (Q[same] * np.log(Q[same] / P[same])).sum() / len(y)
     assert problem.measure(Mahalanobis(L.T @ L)).risk == pytest.approx(expected)
-    f = mcml._Divergence(problem, Cone.evening(np.cov(X.T)))
+    f = mcml._Divergence(problem, Cone.preconditioned(np.cov(X.T)))
     assert_gradient(f.value, f.value_and_gradient(L.T @ L)[1], L.T @ L, rng, symmetric=True)
 
 
@@ -130,7 +155,7 @@ def test_the_network(seed):
 
 @few
 @seeds
-def test_the_wishes_that_gb_lmnn_fits(seed):
+def test_the_gradient_that_gb_lmnn_fits(seed):
     rng, X, y = sample(seed)
     problem, Z = start_of(mlviz.LMNN(mu=0.3), X, y).problem, rng.normal(size=(30, 2))
     squared = ((Z[:, None] - Z) ** 2).sum(axis=2)
@@ -157,7 +182,7 @@ def test_the_fixed_rank_similarity(seed):
 @seeds
 def test_plml_shares(seed):
     rng, X, _ = sample(seed)
-    f, W = Sharing(X, X[:4], 0.7, 1.3), rng.random((30, 4))
+    f, W = AnchorWeights(X, X[:4], 0.7, 1.3), rng.random((30, 4))
     assert_gradient(f.value, f.value_and_gradient(W)[1], W, rng)
     best = f.solve()
     assert best.min() >= 0 and np.allclose(best.sum(axis=1), 1)
@@ -173,7 +198,7 @@ def test_plml_shares(seed):
 def test_the_shared_solver_follows_the_stated_objective(learner, seed):
     rng, X, y = sample(seed)
     problem = start_of(learner, X, y, target=np.arange(30) > 20).problem
-    f = RoundedHinge(problem.terms, problem.weight, problem.penalties, problem.space)
+    f = SmoothedHinge(problem.terms, problem.weight, problem.penalties, problem.space)
     z = problem.space.variable(problem.start * rng.uniform(0.5, 2))
     assert_gradient(f.value, f.value_and_gradient(z)[1], z, rng, isinstance(problem.space, Cone))
     f.width = 1e-9

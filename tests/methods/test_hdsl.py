@@ -10,8 +10,8 @@ from scipy import sparse
 from mlviz import HDSL, Stop
 from mlviz.datasets import DATASETS
 from mlviz.datasets.topics import Topics
+from mlviz.methods.hdsl.atom_search import AtomSearch
 from mlviz.metrics.atoms import Atom
-from mlviz.optim.atom_search import AtomSearch
 
 
 @given(seed=st.integers(0, 10**6), density=st.sampled_from([0.05, 0.2, 0.9]))
@@ -26,7 +26,7 @@ def test_scores_and_the_exact_search_match_the_dense_gradient(seed, density):
         return H[a, a] + H[b, b] + sign * (H[a, b] + H[b, a])
 
     search = AtomSearch(sparse.csr_array(X), R)
-    search.weigh(weights)
+    search.set_weights(weights)
     best = max(score(a, b, sign) for a, b in combinations(range(9), 2) for sign in (1, -1))
     assert score(*search.original(search.exact())) == pytest.approx(best, abs=1e-12)
     atoms = [(a, b, s) for a, b in combinations(range(len(search.features)), 2) for s in (1, -1)]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mlviz import ITML, MMC
-from mlviz.optim.bregman import project_pairs
+from mlviz.methods.itml import project_pairs
 
 
 @pytest.mark.parametrize("gamma", [0.1, 1, 10])

@@ -205,7 +205,7 @@ def test_isd_reports_rows_that_no_label_reaches():
     np.testing.assert_allclose(learner.metric_.weights[12:], 1)
 
 
-def test_a_large_hold_gives_all_tasks_one_metric():
+def test_a_large_penalty_gives_all_tasks_one_metric():
     shared, *own = result("mt-lmnn", own_strength=1e9).metric.matrices
     assert np.abs(own).max() < 1e-4 * np.abs(shared).max()
 

@@ -4,8 +4,8 @@ from scipy.spatial.distance import cdist
 
 from mlviz import LMNN, Stop
 from mlviz.datasets import DATASETS
-from mlviz.objectives.large_margin import LargeMargin, Rule
-from mlviz.optim.margin_loss import FactoredMarginLoss, MarginLoss
+from mlviz.methods.lmnn.loss import FactoredMarginLoss, MarginLoss
+from mlviz.objectives.large_margin import LargeMargin, NeighborRule
 from tests.optima.make_optima import evaluate, target_triplets
 
 
@@ -61,10 +61,10 @@ def test_without_a_push_everything_collapses(wine):
 @pytest.mark.parametrize("kind", [MarginLoss, FactoredMarginLoss])
 def test_gradients_match_finite_differences(kind, wine):
     rng = np.random.default_rng(0)
-    loss = kind(LargeMargin.from_rule(wine[0], 0.7, Rule(wine[1], 3, None)))
+    loss = kind(LargeMargin.from_rule(wine[0], 0.7, NeighborRule(wine[1], 3, None)))
     rows = 20 if kind is MarginLoss else 5  # `value` is for PSD matrices, so stay inside them
     z = loss.variable(0.1 * rng.normal(size=(rows, 13)))
-    loss.review(z)
+    loss.rescan(z)
     direction = loss.variable(0.1 * rng.normal(size=(rows, 13)))
     value, gradient = loss.value_and_gradient(z)
     slope = (loss.value(z + 1e-6 * direction) - loss.value(z - 1e-6 * direction)) / 2e-6
@@ -76,7 +76,7 @@ def test_margins_around_points_add_up_to_the_count_of_impostors(wine):
     step = list(LMNN(max_iter=5).steps(*wine))[-1]
     margins = [step.problem.margin(step.metric, row) for row in range(178)]
     assert sum(len(margin.impostors) for margin in margins) == step.measure.violated > 0
-    assert {row for margin in margins for row in margin.impostors} == set(step.measure.intruders)
+    assert {row for margin in margins for row in margin.impostors} == set(step.measure.impostors)
 
 
 @pytest.mark.parametrize(("data", "noise"), [("blobs", 0.4), ("blobs", 0.05), ("stripes", 0.001)])
@@ -93,7 +93,7 @@ def test_well_separated_classes_do_not_settle_early(data, noise):
 def test_every_way_to_scan_finds_every_impostor(n, p, unit):
     rng = np.random.default_rng(n)
     E, y = unit * rng.normal(size=(n, p)) + 1e3, rng.integers(3, size=n)
-    problem = LargeMargin.from_rule(E, 0.5, Rule(y, 3, None))
+    problem = LargeMargin.from_rule(E, 0.5, NeighborRule(y, 3, None))
     squared = cdist(E, E, "sqeuclidean")
     limits = np.take_along_axis(squared, problem.targets, axis=1).max(axis=1) + 1
     wanted = (squared < limits[:, None]) & (y[:, None] != y)

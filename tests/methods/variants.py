@@ -7,6 +7,14 @@ from mlviz.arrays import dense
 from mlviz.methods import METHODS
 
 LIMITS = {"oasis": 5, "path": 3, "tml": 2, "gb-lmnn": 5, "mlr": 20}
+# The tests list which of these methods give which notes and files. A new method need not be added:
+# it is held to the rules that all share.
+PINNED = {
+    "lmnn", "mmc", "itml", "nca", "mcml", "schultz-joachims", "scml", "eps-svm", "sgd", "hinge",
+    "path", "trace-fw", "oasis", "sllc", "riemannian", "hdsl", "diag", "gb-lmnn", "siamese",
+    "mm-lmnn", "plml", "isd", "mlr", "mt-lmnn", "tml", "laplacian", "arc-t", "daml", "euclidean",
+    "whitening", "hand", "kernel",
+}  # fmt: skip
 
 
 def quick(method, **settings):

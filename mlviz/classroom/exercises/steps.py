@@ -19,7 +19,7 @@ from mlviz.classroom.exercises.base import (
     table,
     tex,
 )
-from mlviz.optim.bregman import project_pairs
+from mlviz.methods.itml import project_pairs
 from mlviz.words import number
 
 CLEARANCE = 0.05  # of every point from the margin, relatively

@@ -9,59 +9,59 @@ from mlviz.arrays import Floats
 from mlviz.errors import InputError
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.large_margin import LargeMargin
-from mlviz.optim.impostors import Hinges, Kink, Triplets, sum_hinges
+from mlviz.optim.impostors import HingeSmoothing, HingeSums, Triplets, sum_hinges
 from mlviz.optim.projections import psd_factor
 from mlviz.optim.proximal import Smooth
 from mlviz.optim.whitening import whiten
 
-FIRST_WIDTH = 0.2  # of the rounded kink
-REACH = 1.15  # the working set takes in points this factor outside a margin
-RIVAL_WEIGHT = 0.003  # of impostor pairs beside target pairs, in the whitening
+FIRST_WIDTH = 0.2  # of the hinge's smoothing, as a share of the margin
+WORKING_SET_WIDENING = 1.15  # the working set takes in points this factor outside a margin
+IMPOSTOR_WEIGHT = 0.003  # of impostor pairs beside target pairs, in the whitening
 FEW_POINTS = 100  # up to here, keeping every triplet costs less than guessing
 MAX_CANDIDATES = 150_000_000  # 600 MB
 
 
-class Review(NamedTuple):
+class FullScan(NamedTuple):
     """What a scan of all triplets found."""
 
     objective: float  # exact, on all triplets
     missed: float  # the part of it that the old working set did not see
-    smooth: float  # the objective with the kink rounded
+    smooth: float  # the objective with the hinge smoothed
     bound: float | None
 
 
 class MarginLoss(Smooth):
-    """A function of the matrix N of whitened coordinates, with the hinge's kink rounded.
+    """A function of the matrix N of whitened coordinates, with the hinge smoothed.
 
-    Only the working set of triplets is evaluated; `review` brings it up to date. A kink that is
-    rounded on both sides of r = 0 moves the optimum far less than one rounded on one side.
+    Only the working set of triplets is evaluated; `rescan` brings it up to date. Smoothing on
+    both sides of r = 0 moves the optimum far less than smoothing on one side.
     """
 
     def __init__(self, problem: LargeMargin) -> None:
-        self.problem, self.kink = problem, Kink(FIRST_WIDTH, FIRST_WIDTH / 2)
+        self.problem, self.smoothing = problem, HingeSmoothing(FIRST_WIDTH, FIRST_WIDTH / 2)
         pairs = problem.pairs
-        # Whitening by the targets alone would make a wide gap between classes a cliff.
-        rivals = problem.rivals()
-        weights = np.r_[np.ones(len(pairs)), np.full(len(rivals), RIVAL_WEIGHT)]
-        self.whitening = whiten(problem.X, np.vstack([pairs, rivals]), 1.0, weights)
+        # Whitening by the targets alone would make the loss steep across a wide class gap.
+        impostor_pairs = problem.impostor_pairs()
+        weights = np.r_[np.ones(len(pairs)), np.full(len(impostor_pairs), IMPOSTOR_WEIGHT)]
+        self.whitening = whiten(problem.X, np.vstack([pairs, impostor_pairs]), 1.0, weights)
         self.Z = self.whitening.Z
-        self._push = problem.mu * self.Z.T  # turns forces on the points into a gradient
+        self._push = problem.mu * self.Z.T  # turns the rows' gradients into that of N
         V = self.Z[pairs[:, 0]] - self.Z[pairs[:, 1]]
         self.pull = (1 - problem.mu) * V.T @ V
         values, vectors = np.linalg.eigh(self.pull)
         definite = values[0] > 1e-13 * values[-1]
         self._inverse_root = vectors / np.sqrt(values) if definite else None  # of the pull's matrix
         self.working_set: list[Triplets] = []
-        self.wary = False  # whether `value` scans all triplets, so that no step can overshoot
-        self.least_pull = -math.inf  # below this, space has shrunk too far for the working set
-        self.latest_pull, self.latest = 0.0, Hinges(0.0, 0.0, 0.0, 0.0)  # of the last `value`
+        self.full_scan = False  # whether `value` scans all triplets, so that no step overshoots
+        self.min_pull = -math.inf  # below this, space has shrunk too far for the working set
+        self.latest_pull, self.latest = 0.0, HingeSums(0.0, 0.0, 0.0, 0.0)  # of the last `value`
         self._projected: Floats = np.empty(0)  # the latest projection,
         self._factor: Floats = np.empty(0)  # and the L of which it is LᵀL
 
     @property
-    def blur(self) -> float:
-        """How much of the latest point's error the rounded kink can account for."""
-        return self.problem.mu * self.latest.blur
+    def smoothing_error(self) -> float:
+        """How much of the latest point's error the smoothing can account for."""
+        return self.problem.mu * self.latest.smoothing_error
 
     def variable(self, L: Floats) -> Floats:
         """The point that stands for the metric LᵀL."""
@@ -77,22 +77,26 @@ class MarginLoss(Smooth):
         return self._projected
 
     def value(self, z: Floats) -> float:
-        if (pull := self.pull_term(z)) < self.least_pull:
+        if (pull := self.pull_term(z)) < self.min_pull:
             return math.inf
         E = self._embed(z)
-        triplets = self.problem.triplets(E, 1 + self.kink.lead) if self.wary else self.working_set
-        self.latest_pull, self.latest = pull, sum_hinges(E, E, triplets, self.kink)
-        return pull + self.problem.mu * self.latest.rounded
+        triplets = (
+            self.problem.triplets(E, 1 + self.smoothing.shift)
+            if self.full_scan
+            else self.working_set
+        )
+        self.latest_pull, self.latest = pull, sum_hinges(E, E, triplets, self.smoothing)
+        return pull + self.problem.mu * self.latest.smoothed
 
     def value_and_gradient(self, z: Floats) -> tuple[float, Floats]:
         pull, (hinges, gradient) = self.pull_term(z), self._differentiate(z)
-        value = pull + self.problem.mu * hinges.rounded
-        return value if pull >= self.least_pull else math.inf, gradient
+        value = pull + self.problem.mu * hinges.smoothed
+        return value if pull >= self.min_pull else math.inf, gradient
 
-    def _differentiate(self, z: Floats) -> tuple[Hinges, Floats]:
-        forces = np.zeros(self.Z.shape)
-        hinges = sum_hinges(self.Z, self.Z @ z, self.working_set, self.kink, forces)
-        return hinges, self.pull + self._push @ forces
+    def _differentiate(self, z: Floats) -> tuple[HingeSums, Floats]:
+        row_gradients = np.zeros(self.Z.shape)
+        hinges = sum_hinges(self.Z, self.Z @ z, self.working_set, self.smoothing, row_gradients)
+        return hinges, self.pull + self._push @ row_gradients
 
     def pull_term(self, z: Floats) -> float:
         return float(np.vdot(self.pull, z))
@@ -100,13 +104,13 @@ class MarginLoss(Smooth):
     def _embed(self, z: Floats) -> Floats:
         return self.Z @ (self._factor if z is self._projected else psd_factor(z)).T
 
-    def review(self, z: Floats) -> Review:
+    def rescan(self, z: Floats) -> FullScan:
         """Scan all triplets at z, and keep those near or inside a margin as the working set."""
         E = self._embed(z)
-        seen = sum_hinges(E, E, self.working_set) if self.wary else self.latest
+        seen = sum_hinges(E, E, self.working_set) if self.full_scan else self.latest
         self.working_set, size = [], 0
-        reach = REACH if len(self.Z) > FEW_POINTS else 1e30
-        for group in self.problem.triplets(E, 1 + self.kink.lead, reach):
+        widening = WORKING_SET_WIDENING if len(self.Z) > FEW_POINTS else 1e30
+        for group in self.problem.triplets(E, 1 + self.smoothing.shift, widening):
             self.working_set.append(group)
             size += len(group.impostors)
             if size > MAX_CANDIDATES:
@@ -117,14 +121,14 @@ class MarginLoss(Smooth):
         self.latest, gradient = self._differentiate(z)
         self.latest_pull = pull = self.pull_term(z)
         mu = self.problem.mu
-        return Review(
+        return FullScan(
             objective=pull + mu * self.latest.exact,
             missed=mu * (self.latest.exact - seen.exact),
-            smooth=pull + mu * self.latest.rounded,
-            bound=self._certify(gradient),
+            smooth=pull + mu * self.latest.smoothed,
+            bound=self._lower_bound(gradient),
         )
 
-    def _certify(self, gradient: Floats) -> float | None:
+    def _lower_bound(self, gradient: Floats) -> float | None:
         """The hinges' slopes, scaled until they are dual feasible, bound the optimum from below."""
         if (root := self._inverse_root) is None:
             return None
@@ -144,10 +148,10 @@ class FactoredMarginLoss(MarginLoss):
     def project(self, V: Floats) -> Floats:
         return V
 
-    def _differentiate(self, z: Floats) -> tuple[Hinges, Floats]:
-        forces = np.zeros((E := self._embed(z)).shape)
-        hinges = sum_hinges(E, E, self.working_set, self.kink, forces)
-        return hinges, 2 * (z @ self.pull + (self._push @ forces).T)
+    def _differentiate(self, z: Floats) -> tuple[HingeSums, Floats]:
+        row_gradients = np.zeros((E := self._embed(z)).shape)
+        hinges = sum_hinges(E, E, self.working_set, self.smoothing, row_gradients)
+        return hinges, 2 * (z @ self.pull + (self._push @ row_gradients).T)
 
     def pull_term(self, z: Floats) -> float:
         return float(np.vdot(z @ self.pull, z))
@@ -155,5 +159,5 @@ class FactoredMarginLoss(MarginLoss):
     def _embed(self, z: Floats) -> Floats:
         return self.Z @ z.T
 
-    def _certify(self, gradient: Floats) -> float | None:
+    def _lower_bound(self, gradient: Floats) -> float | None:
         return None

@@ -5,28 +5,28 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, blocks
 from mlviz.jit import kernel
 
-FAINT = -36.0  # a log chance below this is lost in rounding, and would only slow the products down
+MIN_LOG_PROBABILITY = -36.0  # less is lost in rounding, and only slows the products down
 
 
 @kernel
-def _exponentiable(logs: Floats, largest: Floats) -> None:
+def _subtract_row_maxima(logs: Floats, largest: Floats) -> None:
     for row in range(logs.shape[0]):
         for j in range(logs.shape[1]):
-            logs[row, j] = max(logs[row, j] - largest[row], FAINT)
+            logs[row, j] = max(logs[row, j] - largest[row], MIN_LOG_PROBABILITY)
 
 
 @kernel
-def _to_slopes(P: Floats, own: Ints, y: Ints, sums: Floats) -> float:
-    """Turn the unscaled chances into each row's slopes in d², and add them up by column."""
+def _to_pair_weights(P: Floats, own: Ints, y: Ints, sums: Floats) -> float:
+    """Turn exp(−d²) into the weights ∂f/∂d², summed by column in `sums`. Returns Σ P(correct)."""
     total = 0.0
     for row in range(P.shape[0]):
         right = wrong = 0.0
         for j in range(P.shape[1]):
             right += P[row, j] * (y[j] == own[row])
             wrong += P[row, j] * (y[j] != own[row])
-        chances = right + wrong
-        total += right / chances
-        near, far = -wrong / chances**2, right / chances**2
+        normaliser = right + wrong
+        total += right / normaliser
+        near, far = -wrong / normaliser**2, right / normaliser**2
         for j in range(P.shape[1]):
             P[row, j] *= near if y[j] == own[row] else far
             sums[j] += P[row, j]
@@ -39,12 +39,12 @@ def soft_accuracy(
     y: Ints,
     n_train: int,
     first_query: int,
-    forces: Floats | None = None,
+    row_gradients: Floats | None = None,
     X: Floats | None = None,
 ) -> float:
-    """The queries' mean chance of picking a classmate, under d² = (A_i − A_j)·(B_i − B_j).
+    """The queries' mean probability of picking a classmate, under d² = (A_i − A_j)·(B_i − B_j).
 
-    `forces` is increased so that Xᵀ·forces, made symmetric, is the gradient in the M of X.
+    `row_gradients` gains the R for which XᵀR, made symmetric, is the gradient in the M of X.
     """
     n, count, total = n_train, len(A) - first_query, 0.0
     left = np.column_stack([2 * B, np.ones(len(B), B.dtype)])
@@ -55,12 +55,12 @@ def soft_accuracy(
         P = left[rows] @ right  # −d², up to a constant in each row
         itself = np.arange(rows.start, min(rows.stop, n))
         P[itself - rows.start, itself] = -np.inf
-        _exponentiable(P, P.max(axis=1))
+        _subtract_row_maxima(P, P.max(axis=1))
         np.exp(P, out=P)
         P[itself - rows.start, itself] = 0
-        total += _to_slopes(P, y[rows], y, sums)
-        if forces is not None and X is not None:
-            forces[rows] -= P @ X * (2 / count)
-    if forces is not None and X is not None:
-        forces += sums[:, None] * X / count
+        total += _to_pair_weights(P, y[rows], y, sums)
+        if row_gradients is not None and X is not None:
+            row_gradients[rows] -= P @ X * (2 / count)
+    if row_gradients is not None and X is not None:
+        row_gradients += sums[:, None] * X / count
     return total / count

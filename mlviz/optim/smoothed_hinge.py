@@ -21,13 +21,13 @@ class Cone:
     inverse: Floats
 
     @classmethod
-    def evening(cls, covariance: Floats, curvature: float | Floats = 0.0) -> "Cone":
+    def preconditioned(cls, covariance: Floats, curvature: float | Floats = 0.0) -> "Cone":
         """Along an axis of variance v, a loss curves like v². W evens out that plus `curvature`."""
         variances, axes = np.linalg.eigh(covariance)
         # Below the floor an eigenvalue is mostly rounding error.
         floor = (1e-12 if np.any(curvature) else 1e-8) * variances.max()
-        stiffness = (np.maximum(variances, floor)[..., None, :] ** 2 + 10 * curvature) ** 0.25
-        return cls(axes / stiffness, (axes * stiffness).mT)
+        scales = (np.maximum(variances, floor)[..., None, :] ** 2 + 10 * curvature) ** 0.25
+        return cls(axes / scales, (axes * scales).mT)
 
     def parameters(self, N: Floats) -> Floats:
         M = self.W @ N @ self.W.mT
@@ -61,7 +61,7 @@ class Orthant:
         return np.maximum(V, 0)
 
 
-class RoundedHinge(Objective):
+class SmoothedHinge(Objective):
     """weight × the mean loss of the terms + the penalties, as a function of the space's variable.
 
     An L2,1 penalty needs a space whose variable is its own N.
@@ -100,11 +100,11 @@ class RoundedHinge(Objective):
         means = self.terms.means(M, self.width, gradient=True)
         loss, smooth, offset = (self.weight * mean for mean in means[:3])
         rest = sum(penalty.value(M) for penalty in self.penalties)
-        if not self.terms.kinked:
+        if not self.terms.needs_smoothing:
             return Check(loss + rest, loss + rest)
         G = self.weight * means.gradient
         dual = lower_bound(offset, G, self.penalties)
-        rounding = loss - offset - float(np.vdot(G, M))
+        smoothing_error = loss - offset - float(np.vdot(G, M))
         return Check(
-            loss + rest, smooth + rest, dual if math.isfinite(dual) else -math.inf, rounding
+            loss + rest, smooth + rest, dual if math.isfinite(dual) else -math.inf, smoothing_error
         )

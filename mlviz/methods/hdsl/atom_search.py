@@ -37,7 +37,7 @@ def _dot_row(A: Compressed, row: int, vector: Floats) -> float:
 
 @kernel
 def _overlaps(rows: Compressed, omega: Compressed, seen: Ints, out: Compressed) -> None:
-    """For each entry (i, j ≥ i) of Ω, row j on the features of row i. Without room, only count."""
+    """For each entry (i, j ≥ i) of Ω, row j on row i's features. An empty `out` only counts."""
     count = 0
     for i in range(len(rows.starts) - 1):
         for at in range(rows.starts[i], rows.starts[i + 1]):
@@ -74,7 +74,7 @@ def _diagonal(
 
 
 @kernel
-def _peaks(rows: Compressed, omega: Compressed, work: Floats, out: Floats) -> None:
+def _row_maxima(rows: Compressed, omega: Compressed, work: Floats, out: Floats) -> None:
     """The largest size of an entry in each row of ΩX. `work` starts and ends at zero."""
     for i in range(len(out)):
         for at in range(omega.starts[i], omega.starts[i + 1]):
@@ -95,21 +95,25 @@ def _best_partner(
     omega: Compressed,
     diagonal: Floats,
     a: int,
-    leader: int,
+    top_feature: int,
     cross: Floats,
 ) -> tuple[int, float]:
     """The best b for a, and H_ab + H_ba. `cross` starts and ends at zero.
 
-    Of the features that a never meets, none beats `leader`, which has the largest H_bb.
+    Of the features that a never meets, none beats `top_feature`, which has the largest H_bb.
     """
-    votes = np.zeros(len(rows.starts) - 1)
+    coefficients = np.zeros(len(rows.starts) - 1)
     for at in range(columns.starts[a], columns.starts[a + 1]):
-        _add_row(omega, int(columns.indices[at]), columns.values[at], votes)
-    voters = np.flatnonzero(votes)
-    for j in voters:
-        _add_row(rows, int(j), votes[j], cross)
-    partner, entry, gain = leader, cross[leader], diagonal[leader] + abs(cross[leader])
-    for j in voters:
+        _add_row(omega, int(columns.indices[at]), columns.values[at], coefficients)
+    touched = np.flatnonzero(coefficients)
+    for j in touched:
+        _add_row(rows, int(j), coefficients[j], cross)
+    partner, entry, gain = (
+        top_feature,
+        cross[top_feature],
+        diagonal[top_feature] + abs(cross[top_feature]),
+    )
+    for j in touched:
         for at in range(rows.starts[j], rows.starts[j + 1]):
             b = rows.indices[at]
             if diagonal[b] + abs(cross[b]) > gain and b != a:
@@ -123,17 +127,17 @@ def _best_pair(
     rows: Compressed, columns: Compressed, omega: Compressed, diagonal: Floats, order: Ints
 ) -> tuple[int, int, float]:
     """The best of all (a, b, H_ab + H_ba). `order` has the features by falling H_aa."""
-    work, peaks = np.zeros(len(diagonal)), np.zeros(len(rows.starts) - 1)
-    _peaks(rows, omega, work, peaks)
+    work, maxima = np.zeros(len(diagonal)), np.zeros(len(rows.starts) - 1)
+    _row_maxima(rows, omega, work, maxima)
     best, winner = -np.inf, (0, 0, 0.0)
     for a in order:
         # Pairs with earlier features are settled, and later ones have no larger diagonal entry.
-        most = 2 * diagonal[a]
+        upper_bound = 2 * diagonal[a]
         for at in range(columns.starts[a], columns.starts[a + 1]):
-            most += abs(columns.values[at]) * peaks[columns.indices[at]]
-        if most > best:
-            leader = order[0] if a != order[0] else order[1]
-            b, cross = _best_partner(rows, columns, omega, diagonal, a, leader, work)
+            upper_bound += abs(columns.values[at]) * maxima[columns.indices[at]]
+        if upper_bound > best:
+            top_feature = order[0] if a != order[0] else order[1]
+            b, cross = _best_partner(rows, columns, omega, diagonal, a, top_feature, work)
             if diagonal[a] + diagonal[b] + abs(cross) > best:
                 best, winner = diagonal[a] + diagonal[b] + abs(cross), (a, b, cross)
     return winner
@@ -159,7 +163,7 @@ def _atom(a: int, b: int, cross: float) -> Atom:
 
 
 class AtomSearch:
-    """Scores atoms against the gradient of the latest `weigh`.
+    """Scores atoms against the gradient of the latest `set_weights`.
 
     Atoms are numbered by their place in `features`: those that occur, and two that do not, which
     stand for all the other empty ones.
@@ -199,7 +203,7 @@ class AtomSearch:
         size = int(counted.starts[-1])
         return fill(size) if size <= min(unlisted / 4, MAX_OVERLAPS) else counted
 
-    def weigh(self, weights: Floats) -> None:
+    def set_weights(self, weights: Floats) -> None:
         """Set the gradient to that with these triplet weights."""
         signed = np.concatenate([weights, weights, -weights, -weights])
         self._omega.values[:] = np.bincount(self._slots, signed) / len(weights)
@@ -220,9 +224,9 @@ class AtomSearch:
     def _partner(self, a: int) -> tuple[int, float]:
         work = self._diagonal.copy()
         work[a] = -np.inf
-        leader, work[:] = int(work.argmax()), 0
+        top_feature, work[:] = int(work.argmax()), 0
         return _best_partner(
-            self._rows, self._columns, self._omega, self._diagonal, a, leader, work
+            self._rows, self._columns, self._omega, self._diagonal, a, top_feature, work
         )
 
     def scores(self, atoms: Ints) -> Floats:

@@ -9,8 +9,8 @@ from mlviz.jit import kernel
 from mlviz.optim.pairs import quadratic_forms, scatter
 
 
-class Ruler(Protocol):
-    def measure(self, parameters: Floats, /) -> Floats:
+class PairDistances(Protocol):
+    def squared(self, parameters: Floats, /) -> Floats:
         """d² for each pair."""
         ...
 
@@ -19,21 +19,21 @@ class Ruler(Protocol):
         ...
 
 
-class OneMatrix:
+class MatrixDistances:
     """d² = vᵀMv, where v is the difference of a pair's rows."""
 
     def __init__(self, X: Floats, pairs: Ints) -> None:
         self._X, self._pairs = X - X[0], pairs
 
-    def measure(self, M: Floats) -> Floats:
+    def squared(self, M: Floats) -> Floats:
         return quadratic_forms(self._X, M, self._pairs)
 
     def gradient(self, slopes: Floats) -> Floats:
         return scatter(self._X, self._pairs, slopes)
 
 
-class Mixture:
-    """d² = Σ shares[row, b]·vᵀM[b]v for a stack M, where `owners` says which row a pair asks."""
+class MixtureDistances:
+    """d² = Σ shares[row, b]·vᵀM[b]v for a stack M, where `owners` gives each pair's row."""
 
     def __init__(self, X: Floats, pairs: Ints, shares: Floats, owners: Ints) -> None:
         self._count, self._parts, centred = len(pairs), [], X - X[0]
@@ -42,7 +42,7 @@ class Mixture:
             rows, places = np.unique(pairs[using], return_inverse=True)
             self._parts.append((using, column[owners[using]], centred[rows], places.reshape(-1, 2)))
 
-    def measure(self, matrices: Floats) -> Floats:
+    def squared(self, matrices: Floats) -> Floats:
         squared = np.zeros(self._count)
         for M, (using, shares, X, pairs) in zip(matrices, self._parts, strict=True):
             squared[using] += shares * quadratic_forms(X, M, pairs)
@@ -72,13 +72,13 @@ def _add_squares(X: Floats, slopes: Floats, owners: Ints, pairs: Ints, G: Floats
                 G[owner, a] += slope * (X[i, a] - X[j, a]) ** 2
 
 
-class Weights:
+class DiagonalDistances:
     """d² = Σ w·v², with one weight for each column of X."""
 
     def __init__(self, X: Floats, pairs: Ints) -> None:
         self._X, self._pairs, self._owners = X, pairs, np.zeros(len(pairs), dtype=np.int64)
 
-    def measure(self, w: Floats) -> Floats:
+    def squared(self, w: Floats) -> Floats:
         out, X, W = np.empty(len(self._pairs)), self._X, w.reshape(-1, self._X.shape[1])
         if w.ndim == 1 and 2 * len(used := w.nonzero()[0]) < len(w):  # most weights end at 0
             X, W = X.take(used, axis=1), W.take(used, axis=1)
@@ -91,19 +91,19 @@ class Weights:
         return G[0]
 
 
-class OwnWeights(Weights):
+class LocalDiagonalDistances(DiagonalDistances):
     """The same with a row of weights for each row of X: a pair uses those of its first.
 
-    Further rows of X take theirs as `borrowing @ W`.
+    Further rows of X take theirs as `interpolation @ W`.
     """
 
-    def __init__(self, X: Floats, pairs: Ints, borrowing: Rows | None = None) -> None:
+    def __init__(self, X: Floats, pairs: Ints, interpolation: Rows | None = None) -> None:
         super().__init__(X, pairs)
-        self._owners, self._borrowing = pairs[:, 0].astype(np.int64), borrowing
+        self._owners, self._interpolation = pairs[:, 0].astype(np.int64), interpolation
 
-    def measure(self, W: Floats) -> Floats:
-        return super().measure(
-            W if self._borrowing is None else np.vstack([W, self._borrowing @ W])
+    def squared(self, W: Floats) -> Floats:
+        return super().squared(
+            W if self._interpolation is None else np.vstack([W, self._interpolation @ W])
         )
 
     def gradient(self, slopes: Floats) -> Floats:
