@@ -1,4 +1,4 @@
-"""The words that present a method, and its place in the field."""
+"""What a method declares about itself: its words, its place in the field, and its cost."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -57,3 +57,19 @@ class About:
     def linear(self) -> bool:
         """Whether the kernel trick applies."""
         return self.traits.form not in ("nonlinear", "local")
+
+
+class Effort(NamedTuple):
+    """What a fit typically costs, as measured. `runs/cost.py` turns it into seconds."""
+
+    steps: int = 100  # until it stops
+    cube: float = 0.3  # nanoseconds, times p³, of a step on a full matrix
+    pair: float = 0.0  # nanoseconds for each pair of rows, if a step meets them all
+    scan_share: float = 1.0  # of the steps that do meet them all, when nobody watches
+
+
+NO_DECOMPOSITION = Effort(cube=0.02)  # of a p x p matrix, in a step
+SEVERAL_MATRICES = Effort(cube=6.0)
+
+# Settings of the blobs on which several methods show their point.
+NOISY_BLOBS: dict[str, Value] = {"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0}

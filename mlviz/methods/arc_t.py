@@ -11,9 +11,8 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, Mask, Rows, blocks, dense
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Learner
-from mlviz.methods.effort import Effort
 from mlviz.methods.explanations import sum_formula
 from mlviz.metrics import CrossDomain
 from mlviz.optim.minimise import Check, Objective, minimise
@@ -79,10 +78,8 @@ class ARCt(Learner):
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         problem = step.problem
         assert isinstance(problem, CrossPairs) and isinstance(step.metric, CrossDomain)
-        x, z = (
-            problem.source[by_class(problem.source_labels)],
-            problem.target[by_class(problem.target_labels)],
-        )
+        x = problem.source[by_class(problem.source_labels)]
+        z = problem.target[by_class(problem.target_labels)]
         caption = "xᵀWz, from blue (−1.5) to red (+1.5). The aim is one red block for each class."
         axes = "source row, by class", "labelled target row, by class"
         return [

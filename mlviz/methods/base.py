@@ -19,9 +19,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlviz.arrays import Floats, Rows, dense
 from mlviz.errors import DataNote, InputError
 from mlviz.knobs import Knob, knobs_of
-from mlviz.methods.about import About
+from mlviz.methods.about import About, Effort
 from mlviz.methods.driver import closing_notes, drive, prepare
-from mlviz.methods.effort import Effort
 from mlviz.methods.pairs import check_distance, distance, pair_distances
 from mlviz.metrics import NEGLIGIBLE, Euclidean, Local, Metric, Warped, classify, unwarp
 from mlviz.metrics.columns import Columns, names_of

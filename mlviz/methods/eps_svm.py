@@ -13,9 +13,8 @@ from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.constraints import one_against_rest
 from mlviz.jit import kernel
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NO_DECOMPOSITION, NOISY_BLOBS, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier, MapLearner
-from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.explanations import sum_formula
 from mlviz.metrics import Separating, Separator
 from mlviz.step import Measure, Problem, Step, Stop
@@ -102,11 +101,8 @@ class EpsilonSVM(Classifier, MapLearner):
         problem, separator = step.problem, step.metric.separator
         assert isinstance(problem, TwoHinges) and separator is not None
         scores = separator.scores(problem.X).T
-        sides = (
-            ("class with y = −1", "class with y = +1")
-            if len(scores) == 1
-            else ("other class", "own class")
-        )
+        binary = ("class with y = −1", "class with y = +1")
+        sides = binary if len(scores) == 1 else ("other class", "own class")
         groups = dict(zip(sides, (scores[problem.signs == s] for s in (-1, 1)), strict=True))
         caption = "Where the training rows lie. The pull λ gathers them on the planes at −1 and +1."
         return [Histograms("Scores", caption, "w·x + b", groups, {"−1": -1, "+1": 1}, (-3, 3))]
@@ -189,5 +185,5 @@ separator.""",
     "each against the rest, and add their matrices: that is our own. The certificate rises at "
     "every step, but the objective need not fall.",
     showcase="blobs",
-    showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0},
+    showcase_settings=NOISY_BLOBS,
 )

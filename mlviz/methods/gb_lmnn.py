@@ -11,9 +11,8 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.jit import kernel
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, Embedder
-from mlviz.methods.effort import Effort
 from mlviz.methods.explanations import pair_histograms, rankings, sum_formula
 from mlviz.methods.lmnn import LMNN, MU
 from mlviz.metrics import Mahalanobis, Warped

@@ -11,9 +11,8 @@ import numpy as np
 from mlviz.arrays import Floats, covariance
 from mlviz.constraints.sampling import COMPLETE, INCOMPLETE, SCHEMES, SUBSAMPLE, draw, subsample
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
-from mlviz.methods.effort import Effort
 from mlviz.methods.explanations import PAIR_HINGE, TRIPLET_HINGE, explain_violations, sum_formula
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs, triplet_risk
@@ -43,9 +42,7 @@ class HingeLearner(MapLearner):
     penalty: Annotated[str, PENALTY] = "frobenius"
     scheme: Annotated[str, SCHEME] = INCOMPLETE
     n_terms: Annotated[int, N_TERMS] = 5000
-    triplets_per_point: Annotated[int, replace(TRIPLETS_PER_POINT, only_if=("loss", "triplet"))] = (
-        15
-    )
+    triplets_per_point: Annotated[int, N_TRIPLETS] = 15
 
     def unpenalised(self, training: Training) -> Penalised:
         if self.loss == "pair":
@@ -170,6 +167,7 @@ N_TERMS = Knob(
     only_if=("scheme", INCOMPLETE, SUBSAMPLE),
     help="How many pairs are drawn. A subsample takes as many points as this pays for.",
 )  # fmt: skip
+N_TRIPLETS = replace(TRIPLETS_PER_POINT, only_if=("loss", "triplet"))
 STRENGTH = Knob(
     "Penalty λ", 1e-4, 100, valid=(1e-30, 1e30), log=True,
     help="The weight of the penalty. For standardised features auto is 0.05 (Frobenius), 0.02 "

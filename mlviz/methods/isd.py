@@ -13,9 +13,8 @@ from scipy.sparse.csgraph import connected_components
 from mlviz.arrays import Floats, Ints, stack
 from mlviz.constraints.graphs import Graph, nearest_edges
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
 from mlviz.methods.base import GRAPH_NEIGHBORS, MAX_ITER, TOL, Learner
-from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.metrics import LocalWeights
 from mlviz.metrics.neighbors import nearest
@@ -62,11 +61,9 @@ class ISD(Learner):
         lengths = ((X[edges[:, 0]] - X[edges[:, 1]]) ** 2).sum(axis=1)
         bandwidth = float(lengths.mean() or X.var(axis=0).sum())
         weights = training.edge_weights
-        graph = Graph(
-            len(X),
-            edges,
-            np.maximum(np.exp(-lengths / bandwidth), 1e-6) if weights is None else weights,
-        )
+        if weights is None:
+            weights = np.maximum(np.exp(-lengths / bandwidth), 1e-6)
+        graph = Graph(len(X), edges, weights)
         metric_of = partial(LocalWeights, sites=X, n_near=self.graph_neighbors, bandwidth=bandwidth)
         start = np.ones(X.shape)
         count = self.n_partners or max(MAX_PAIRS // len(rows), 10)
@@ -117,9 +114,8 @@ class ISD(Learner):
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         assert isinstance(step.metric, LocalWeights)
         W = step.metric.weights
-        reached = (
-            f"{(np.abs(W - 1) > 1e-3).any(axis=1).sum():,} of {len(W):,} points have new weights"
-        )
+        changed = (np.abs(W - 1) > 1e-3).any(axis=1).sum()
+        reached = f"{changed:,} of {len(W):,} points have new weights"
         return explain_violations(step, previous, "pairs", "Every point starts Euclidean", reached)
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:

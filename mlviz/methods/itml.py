@@ -13,9 +13,8 @@ from mlviz.arrays import Floats, Ints
 from mlviz.errors import InputError
 from mlviz.jit import kernel
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, MapLearner
-from mlviz.methods.effort import Effort
 from mlviz.methods.explanations import pair_histograms, sum_formula
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pairwise import BoundedPairs

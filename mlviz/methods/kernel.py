@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Annotated, Any
 
 import numpy as np
@@ -76,8 +77,9 @@ class KernelMap:
         return Z
 
 
-def _forwarded(name: str) -> Any:
-    return property(lambda self: getattr(self.estimator, name))
+def _forwarded(owner: str, *names: str) -> list[Any]:
+    """Properties that read the attributes of the same names on `self.<owner>`."""
+    return [property(attrgetter(f"{owner}.{name}")) for name in names]
 
 
 @dataclass(eq=False, repr=False)
@@ -92,8 +94,8 @@ class Kernelized(Embedder):
     kernel_components: Annotated[int, COMPONENTS] = 20
 
     full_matrix = False
-    max_iter, random_state, effort = map(_forwarded, ("max_iter", "random_state", "effort"))
-    uses_unlabeled, needs_labels = map(_forwarded, ("uses_unlabeled", "needs_labels"))
+    max_iter, random_state, effort = _forwarded("estimator", "max_iter", "random_state", "effort")
+    uses_unlabeled, needs_labels = _forwarded("estimator", "uses_unlabeled", "needs_labels")
 
     def iterate(self, problem: tuple[Any, KernelMap], rng: np.random.Generator) -> Iterator[Step]:
         return warped(self.estimator.iterate(problem[0], rng), problem[1])
@@ -168,13 +170,7 @@ class InKernelSpace(Problem):
     inner: Problem
     warp: KernelMap
 
-    @property
-    def maximise(self) -> bool:  # type: ignore[override]
-        return self.inner.maximise
-
-    @property
-    def optimised(self) -> bool:  # type: ignore[override]
-        return self.inner.optimised
+    maximise, optimised = _forwarded("inner", "maximise", "optimised")
 
     def measure(self, metric: Warped) -> Measure:
         return self.inner.measure(metric.inner)

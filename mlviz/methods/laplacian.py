@@ -174,11 +174,7 @@ Without the $\log\det$, either $M = 0$ would be best or nothing would be.""",
     "hinge form is our own.",
     showcase="blobs",
     showcase_settings={
-        "n": 400,
-        "noise_features": 6,
-        "noise_scale": 1.2,
-        "rotation": 30.0,
-        "labeled_fraction": 0.03,
-        "smoothing": 1.0,
+        "n": 400, "noise_features": 6, "noise_scale": 1.2, "rotation": 30.0,
+        "labeled_fraction": 0.03, "smoothing": 1.0,
     },
-)
+)  # fmt: skip

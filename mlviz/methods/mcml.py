@@ -1,7 +1,5 @@
 """Maximally collapsing metric learning."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -9,9 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats, covariance
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NOISY_BLOBS, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
-from mlviz.methods.effort import Effort
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.penalised import scaled_identity
 from mlviz.objectives.soft_neighbors import Collapse
@@ -107,5 +104,5 @@ It suits classes that are single blobs: far classmates count as much as near one
     departures="The objective agrees with van der Maaten's toolbox; the paper was not at hand. "
     "The solver is ours: it adds momentum, and steps and projects in whitened coordinates.",
     showcase="blobs",
-    showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0},
+    showcase_settings=NOISY_BLOBS,
 )

@@ -11,9 +11,8 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, stack
 from mlviz.constraints import all_triplets, count_triplets, random_triplets
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
-from mlviz.methods.effort import Effort
 from mlviz.methods.explanations import rankings, sum_formula
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, triplet_terms

@@ -10,9 +10,8 @@ import numpy as np
 
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import SEVERAL_MATRICES, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
-from mlviz.methods.effort import SEVERAL_MATRICES
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.lmnn import MU
 from mlviz.objectives.margins import MarginConstraints

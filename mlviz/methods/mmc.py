@@ -11,7 +11,7 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NOISY_BLOBS, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, STEP_SIZE, TOL, MapLearner
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pairwise import DiagonalSpread, PairProblem, Spread
@@ -199,5 +199,5 @@ pairs.""",
     "a ratio of distances. The optimum often has rank one, which suits clustering better than "
     "kNN with many classes.",
     showcase="blobs",
-    showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0},
+    showcase_settings=NOISY_BLOBS,
 )

@@ -11,9 +11,8 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import SEVERAL_MATRICES, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
-from mlviz.methods.effort import SEVERAL_MATRICES
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.metrics import MultiTask
 from mlviz.objectives.margins import MarginConstraints
@@ -51,10 +50,7 @@ class MTLMNN(MapLearner):
             tasks = np.zeros(len(X), dtype=np.int64)
             training.notes.append("These data are one task, so there is nothing to share.")
         margins = MarginConstraints.of(training, self.n_neighbors, None, tasks)
-        if (
-            np.ptp(tasks[margins.triplets], axis=1).any()
-            or np.ptp(tasks[margins.pairs], axis=1).any()
-        ):
+        if any(np.ptp(tasks[rows], axis=1).any() for rows in (margins.triplets, margins.pairs)):
             raise InputError("Every pair and triplet must stay within one task.")
         shares = _shares(margins, training.n_tasks)
         start = np.zeros((shares.shape[1], X.shape[1], X.shape[1]))

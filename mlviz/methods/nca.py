@@ -12,9 +12,8 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_COMPONENTS, STEP_SIZE, TOL, MapLearner
-from mlviz.methods.effort import Effort
 from mlviz.metrics import Mahalanobis
 from mlviz.metrics.neighbors import nearest
 from mlviz.metrics.reduction import first_map

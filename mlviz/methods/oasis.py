@@ -11,10 +11,9 @@ import numpy as np
 from mlviz.arrays import Floats, Ints
 from mlviz.jit import kernel
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TRIPLETS_PER_POINT, Learner
 from mlviz.methods.driver import MAX_DENSE_FEATURES
-from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.explanations import triplet_rankings
 from mlviz.metrics import Bilinear, DotProduct
 from mlviz.metrics.reduction import Reduction
@@ -103,9 +102,8 @@ class OASIS(Learner):
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         assert isinstance(step.metric, Bilinear)
         if previous is None:
-            rows = (
-                "the rows" if self.full_matrix else f"rows reduced to {len(step.metric.M)} numbers"
-            )
+            reduced = f"rows reduced to {len(step.metric.M)} numbers"
+            rows = "the rows" if self.full_matrix else reduced
             return f"M = I is the dot product of {rows}; its loss is {number(step.objective)}."
         return (
             f"Of {counted(self.triplets_per_step, 'triplet')}, {step.facts['changes']:,} fell "

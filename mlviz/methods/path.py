@@ -9,9 +9,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL
-from mlviz.methods.effort import Effort
 from mlviz.methods.hinge import LOSS, PENALTY, HingeLearner, PenalisedHinge, rank_and_features
 from mlviz.objectives.penalised import Penalised
 from mlviz.step import Step, Stop, final

@@ -11,9 +11,8 @@ import numpy as np
 from mlviz.arrays import Floats
 from mlviz.constraints.graphs import Graph, nearest_edges
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import SEVERAL_MATRICES, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
-from mlviz.methods.effort import SEVERAL_MATRICES
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.metrics.neighbors import squared_table
 from mlviz.objectives.margins import MarginConstraints
@@ -87,9 +86,6 @@ class AnchorWeights(Objective):
         self.X, self.U, self.costs = X, anchors, locality * squared_table(X, anchors)
         self.laplacian = smoothness * Graph(len(X), edges, np.ones(len(edges))).laplacian
 
-    def value(self, z: Floats) -> float:
-        return self.value_and_gradient(z)[0]
-
     def value_and_gradient(self, z: Floats) -> tuple[float, Floats]:
         misfit, jumps = z @ self.U - self.X, self.laplacian @ z
         value = np.vdot(misfit, misfit) + np.vdot(z, self.costs + jumps)
@@ -152,10 +148,6 @@ point.""",
     f"features' median variance are our own. {SHARED_SOLVER}",
     showcase="rings",
     showcase_settings={
-        "n": 160,
-        "inner_radius": 10.0,
-        "n_anchors": 12,
-        "strength": 0.0001,
-        "pull": 0.1,
+        "n": 160, "inner_radius": 10.0, "n_anchors": 12, "strength": 0.0001, "pull": 0.1,
     },
-)
+)  # fmt: skip

@@ -9,9 +9,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
-from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.explanations import explain_violations, sum_formula
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import triplet_risk

@@ -11,9 +11,8 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, stack
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NO_DECOMPOSITION, NOISY_BLOBS, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
-from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.explanations import SHARED_SOLVER, TRIPLET_HINGE, explain_violations, sum_formula
 from mlviz.metrics import Composed
 from mlviz.metrics.neighbors import nearest
@@ -154,5 +153,5 @@ Weights of at least 0 make $M$ PSD, so no eigendecomposition is needed.""",
     "stochastic dual averaging. Without labels our directions are differences of dissimilar "
     f"rows, which is our own. {SHARED_SOLVER}",
     showcase="blobs",
-    showcase_settings={"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0, "strength": 0.3},
+    showcase_settings=NOISY_BLOBS | {"strength": 0.3},
 )

@@ -14,7 +14,7 @@ from mlviz.arrays import Ints
 from mlviz.constraints.sampling import INCOMPLETE, SCHEMES, SUBSAMPLE, draw, subsample_size
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NOISY_BLOBS, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, MapLearner
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import every_pair, pair_risk, signed_pairs
@@ -136,8 +136,5 @@ The gradient is right only on average, so the risk does not fall at every step."
     "always ends at the iteration limit. One run cannot rank the two schemes; the Large n "
     "page compares many.",
     showcase="blobs",
-    showcase_settings={
-        "noise_features": 6, "noise_scale": 5.0, "rotation": 30.0, "scaling": "whiten",
-        "batch_size": 10, "max_iter": 200,
-    },
-)  # fmt: skip
+    showcase_settings=NOISY_BLOBS | {"scaling": "whiten", "batch_size": 10, "max_iter": 200},
+)

@@ -11,9 +11,8 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, Embedder
-from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.metrics import Warped
 from mlviz.objectives.pairwise import PairProblem
 from mlviz.optim.pairs import laplacian_product
@@ -68,15 +67,10 @@ class Siamese(Embedder):
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         assert isinstance(step.problem, Contrastive) and isinstance(step.metric, Warped)
-        groups = dict(
-            zip(("similar", "dissimilar"), step.problem.distances(step.metric), strict=True)
-        )
+        near, far = step.problem.distances(step.metric)
+        groups, marks = {"similar": near, "dissimilar": far}, {"margin": MARGIN}
         caption = "Similar pairs should gather at 0, and dissimilar pairs beyond the margin."
-        return [
-            Histograms(
-                "Pair distances", caption, "d, not squared", groups, {"margin": MARGIN}, (0, 2.5)
-            )
-        ]
+        return [Histograms("Pair distances", caption, "d, not squared", groups, marks, (0, 2.5))]
 
     def formula(self, step: Step) -> str:
         return (

@@ -12,12 +12,11 @@ from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.constraints import one_against_rest
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import NO_DECOMPOSITION, NOISY_BLOBS, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier
-from mlviz.methods.effort import NO_DECOMPOSITION
 from mlviz.methods.explanations import sum_formula
 from mlviz.metrics import Bilinear, DotProduct, Separator
-from mlviz.optim.dual_ascent import ANY_SIGN, sweep
+from mlviz.optim.dual_ascent import sweep
 from mlviz.step import Measure, Problem, Step, Stop
 from mlviz.step.exhibits import Exhibit, Histograms, Marked
 from mlviz.training import Training
@@ -55,7 +54,7 @@ class SLLC(Classifier):
             done = step.objective - bound <= self.tol * step.objective
             yield replace(step, bound=bound, stop=Stop.CONVERGED if done else None)
             for c, order in enumerate(rng.permutation(len(X)) for _ in Y):
-                sweep(Y[c, :, None] * X, duals[c], sums[c], gains[c], 1 / len(X), ANY_SIGN, order)
+                sweep(Y[c, :, None] * X, duals[c], sums[c], gains[c], 1 / len(X), -np.inf, order)
 
     def _with_classifier(self, problem: GoodSimilarity, directions: Floats) -> LandmarkSimilarity:
         """xᵀMxₖ = (a·x)(μ·xₖ), so the landmark with the largest |μ·xₖ| needs the least weight."""
@@ -106,17 +105,10 @@ class SLLC(Classifier):
         caption = (
             "How much more similar each point is to its own class, on average, than to the rest."
         )
+        axis, marks = "how much more similar, in margins γ", {"0": 0, "γ": 1}
         return [
             Marked("the classifier's landmark", step.metric.landmarks),
-            Histograms(
-                "Margins",
-                caption,
-                "how much more similar, in margins γ",
-                margins,
-                {"0": 0, "γ": 1},
-                (-2, 4),
-                first=False,
-            ),
+            Histograms("Margins", caption, axis, margins, marks, (-2, 4), first=False),
         ]
 
     def formula(self, step: Step) -> str:
@@ -209,12 +201,5 @@ every picture. For a curved boundary, turn on the kernel.""",
     "kNN uses their sum: that sum and the solver are our own. kNN is not what this similarity "
     "is for: see the classifier's error.",
     showcase="blobs",
-    showcase_settings={
-        "noise_features": 6,
-        "noise_scale": 5.0,
-        "rotation": 30.0,
-        "scaling": "standardise",
-        "strength": 0.1,
-        "tol": 1e-3,
-    },
+    showcase_settings=NOISY_BLOBS | {"scaling": "standardise", "strength": 0.1, "tol": 1e-3},
 )

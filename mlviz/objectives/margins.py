@@ -90,15 +90,10 @@ def _listed(
         rows = numbers = np.flatnonzero(tasks == task)
         queries = None
         if held_out is not None:
-            query_rows = (
-                np.arange(len(held_out[1]))
-                if query_tasks is None
-                else np.flatnonzero(query_tasks == task)
-            )
-            queries, numbers = (
-                (held_out[0][query_rows], held_out[1][query_rows]),
-                np.r_[rows, n + query_rows],
-            )
+            others, labels = held_out
+            in_task = np.ones(len(labels)) if query_tasks is None else query_tasks == task
+            picked = np.flatnonzero(in_task)
+            queries, numbers = (others[picked], labels[picked]), np.r_[rows, n + picked]
         own = NeighborRule(rule.y[rows], rule.n_targets, None)
         found = LargeMargin.from_rule(X[rows], 0.5, own, queries)
         impostors = class_neighbors(

@@ -68,6 +68,7 @@ class Ranking(Problem):
     X: Rows
     triplets: Ints
     rule: TripletRule | None = None
+    advice = "Lower the scale λ, or use a distance: a dot product may not suit these data."
 
     def held_out(self, X: Rows, y: Ints) -> Self:
         assert self.rule is not None
@@ -81,11 +82,11 @@ class Ranking(Problem):
         return smoothed_hinge(margins)
 
     def remarks(self, result: Step) -> list[str]:
-        if (objective := result.objective) <= 0.5:
+        if (objective := result.objective) <= (at_zero := self.losses(np.zeros(1))[0]):
             return []
         return [
-            f"The loss, {objective:.3g}, is above the 0.5 of a similarity that is 0 everywhere. "
-            "Lower the scale λ, or use a distance: a dot product may not suit these data."
+            f"The loss, {objective:.3g}, is above the {at_zero:g} of a similarity that is 0 "
+            f"everywhere. {self.advice}"
         ]
 
     def measure(self, metric: Similarity) -> Measure:
@@ -99,17 +100,10 @@ class HingeRanking(Ranking):
     """OASIS: the mean hinge, perhaps of reduced rows."""
 
     reduction: Reduction | None = None
+    advice = "Scale the rows to length 1, lower C, or use a distance."
 
     def losses(self, margins: Floats) -> Floats:
         return np.maximum(1 - margins, 0)
-
-    def remarks(self, result: Step) -> list[str]:
-        if (objective := result.objective) <= 1:
-            return []
-        return [
-            f"The loss, {objective:.3g}, is above the 1 of a similarity that is 0 everywhere. "
-            "Scale the rows to length 1, lower C, or use a distance."
-        ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """Coordinate ascent on the dual of a linear SVM without intercept."""
 
-import numpy as np
-
 from mlviz.arrays import Floats, Ints
 from mlviz.jit import kernel
 
@@ -12,7 +10,7 @@ def sweep(
 ) -> int:
     """Move each dual in turn towards a margin w·z of 1, and count those that moved.
 
-    a = Σ dual·z is kept up to date, and w = gain·max(a, lowest). `a` itself is never clipped.
+    a = Σ dual·z is kept up to date, and w = gain·max(a, floor). `a` itself is never clipped.
     """
     moved = 0
     for t in order:
@@ -26,6 +24,3 @@ def sweep(
                 a[b] += (new - duals[t]) * Z[t, b]
             duals[t], moved = new, moved + 1
     return moved
-
-
-ANY_SIGN = -np.inf  # as `floor`

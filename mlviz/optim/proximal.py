@@ -15,8 +15,8 @@ MAX_HALVINGS = 400
 class Smooth(ABC):
     """A differentiable function of an array."""
 
-    @abstractmethod
-    def value(self, z: Floats) -> float: ...
+    def value(self, z: Floats) -> float:
+        return self.value_and_gradient(z)[0]
 
     @abstractmethod
     def value_and_gradient(self, z: Floats) -> tuple[float, Floats]: ...

@@ -47,10 +47,8 @@ def _overlaps(rows: Compressed, omega: Compressed, seen: Ints, out: Compressed) 
             for place in range(rows.starts[j], rows.starts[j + 1] if j >= i else rows.starts[j]):
                 if seen[rows.indices[place]] == i:
                     if len(out.values):
-                        out.indices[count], out.values[count] = (
-                            rows.indices[place],
-                            rows.values[place],
-                        )
+                        out.indices[count] = rows.indices[place]
+                        out.values[count] = rows.values[place]
                     count += 1
             out.starts[int(at) + 1] = count
 
@@ -108,11 +106,8 @@ def _best_partner(
     touched = np.flatnonzero(coefficients)
     for j in touched:
         _add_row(rows, int(j), coefficients[j], cross)
-    partner, entry, gain = (
-        top_feature,
-        cross[top_feature],
-        diagonal[top_feature] + abs(cross[top_feature]),
-    )
+    partner, entry = top_feature, cross[top_feature]
+    gain = diagonal[partner] + abs(entry)
     for j in touched:
         for at in range(rows.starts[j], rows.starts[j + 1]):
             b = rows.indices[at]

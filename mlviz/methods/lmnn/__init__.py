@@ -10,7 +10,7 @@ import numpy as np
 
 from mlviz.arrays import Floats
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import (
     MAX_ITER,
     N_COMPONENTS,
@@ -20,7 +20,6 @@ from mlviz.methods.base import (
     MapLearner,
     negative_eigenvalues,
 )
-from mlviz.methods.effort import Effort
 from mlviz.methods.explanations import sum_formula
 from mlviz.methods.lmnn.loss import FactoredMarginLoss, MarginLoss
 from mlviz.methods.lmnn.schedule import Schedule

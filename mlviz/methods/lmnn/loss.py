@@ -1,6 +1,7 @@
 """The large-margin objective as a smooth function, on a working set of impostors."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -80,11 +81,9 @@ class MarginLoss(Smooth):
         if (pull := self.pull_term(z)) < self.min_pull:
             return math.inf
         E = self._embed(z)
-        triplets = (
-            self.problem.triplets(E, 1 + self.smoothing.shift)
-            if self.full_scan
-            else self.working_set
-        )
+        triplets: Iterable[Triplets] = self.working_set
+        if self.full_scan:
+            triplets = self.problem.triplets(E, 1 + self.smoothing.shift)
         self.latest_pull, self.latest = pull, sum_hinges(E, E, triplets, self.smoothing)
         return pull + self.problem.mu * self.latest.smoothed
 
