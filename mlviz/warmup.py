@@ -31,12 +31,12 @@ def warm_worker() -> None:
     Variance(repeats=2).results()
 
 
-def start_module(name: str, pipes: int | None = None) -> subprocess.Popen[bytes]:
+def start_module(name: str) -> subprocess.Popen[bytes]:
     """In a process that imports this very mlviz, and nothing from the current folder."""
     places = filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(places)}
-    command, given = [sys.executable, "-P", "-m", name], pipes or subprocess.DEVNULL
-    return subprocess.Popen(command, env=environment, stdin=given, stdout=pipes)
+    command = [sys.executable, "-P", "-m", name]
+    return subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL)
 
 
 if __name__ == "__main__":

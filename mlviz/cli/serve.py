@@ -50,8 +50,10 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
+    from mlviz.serving.memory import chosen_budget
     from mlviz.ui.common.streamlit_internals import run_command
 
+    chosen_budget()  # a mistake in it stops the launch
     headless = arguments.no_browser or quiet
     options = [f"--server.address={arguments.host}", f"--server.headless={headless}"]
     options += ["--logger.hideWelcomeMessage=true"] * quiet

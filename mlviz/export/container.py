@@ -13,7 +13,7 @@ from scipy import sparse
 
 from mlviz.arrays import Ints, Rows
 from mlviz.errors import InputError
-from mlviz.reading.limits import MAX_FEATURES
+from mlviz.reading.limits import MAX_FEATURES, expect
 from mlviz.words import size
 
 HEADER = "mlviz-run.json"
@@ -75,6 +75,9 @@ class Container:
     def __init__(self, data: bytes) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         _check_sizes(self._archive)
+        members = self._archive.infolist()
+        expect("arrays", "byte", sum(member.file_size for member in members))
+        expect(HEADER, "JSON byte", self._archive.getinfo(HEADER).file_size)
         self._names = set(self._archive.namelist())
         self.header = json.loads(self._bytes(HEADER))
 

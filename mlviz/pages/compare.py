@@ -26,6 +26,7 @@ from mlviz.player.reports import report_element
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import UPLOAD_GONE, not_followed, read_experiment, read_link
+from mlviz.serving.footprint import job_bytes
 from mlviz.serving.jobs import Job
 from mlviz.serving.worker import WORKER
 
@@ -115,7 +116,8 @@ class Compare(Page):
                 comparison.check(MAX_SECONDS)
                 self._keep_measured()
                 known = {k: visitor.measured[k] for k in comparison.keys if k in visitor.measured}
-                jobs[comparison] = Job(WORKER.updates(partial(comparison.run, known)))
+                n_bytes = job_bytes(comparison.experiment)
+                jobs[comparison] = Job(WORKER.updates(partial(comparison.run, known), n_bytes))
             return jobs[comparison]
 
     def _keep_measured(self) -> None:

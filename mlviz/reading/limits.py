@@ -1,5 +1,10 @@
 """How much a file may hold. Below these limits, time and memory are linear in its size."""
 
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from mlviz import arrays
 from mlviz.errors import InputError
 from mlviz.words import size
@@ -13,6 +18,44 @@ MAX_FEATURES = arrays.MAX_FEATURES
 MAX_MEMORY = 3_000_000_000  # for the process that opens a workbook or a MATLAB file
 MAX_SECONDS = 120  # likewise
 
+# The memory that reading takes at its peak, for one of each. Measured, and rounded up.
+PEAK_BYTES = {
+    "byte": 2, "text byte": 5, "JSON byte": 12, "process": 150_000_000,
+    "row": 250, "column": 3000, "feature": 40, "cell": 36, "one-hot cell": 20,
+}  # fmt: skip
+
+Counts = dict[tuple[str, str], int]  # by a file's name and a key of PEAK_BYTES
+_meter: ContextVar[tuple[Counts, Callable[[int], None]] | None] = ContextVar("meter", default=None)
+
+
+@contextmanager
+def metered(reserve: Callable[[int], None]) -> Iterator[None]:
+    """`reserve` is told the expected peak whenever a reader finds more ahead, and may refuse."""
+    token = _meter.set(({}, reserve))
+    try:
+        yield
+    finally:
+        _meter.reset(token)
+
+
+def expect(name: str, unit: str, count: int) -> None:
+    """The file has at least `count` of `unit`, for which memory is about to be taken."""
+    if meter := _meter.get():
+        counts, reserve = meter
+        if count > 1.01 * counts.get((name, unit), 0):  # some readers call at every row
+            counts[name, unit] = count
+            reserve(_peak(counts))
+
+
+def _peak(counts: Counts) -> int:
+    total = Counter[str]()
+    for (_, unit), count in counts.items():
+        total[unit] += count
+    dense = total["row"] * total["feature"]
+    if dense <= max(5_000_000, 11 * total["cell"]):  # beyond this, `features.join` stays sparse
+        total["one-hot cell"] = max(dense - total["cell"], 0)
+    return sum(PEAK_BYTES[unit] * count for unit, count in total.items())
+
 
 def check_bytes(name: str, n_bytes: int) -> None:
     if n_bytes > MAX_BYTES:
@@ -20,6 +63,7 @@ def check_bytes(name: str, n_bytes: int) -> None:
             f"{name} has {size(n_bytes)}, and the limit is {size(MAX_BYTES)}. Save a sample of "
             "its rows, or compress it."
         )
+    expect(name, "byte", n_bytes)
 
 
 def check_unpacked(name: str, n_bytes: int) -> None:
@@ -28,6 +72,7 @@ def check_unpacked(name: str, n_bytes: int) -> None:
             f"{name} unpacks to more than the limit of {size(MAX_UNPACKED)}. Save a sample of "
             "its rows."
         )
+    expect(name, "byte", n_bytes)
 
 
 def check_size(
@@ -41,3 +86,5 @@ def check_size(
     ):
         if count > most:
             raise InputError(f"{name} has more than the limit of {most:,} {noun}. {advice}")
+    for unit, count in (("row", rows), ("column", columns), ("feature", features), ("cell", cells)):
+        expect(name, unit, count)

@@ -57,13 +57,11 @@ def parse(file: File, choices: Choices = GUESSES) -> Table:
 def _parse(file: File, layout: Layout, wrappers: int) -> Table:
     name, data = file.name, file.data
     if wrappers and formats.is_packed(data):
-        with reading_as(name, "a whole compressed file"):
-            data = formats.unpacked(data, limits.MAX_UNPACKED + 1)
-        limits.check_unpacked(name, len(data))
-        return _parse(File(name, data), layout, wrappers - 1)
+        return _parse(_unpacked(file), layout, wrappers - 1)
     if wrappers and data.startswith(ZIP):
         return _parse_zip(file, layout, wrappers)
     if data.startswith(OLD_EXCEL):
+        limits.expect(name, "process", 1)
         return read_workbook(file, layout)
     if data.startswith(b"PAR1") and b"\0" in data:
         with reading_as(name, "a Parquet file"):
@@ -72,11 +70,13 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
         with reading_as(name, "a NumPy array of numbers"):
             return read_arrays(file, layout, "NumPy")
     if (data.startswith(b"MATLAB") or name.lower().endswith(".mat")) and b"\0" in data[:200]:
+        limits.expect(name, "process", 1)
         with reading_as(name, "a MATLAB file"):
             return read_matlab(file, layout)
     for starts, kind in UNREAD.items():
         if data.startswith(starts):
             raise InputError(f"mlviz does not read {name}'s format: {kind}. Save it as {FORMATS}.")
+    limits.expect(name, "text byte", len(data))
     notes: list[str] = []
     text, encoding = decode(name, data, layout.encoding, notes)
     if ARFF.match(text):
@@ -85,10 +85,25 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
     if layout.separator == AUTO and SVMLIGHT.match(text):
         return read_svmlight(name, text, notes)
     if JSON.match(text):
+        limits.expect(name, "JSON byte", len(data))
         return read_json(name, text, notes)
     if MARKUP.match(text):
         raise InputError(f"{name} holds a web page or a document. Save it as {FORMATS}.")
     return read_delimited(name, text, encoding, layout, notes)
+
+
+def _unpacked(file: File) -> File:
+    """Its size is known only afterwards, so ever larger parts are tried, each checked first."""
+    most = limits.MAX_UNPACKED // 16 + 1
+    while True:
+        with reading_as(file.name, "a whole compressed file"):
+            data = formats.unpacked(file.data, most)
+        limits.check_unpacked(file.name, len(data))
+        if len(data) < most:
+            return File(file.name, data)
+        del data
+        most = min(4 * most, limits.MAX_UNPACKED + 1)
+        limits.expect(file.name, "byte", most // 2)  # PEAK_BYTES allows for two copies
 
 
 def _parse_zip(file: File, layout: Layout, wrappers: int) -> Table:
@@ -99,6 +114,7 @@ def _parse_zip(file: File, layout: Layout, wrappers: int) -> Table:
         # macOS adds hidden files of its own.
         names = [name for name in archive.namelist() if not re.search(r"(^|/)\.|/$", name)]
         if WORKBOOK_PARTS.intersection(names):
+            limits.expect(file.name, "process", 1)
             return read_workbook(file, layout)
         if any(m.compress_type not in (0, zipfile.ZIP_DEFLATED) for m in archive.infolist()):
             # Python unpacks the other methods without a bound.

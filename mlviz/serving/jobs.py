@@ -43,8 +43,8 @@ class Job:
         with self._lock:
             self._watched_until = time.monotonic() + PATIENCE_SECONDS
             if self.running and not self._working:
-                self._working = True
                 threading.Thread(target=self._work, daemon=True).start()
+                self._working = True  # only now, as starting can fail
 
     def leave(self) -> None:
         """Wait until watched again."""

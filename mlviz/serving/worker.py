@@ -1,13 +1,12 @@
 """Studies run in a process of their own, where they cannot hold up anyone's page.
 
-The server keeps one, and both ends of its pipe are ours. Run as a module, this is its far end.
+loky starts it: multiprocessing would run `__main__` again, which Streamlit sets to a page's script.
+A plain connection serves better than an executor. When either process dies, the other reads the end
+of the stream at once, and nothing replaces a worker that has grown.
 """
 
-import _thread
 import gc
 import os
-import pickle
-import subprocess
 import sys
 import threading
 import time
@@ -15,69 +14,102 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
-from typing import IO, Any
+from multiprocessing import Pipe
+from queue import SimpleQueue
+from typing import Any
 
 from mlviz.errors import InputError
+from mlviz.serving.memory import Share, free_unused
 from mlviz.serving.queue import WorkQueue
 from mlviz.studies.base import Update
-from mlviz.warmup import start_module, warm_worker
+from mlviz.warmup import warm_worker
 
 SLICE_SECONDS = 0.05
-Start = Callable[[], Iterator[Update]]  # it is pickled
-
-DROP = "drop"
 LOST = "The work was lost, perhaps for lack of memory. Choose smaller settings."
+
+Start = Callable[[], Iterator[Update]]  # it is pickled
+Studies = dict[int, Iterator[Update]]  # those that the worker has begun, by number
 
 
 class Worker:
     """Works on one study at a time, in slices. The one that has had least time goes first."""
 
-    def __init__(self) -> None:
-        self._queue, self._numbers = WorkQueue(1, max_waiting=1000), count()
-        self._process: subprocess.Popen[bytes] | None = None
-        self._starting = threading.Lock()
+    def __init__(self, prepare: Callable[[], object] = warm_worker) -> None:
+        self._prepare, self._numbers = prepare, count()
+        self._queue = WorkQueue(1, max_waiting=sys.maxsize)  # only its slot uses the connection
+        self._dropped: SimpleQueue[int] = SimpleQueue()
+        self._dropper = threading.Thread(target=self._keep_dropping, daemon=True)
+        self._process: Any = None
+        self._connection: Any = None
 
-    def launch(self) -> subprocess.Popen[bytes]:
-        """Unless it is running."""
-        with self._starting:
-            if self._process is None or self._process.poll() is not None:
-                self._process = start_module(__name__, subprocess.PIPE)
-            return self._process
+    def launch(self) -> int:
+        """Unless it is running. Returns its process ID."""
+        with self._queue.slot():
+            self._ensure_running()
+            return int(self._process.pid)
 
-    def updates(self, start: Start) -> Iterator[Update]:
-        """Those of `start()`. When the iterator is dropped, so is its state in the worker."""
-        number, used = next(self._numbers), 0.0
-        order: Start | None = start
+    def updates(self, start: Start, n_bytes: int = 0) -> Iterator[Update]:
+        """Those of `start()`. When the iterator is dropped, so is its state in the worker.
+
+        Until then it holds `n_bytes` of the uploads' memory budget.
+        """
+        number, used, share = next(self._numbers), 0.0, Share()
+        share.resize(n_bytes, "This comparison")
+        first: Start | None = start
         try:
             while True:
                 with self._queue.slot(used):
+                    self._ensure_running()
                     began = time.monotonic()
-                    outcome = self._ask(number, order)
-                    used, order = used + time.monotonic() - began, None
+                    outcome = self._call(_advance, number, first)
+                    used, first = used + time.monotonic() - began, None
                 if isinstance(outcome, Exception):
                     raise outcome
                 if outcome is None:
                     return
                 yield outcome
         finally:
-            # This may run inside any thread's garbage collection, where it must take no lock.
-            with suppress(RuntimeError):  # as Python ends
-                _thread.start_new_thread(self._drop, (number,))
+            # This may run inside any thread's garbage collection, so it must wait for no lock.
+            share.shrink(0)
+            self._dropped.put(number)
 
-    def _drop(self, number: int) -> None:
-        with suppress(InputError), self._queue.slot(-1):
-            self._ask(number, DROP)
+    def _keep_dropping(self) -> None:
+        while True:
+            numbers = [self._dropped.get()]
+            with suppress(InputError, MemoryError), self._queue.slot(-1):
+                numbers += [self._dropped.get() for _ in range(self._dropped.qsize())]
+                self._call(_drop, numbers)
 
-    def _ask(self, number: int, order: Any) -> Any:
-        process = self.launch()
-        assert process.stdin and process.stdout
+    def _ensure_running(self) -> None:
+        from joblib.externals.loky.backend.context import get_context
+
+        if self._dropper.ident is None:
+            self._dropper.start()
+        if self._process is None or self._connection.closed or not self._process.is_alive():
+            ours, theirs = Pipe()
+            process = get_context("loky").Process(
+                target=_serve, args=(theirs, self._prepare), daemon=True,
+                env={"PYTHONSAFEPATH": "1"},  # import nothing from the current folder
+            )  # fmt: skip
+            with theirs:
+                process.start()
+            self._process, self._connection = process, ours
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """`function(studies, *arguments)`, in the worker."""
+        if self._process is None:
+            raise InputError(LOST)
+        sent = False
         try:
-            process.stdin.write(pickle.dumps((number, order)))
-            process.stdin.flush()
-            return pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            process.kill()
-            process.wait()
+            self._connection.send((function, arguments))
+            sent = True
+            return self._connection.recv()
+        except Exception as error:
+            if not (sent or isinstance(error, OSError)):
+                raise  # it could not be pickled, so the worker has seen none of it
+            # The rest of a broken message must not reach another study.
+            self._connection.close()
+            self._process.terminate()
             raise InputError(LOST) from None
 
 
@@ -99,13 +131,10 @@ def _slices(updates: Iterator[Update]) -> Iterator[Update]:
     yield latest._replace(rows=rows)
 
 
-def _answer(studies: dict[int, Iterator[Update]], number: int, order: Any) -> Any:
-    if order == DROP:
-        studies.pop(number, None)
-        return gc.collect()  # it may hold a visitor's file
+def _advance(studies: Studies, number: int, start: Start | None) -> Update | Exception | None:
     try:
-        if order is not None:
-            studies[number] = _slices(order())
+        if start is not None:
+            studies[number] = _slices(start())
         return next(studies[number], None) if number in studies else InputError(LOST)
     except InputError as error:
         return InputError(str(error))
@@ -115,25 +144,24 @@ def _answer(studies: dict[int, Iterator[Update]], number: int, order: Any) -> An
         return RuntimeError(traceback.format_exc())
 
 
-def _serve(orders: IO[bytes], answers: IO[bytes]) -> None:
+def _drop(studies: Studies, numbers: list[int]) -> None:
+    for number in numbers:
+        studies.pop(number, None)
+    free_unused()  # they may have held a visitor's file
+
+
+def _serve(connection: Any, prepare: Callable[[], object]) -> None:
     from threadpoolctl import threadpool_limits
 
     import mlviz.compare.plan  # noqa: F401
 
-    threadpool_limits(1)
-    warm_worker()
-    gc.freeze()
-    studies: dict[int, Iterator[Update]] = {}
-    with suppress(EOFError, BrokenPipeError):  # the server has ended
-        while True:
-            answers.write(pickle.dumps(_answer(studies, *pickle.load(orders))))
-            answers.flush()
-
-
-if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(5)
-    pipe = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # so that nothing that prints can garble an answer
-    with suppress(KeyboardInterrupt):
-        _serve(sys.stdin.buffer, pipe)
+    threadpool_limits(1)
+    studies: Studies = {}
+    with suppress(EOFError, OSError, KeyboardInterrupt):  # the server has ended
+        prepare()
+        gc.freeze()
+        while True:
+            function, arguments = connection.recv()
+            connection.send(function(studies, *arguments))

@@ -34,6 +34,8 @@ def show(introduction: str) -> None:
     with st.spinner("Reading the file…"):
         state.apply(visitor)
     bridge.slot("main")
+    if state.refusal:
+        st.error(as_text(state.refusal))
     if state.file is None:
         with st.container(key="reading"):
             _invite(state, introduction)

@@ -1,20 +1,48 @@
 """One visitor's files, and what was understood of them under the choices made so far."""
 
+import threading
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
 
 from mlviz.errors import InputError
 from mlviz.export.saved import SavedRun, is_saved_run, read_run
 from mlviz.pages.visitor import Visitor
 from mlviz.reading import NO_LABEL, Choices, File, Reading, SheetError, Table, parse, understand
+from mlviz.reading.limits import metered
 from mlviz.reading.upload import Upload
+from mlviz.serving.footprint import held_bytes, split_bytes
+from mlviz.serving.memory import OverBudget, Share, free_unused
+from mlviz.serving.queue import Busy, WorkQueue
+
+SMALL_BYTES = 20_000_000  # a larger Table is not kept, but parsed again at the next choice
+
+# Files take turns, or many that fit one after another would be refused for their joint peak.
+READERS = WorkQueue(max_running=1, max_waiting=500, overdue_seconds=5)
+
+P = ParamSpec("P")
+Method = Callable[Concatenate["UploadState", P], None]
+
+
+def _locked(method: Method[P]) -> Method[P]:
+    """At a click Streamlit starts another thread, even if the last one is still reading."""
+
+    @wraps(method)
+    def locked(state: "UploadState", /, *arguments: P.args, **named: P.kwargs) -> None:
+        with state.lock:
+            method(state, *arguments, **named)
+
+    return locked
 
 
 class UploadState:
     def __init__(self) -> None:
         self.changes = 0  # a new count gives the widgets new keys, which resets them
+        self.lock, self._share = threading.RLock(), Share()
         self.open(None)
 
+    @_locked
     def open(self, file: File | None) -> None:
         self.file, self.choices = file, Choices()
         self.pairs: File | None = None
@@ -27,17 +55,22 @@ class UploadState:
         self.sheets: tuple[str, ...] = ()
         self.sheet: str | None = None
         self.problem = ""
+        self.refusal = ""  # why the latest file or choice was undone
         self._table: Table | None = None
+        self._accepted: tuple[Choices, File | None, File | None, list[str]] | None = None
         self._changed()
 
+    @_locked
     def open_pairs(self, pairs: File | None) -> None:
         self.pairs = pairs
         self._changed()
 
+    @_locked
     def open_labels(self, labels: File | None) -> None:
         self.labels = labels
         self.choose(label=None)
 
+    @_locked
     def choose(self, **changes: Any) -> None:
         choices = replace(self.choices, **changes)
         if choices.sheet != self.choices.sheet:
@@ -69,35 +102,89 @@ class UploadState:
     def _changed(self) -> None:
         self.stale, self.changes = True, self.changes + 1
 
+    @_locked
     def apply(self, visitor: Visitor) -> None:
         """Read the file again if need be, and make the result the visitor's data."""
         if not self.stale:
             return
-        self.reading, self.problem, upload = None, "", None
+        before, self.refusal = self._share.n_bytes, ""
+        if self._accepted is None:  # another file, so the earlier one can go first
+            visitor.set_upload(None)
+            visitor.saved = None
+            self._share.shrink(0)
         try:
-            if self.file and is_saved_run(self.file.data):
-                self.saved = read_run(self.file.data)
-            elif self.file:
-                upload = self._read(self.file)
-        except InputError as error:
-            self.problem = str(error)
-            if isinstance(error, SheetError):
-                self.sheets, self.sheet = error.sheets, error.sheet
-        except MemoryError:
-            self.problem = "The server ran out of memory. Try a part of the file."
-        if self.saved and isinstance(self.saved.experiment.own, Upload):
-            upload = self.saved.experiment.own
-        visitor.set_upload(upload)
-        visitor.saved = self.saved
+            if self.file:
+                self._read_within_budget(self.file, visitor)
+        except (OverBudget, Busy) as error:
+            self._undo()
+            self.refusal = str(error)
+        if max(before, self._share.n_bytes) > SMALL_BYTES:
+            import pyarrow as pa  # slow to import
+
+            free_unused()
+            pa.default_memory_pool().release_unused()
+        self._share.shrink(self._needed(visitor.upload))
         self.stale = False
 
-    def _read(self, file: File) -> Upload | None:
+    def _held(self, upload: Upload | None) -> int:
+        return held_bytes(self.file, self.pairs, self.labels, self._table, self.saved, upload)
+
+    def _needed(self, upload: Upload | None) -> int:
+        """With room for the Playground's splits."""
+        return self._held(upload) + (split_bytes(upload.dataset) if upload else 0)
+
+    def _read_within_budget(self, file: File, visitor: Visitor) -> None:
+        """The earlier result stays in use until the new one is known to fit."""
+        held, what = self._held(visitor.upload), f"Reading {file.name}"
+        wanted = self._share.n_bytes
+
+        def reserve(n_bytes: int) -> None:
+            nonlocal wanted
+            wanted = max(wanted, n_bytes)
+            self._share.resize(wanted, what)
+
+        reserve(held)
+        reading, upload, problem = None, None, ""
+        with READERS.slot(rank=held), metered(lambda peak: reserve(held + peak)):
+            try:
+                if is_saved_run(file.data):
+                    self.saved, self.file = read_run(file.data), File(file.name, b"")
+                else:
+                    reading = self._understand(file)
+                    problem, upload = reading.problem or "", self._upload(file, reading)
+            except InputError as error:
+                problem = str(error)
+                if isinstance(error, SheetError):
+                    self.sheets, self.sheet = error.sheets, error.sheet
+            except MemoryError:
+                problem = "The server ran out of memory. Try a part of the file."
+            if held_bytes(self._table) > SMALL_BYTES:
+                self._table = None
+            if self.saved and isinstance(self.saved.experiment.own, Upload):
+                upload = self.saved.experiment.own
+            reserve(self._needed(upload))  # this also repeats a refusal that a reader caught
+        self.reading, self.problem = reading, problem
+        self._accepted = self.choices, self.pairs, self.labels, self._earlier_names
+        visitor.set_upload(upload)
+        visitor.saved = self.saved
+
+    def _undo(self) -> None:
+        if self._accepted is None:
+            self.open(None)
+        else:
+            self.choices, self.pairs, self.labels, self._earlier_names = self._accepted
+            self._table, self.lost = None, []
+            self._changed()
+
+    def _understand(self, file: File) -> Reading:
         if (table := self._table) is None:
             table = self._table = parse(file, self.choices)
             self._carry_choices_to(table.names)
+        reading = understand(table, self.choices, self.pairs, self.labels)
         self.sheets, self.sheet = table.sheets, table.sheet
-        reading = self.reading = understand(table, self.choices, self.pairs, self.labels)
-        self.problem = reading.problem or ""
+        return reading
+
+    def _upload(self, file: File, reading: Reading) -> Upload | None:
         if reading.dataset is None:
             return None
         pairs, labels = (other.name if other else None for other in (self.pairs, self.labels))

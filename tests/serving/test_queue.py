@@ -7,12 +7,12 @@ import pytest
 from mlviz.serving.queue import MAX_OVERDUE, Busy, WorkQueue
 
 
-def join(line, order, name, rank=0, hold=None):
+def join(queue, order, name, rank=0, hold=None):
     """A thread that has either entered or been told to wait."""
     seen = threading.Event()
 
     def work():
-        with line.turn(rank, lambda ahead: seen.set()):
+        with queue.slot(rank, lambda ahead: seen.set()):
             order.append(name)
             seen.set()
             if hold:
@@ -24,13 +24,13 @@ def join(line, order, name, rank=0, hold=None):
     return thread
 
 
-def test_the_urgent_go_first_and_a_full_line_refuses():
-    line, order = WorkQueue(1, room=3), []
-    with line.turn():
+def test_the_urgent_go_first_and_a_full_queue_refuses():
+    queue, order = WorkQueue(1, max_waiting=3), []
+    with queue.slot():
         threads = [
-            join(line, order, name, rank) for name, rank in zip("abc", (1, 0, 1), strict=True)
+            join(queue, order, name, rank) for name, rank in zip("abc", (1, 0, 1), strict=True)
         ]
-        with pytest.raises(Busy, match="too much work"), line.turn():
+        with pytest.raises(Busy, match="too much work"), queue.slot():
             pass
         assert order == []
     for thread in threads:
@@ -38,28 +38,28 @@ def test_the_urgent_go_first_and_a_full_line_refuses():
     assert order == ["b", "a", "c"]
 
 
-def test_one_who_leaves_the_line_or_fails_frees_its_place():
-    line = WorkQueue(1, room=1)
+def test_one_who_leaves_the_queue_or_fails_frees_its_place():
+    queue = WorkQueue(1, max_waiting=1)
 
     def give_up(ahead):
         raise TimeoutError(ahead)
 
-    with pytest.raises(ZeroDivisionError), line.turn():
+    with pytest.raises(ZeroDivisionError), queue.slot():
         for _ in range(3):
-            with pytest.raises(TimeoutError, match="1"), line.turn(wait=give_up):
+            with pytest.raises(TimeoutError, match="1"), queue.slot(wait=give_up):
                 pass
         raise ZeroDivisionError
-    with line.turn(wait=give_up):
+    with queue.slot(wait=give_up):
         pass
 
 
-def test_only_a_few_may_outstay_their_lease():
-    line, order = WorkQueue(1, room=5, lease=0.01), []
+def test_only_a_few_may_be_overdue():
+    queue, order = WorkQueue(1, max_waiting=5, overdue_seconds=0.01), []
     with ExitStack() as overdue:
         for _ in range(1 + MAX_OVERDUE):
-            overdue.enter_context(line.turn())
+            overdue.enter_context(queue.slot())
         time.sleep(0.02)
-        thread = join(line, order, "next")
+        thread = join(queue, order, "next")
         assert order == []
     thread.join()
     assert order == ["next"]
