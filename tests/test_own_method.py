@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 from sklearn.exceptions import ConvergenceWarning
-from streamlit.testing.v1 import AppTest
 
 from mlviz.cli import main
 from mlviz.methods import METHODS
 from mlviz.runs.experiment import ENTRIES
+from tests.support.tab import Tab
 
 ROOT = Path(__file__).parents[1]
 CODE, LINE = re.findall(
@@ -58,10 +58,10 @@ def test_the_command_line_has_it(method, capsys):
 
 
 def test_the_playground_has_it(method):
-    app = AppTest.from_file(str(ROOT / "pages/playground.py"), default_timeout=120)
-    app.query_params.update(method="subgradient", rate="1", slow="true", step="3")
-    app.run()
-    assert not (app.exception or app.warning or app.info)
-    assert [w.value for w in app.select_slider if w.label == "Learning rate"] == ["1"]
-    frame = app.session_state["session"].scene().frame_at(3, float("inf"))
+    tab = Tab(query={"method": "subgradient", "rate": "1", "slow": "true", "step": "3"})
+    assert not tab.notices
+    assert [item["value"] for item in tab.elements() if item.get("label") == "Learning rate"] == [
+        "1"
+    ]
+    frame = tab.frames(first=3)["frames"][0]
     assert frame["sentence"].startswith("The mean hinge") and len(frame["phases"]) == 1

@@ -13,7 +13,7 @@ from mlviz.words import change, latex
 PAIR_HINGE = r"\operatorname*{mean}_{(i,j)} \big[1 + y_{ij}(d^2_M(x_i, x_j) - 2)\big]_+"
 TRIPLET_HINGE = r"\operatorname*{mean}_{(i,j,k)} \big[1 + d^2_M(x_i, x_j) - d^2_M(x_i, x_k)\big]_+"
 SHARED_SOLVER = (
-    "The solver is ours: it adds momentum, and rounds the hinge's kink less and less. The curves "
+    "The solver is ours: it adds momentum, and smooths the hinge less and less. The curves "
     "show the true hinge, which need not fall at every step."
 )
 

@@ -197,7 +197,7 @@ $$M \leftarrow \operatorname{prox}_{\eta\lambda}\big(M - \eta\,\nabla \text{loss
 features.""",
     departures="The penalties are the survey's. The pair threshold of 2, the normalisation and "
     "the solver are ours: it adds momentum, evens out the data's variances (except for L2,1), "
-    "and rounds the hinge's kink less and less. Ying, Huang and Campbell's L2,1 method also "
+    "and smooths the hinge less and less. Ying, Huang and Campbell's L2,1 method also "
     "learns a rotation, and ours does not.",
     showcase="needle",
     showcase_settings={

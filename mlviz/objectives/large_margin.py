@@ -49,14 +49,11 @@ class LargeMargin(Problem):
         targets = nearest(rule.n_targets, similar=True)
         duplicates = _duplicates(rows, anchors, targets)
         # A point whose targets are all its duplicates takes the nearest distinct classmates.
-        only_duplicates = np.flatnonzero(
-            duplicates.any(axis=1) & (duplicates == (targets >= 0)).all(axis=1)
-        )
+        no_other = (duplicates == (targets >= 0)).all(axis=1)
+        redo = np.flatnonzero(duplicates.any(axis=1) & no_other)
         original, targets = targets, np.where(duplicates, -1, targets)
-        if len(only_duplicates):
-            targets[only_duplicates] = _distinct_targets(
-                rows, labels, anchors[only_duplicates], rule
-            )
+        if len(redo):
+            targets[redo] = _distinct_targets(rows, labels, anchors[redo], rule)
         if not (targets >= 0).any():  # each class is one point, which can still be pushed
             targets, duplicates = original, duplicates[:0]
         listed = None
@@ -106,9 +103,8 @@ class LargeMargin(Problem):
         push = sum_hinges(E, E, self.triplets(E), row_gradients=row_gradients).exact
         i, j = (pairs := self.pairs).T
         value = (1 - self.mu) * float(((E[i] - E[j]) ** 2).sum()) + self.mu * push
-        return value, 2 * (
-            self.mu * row_gradients + laplacian_product(E, pairs, np.full(len(i), 1 - self.mu))
-        )
+        pull_gradients = laplacian_product(E, pairs, np.full(len(i), 1 - self.mu))
+        return value, 2 * (self.mu * row_gradients + pull_gradients)
 
     def measure(self, metric: Metric) -> Measure:
         # Centring first keeps a linear map accurate far from the origin.

@@ -18,9 +18,8 @@ FIRST, SECOND = 0, 1  # which row of a pair decides its mixture
 
 def push_terms(margins: MarginConstraints, shares: Floats, owner: int) -> ListedHinges:
     hinges = margins.hinges()
-    return ListedHinges(
-        hinges, MixtureDistances(margins.X, hinges.pairs, shares, hinges.pairs[:, owner])
-    )
+    distances = MixtureDistances(margins.X, hinges.pairs, shares, hinges.pairs[:, owner])
+    return ListedHinges(hinges, distances)
 
 
 def pull_matrices(margins: MarginConstraints, shares: Floats, owner: int) -> Floats:

@@ -52,9 +52,7 @@ def choose_triplets(
     else:
         rule = TripletRule(training.y, per_point, n_targets, n_impostors)
         triplets = rule.apply(training.X, training.rng)
-    usable = distinct_points(
-        training.X, triplets[:, 1:]
-    )  # if xⱼ = xₖ, the margin is 0 whatever M is
+    usable = distinct_points(training.X, triplets[:, 1:])  # if xⱼ = xₖ, the margin is always 0
     training.note_dropped(int((~usable).sum()))
     if not usable.any():
         raise InputError("In every triplet the last two rows are identical: nothing to rank.")

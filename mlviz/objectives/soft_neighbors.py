@@ -54,11 +54,8 @@ class SoftNeighbors(Problem):
         A, count = self.X - self.X.mean(axis=0), min(self.n_train, MAX_LINKED)
         P = self._softmax(A, A @ metric.M, slice(0, count))[1]
         whose = "" if count == self.n_train else f", from {count} rows"
-        return Links(
-            f"chance of a pick{whose}",
-            np.argwhere(P >= MIN_DRAWN_PROBABILITY),
-            P[P >= MIN_DRAWN_PROBABILITY],
-        )
+        drawn = P >= MIN_DRAWN_PROBABILITY
+        return Links(f"chance of a pick{whose}", np.argwhere(drawn), P[drawn])
 
 
 class SoftAccuracy(SoftNeighbors):

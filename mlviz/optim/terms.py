@@ -115,10 +115,5 @@ class ListedHinges(Terms):
         smoothing = (width, 1.0) if self.needs_smoothing else (0.5, np.inf)
         loss, smooth, offset, violated = _add_hinges(squared, *self.hinges[1:], *smoothing, slopes)
         G = self.distances.gradient(slopes[:-1]) if gradient else np.zeros(M.shape)
-        return HingeMeans(
-            loss if self.needs_smoothing else smooth,
-            smooth,
-            offset,
-            violated / (self.count or 1),
-            G,
-        )
+        loss = loss if self.needs_smoothing else smooth
+        return HingeMeans(loss, smooth, offset, violated / (self.count or 1), G)

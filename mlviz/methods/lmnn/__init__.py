@@ -189,8 +189,8 @@ A point $l$ of another class is an **impostor** if it is less than one unit of s
 beyond a target. Each step moves $M$ against the gradient, then cuts negative eigenvalues to zero:
 
 $$M \leftarrow \Pi_{\text{PSD}}\big(M - \eta\,\nabla F(M)\big)$$""",
-    departures="The objective is the paper's; the solver is ours. It adds momentum, rounds the "
-    "hinge's kink less and less, and takes steps and projections in whitened coordinates. It "
+    departures="The objective is the paper's; the solver is ours. It adds momentum, smooths the "
+    "hinge less and less, and takes steps and projections in whitened coordinates. It "
     "starts from the Euclidean distance, scaled so that targets lie at d² = 1 on average. The "
     "curves show the exact objective on all triplets, which need not fall at every step. With "
     "a rank limit or re-picked targets the problem is not convex.",
