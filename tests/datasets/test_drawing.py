@@ -84,7 +84,7 @@ def test_a_copy_keeps_the_shape():
 
 @given(drawings())
 def test_a_drawing_travels_in_the_link(drawing):
-    link = read_link(dict(parse_qsl(session_on(drawing).link)))
+    link = read_link(dict(parse_qsl(urlencode(Experiment.on(drawing, "lmnn").spelled()))))
     assert (link.experiment.own, link.notices) == (drawing, [])
 
 

@@ -141,7 +141,7 @@ export class ReportView {
 
   /** @param {Card} card */
   remove(card) {
-    this.Plotly.purge(card.plot);
+    this.Plotly?.purge(card.plot);
     card.element.remove();
   }
 
