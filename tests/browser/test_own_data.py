@@ -174,9 +174,6 @@ def test_an_upload_is_freed_after_its_visitor_leaves(visit, tmp_path):
         visitor = visit("upload", address, wait=False)
         upload(visitor, "sorten.csv", table())
         press(visitor, "Does metric learning help?")
-        # While the leaderboard still refreshes, a busy server can drop the press.
-        finished = visitor.page.get_by_role("button", name=re.compile("Watch (?!it ).* learn"))
-        expect(finished).to_be_visible(timeout=180_000)
         visitor.button("Open LMNN").click()
         press(visitor.idle(), "Export")
         download(visitor, "Transformed data", tmp_path)

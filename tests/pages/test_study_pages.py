@@ -57,12 +57,12 @@ def test_revealing_keeps_the_results_and_other_data_hide_them():
 
 
 def test_a_stopped_job_outlasts_any_number_of_settings_on_another_tab():
-    tab = Tab("large-n", "part=sgd&runs=10").press("Stop")
+    tab = Tab("large-n", "part=sgd&runs=30").press("Stop")
     assert not tab.notices
     tab.act("part", value="variance")
     for repeats in range(100, 1000, 100):
         assert not tab.act("set", "repeats", str(repeats)).notices
-    assert "Stopped at" in tab.act("part", value="sgd").words and tab.keys["runs"] == "10"
+    assert "Stopped at" in tab.act("part", value="sgd").words and tab.keys["runs"] == "30"
     assert "Stopped" not in tab.press("Go on").words
 
 
