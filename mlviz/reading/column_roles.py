@@ -8,8 +8,15 @@ from mlviz.reading import label_guess
 from mlviz.reading.choices import NO_LABEL, Choices, find
 from mlviz.reading.copies import first_rows, row_hashes
 from mlviz.reading.identifiers import ID
-from mlviz.reading.leaks import determines, leaks
-from mlviz.reading.roles import Guess, guess_role, holds_numbers, is_subject_name, unlike_classes
+from mlviz.reading.leaks import determines, leaks, purity
+from mlviz.reading.roles import (
+    SIDE_ARRAY,
+    Guess,
+    guess_role,
+    holds_numbers,
+    is_subject_name,
+    unlike_classes,
+)
 from mlviz.reading.spellings import mend
 from mlviz.reading.table import Column, Table
 from mlviz.words import listed
@@ -39,7 +46,7 @@ class RoleGuesser:
         self.table, self.choices, self.notes = table, choices, notes
         self._spelling: dict[str, list[str]] = {name: [] for name in table.names}
         columns = {
-            c.name: mend(c, choices, self._spelling[c.name]) if _may_be_misspelt(c) else c
+            c.name: c if holds_numbers(c) else mend(c, choices, self._spelling[c.name])
             for c in table.columns
         }
         self._first = first_rows(row_hashes(table, table.columns))
@@ -63,7 +70,7 @@ class RoleGuesser:
         self._keep_one(TASKS, "name tasks or domains", Guess("category"))
         self._keep_one(("split",), "name the test rows", Guess("ignore", "a split of the rows"))
         self._keep_one_group()
-        for column in found.having("label", "category", "group", *TASKS):
+        for column in found.having("label", "category", *TASKS):
             self.notes += self._spelling[column.name]
 
     def _free(self) -> list[Column]:
@@ -91,6 +98,10 @@ class RoleGuesser:
 
     def _set_label(self, label: Column) -> None:
         found = self.found
+        if holds_numbers(label):  # among classes, 1.0 is a spelling of 1
+            label = found.columns[label.name] = mend(
+                label, self.choices, self._spelling[label.name]
+            )
         found.label, found.label_name = label, label.name
         free = [c for c in found.columns.values() if c is label or c.name not in found.given]
         members = label_guess.indicators_with(label, free)
@@ -105,7 +116,7 @@ class RoleGuesser:
                 column
                 for column in self._free()
                 if (guess := found.roles[column.name]).role in (*FEATURES, "ask", "group", *TASKS)
-                or guess.reason == ID
+                or guess.reason in (ID, SIDE_ARRAY)
             ]
             found.roles |= leaks(label, suspects, found.roles, self._first)
 
@@ -122,15 +133,20 @@ class RoleGuesser:
         """Two kinds of group, such as buyers and products, would join all rows into one."""
         found = self.found
 
-        def rank(column: Column) -> tuple[bool, bool, int]:
-            pure = found.label is not None and determines(column.keys, found.label.keys)
-            return not pure, not is_subject_name(column.name), len(column.sizes)
+        groups = found.having("group")
+        guessed = [column for column in groups if column.name not in found.given]
+        chosen = max(guessed, key=lambda column: self._merit(column, guessed), default=None)
+        for column in guessed:
+            if column is chosen and len(guessed) == len(groups):
+                self.notes.append(
+                    f"Taken as an ID that repeats, and so as no feature: {column.name!r}."
+                )
+            else:
+                found.roles[column.name] = Guess("ignore", ID)
 
-        guessed = sorted((c for c in found.having("group") if c.name not in found.given), key=rank)
-        room = len(guessed) == len(found.having("group"))
-        found.roles |= {column.name: Guess("ignore", ID) for column in guessed[room:]}
-
-
-def _may_be_misspelt(column: Column) -> bool:
-    """Numbers may be too, as 1 and 1.0, but that matters only if they are a few classes."""
-    return column.codes is not None and (not holds_numbers(column) or len(column.sizes) <= 40)
+    def _merit(self, group: Column, others: Sequence[Column]) -> tuple[int, bool, float]:
+        """Best is one that holds the others whole, names subjects, and goes with the class."""
+        held = sum(determines(other.keys, group.keys) for other in others[:10])
+        label = self.found.label
+        telling = 0 if label is None else purity(group.keys, label.keys)
+        return held, is_subject_name(group.name), telling

@@ -53,6 +53,22 @@ def first_rows(hashes: np.ndarray) -> Mask:
 
 def find_copies(table: Table, features: Sequence[Column], *, documents: bool) -> Ints | None:
     """A number for each row, equal for copies. None if no row repeats, or chance explains it."""
+    copies = _copies(table, features, documents)
+    # Whole numbers that all differ may be IDs after all, and hide copies.
+    others = [column for column in features if not _may_number_rows(column)]
+    if copies is None and others and len(others) < len(features):
+        return _copies(table, others, documents)
+    return copies
+
+
+def _may_number_rows(column: Column) -> bool:
+    x = column.numbers
+    if not np.isfinite(x).all():
+        return False
+    return bool(np.ptp(x) >= len(x) - 1) and not (x % 1).any() and len(column.sizes) == len(x)
+
+
+def _copies(table: Table, features: Sequence[Column], documents: bool) -> Ints | None:
     hashes = row_hashes(table, features)
     if not (equal_pairs := _equal_pairs(hashes)):
         return None

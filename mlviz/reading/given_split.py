@@ -20,8 +20,11 @@ YES, NO = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
 
 def _parts(column: Column, *, chosen: bool) -> list[str | None]:
     """The part that each of the column's values names."""
-    values = [re.sub(r"[\W_]|set$|data$", "", name.lower()) for name in column.levels.names]
-    words = words_of(column.name)
+    values = [
+        re.sub(r"[\W_]|set$|data$|^public|^private", "", name.lower())
+        for name in column.levels.names
+    ]
+    words = [word for word in words_of(column.name) if word != "data"]
     about = {PARTS[word] for word in words if word in PARTS}
     # A yes under "test" or "training" alone is more likely a result or a course than a split.
     flag = words in (["train"], ["holdout"]) or (

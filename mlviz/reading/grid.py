@@ -20,9 +20,11 @@ MARGIN = 50  # rows above or below the table that may be something else
 SAMPLE = 200  # rows that show what a column holds
 TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|summe|gesamt|moyenne):?", re.IGNORECASE)
 STATISTIC = re.compile(  # these could also name a row of data, as Max does
-    r"(avg|median|mode|min(imum)?|max(imum)?|range|count|n|var(iance)?|sd|se|sem|std|st\.? ?dev\w*"
+    r"(avg|median|mode|min(imum)?|max(imum)?|range|count|n|var(iance)?|cv|iqr|sd|se|sem|std"
+    r"|st\.? ?dev\w*"
     r"|std\.? ?(dev\w*|err\w*)|standard (deviation|error)|subtotal|overall|all|[257][05]%|q[13]"
-    r"|mittelwert|durchschnitt|media|promedio)[.:]?",
+    r"|mittelwert|durchschnitt|standardabweichung|media|promedio|mean|average)s?"
+    r"( ?\(.*\))?[.:]?",
     re.IGNORECASE,
 )
 

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from mlviz.arrays import Ints, Mask
 from mlviz.errors import InputError
+from mlviz.reading.choices import folded
 from mlviz.reading.column_roles import FEATURES, ColumnRoles
 from mlviz.reading.copies import find_copies
 from mlviz.reading.given_split import marked_for_test
@@ -88,8 +89,8 @@ def _part_of(column: Column, example: str) -> Column:
     for pieces in PIECES:
         wanted = pieces.findall(example)
         for cut in map(pieces.findall, holders):
-            for start in range(len(cut) * bool(wanted)):
-                if cut[start : (end := start + len(wanted))] == wanted:
+            for start in range(len(cut)):
+                if wanted and cut[start : (end := start + len(wanted))] == wanted:
                     parts = [" ".join(pieces.findall(name)[start:end]) for name in names]
                     return Column.of_words(column.name, np.array([*parts, ""], dtype=object)[of])
     raise InputError(
@@ -99,7 +100,10 @@ def _part_of(column: Column, example: str) -> Column:
 
 
 def _group_numbers(column: Column) -> Ints:
-    """A row with a gap belongs with no other."""
+    """P1 and p1 are one subject. A row with a gap belongs with no other."""
+    if column.strays.any():
+        names, of = column.levels
+        column = Column.of_words(column.name, np.array([*map(folded, names), ""], dtype=object)[of])
     alone = len(column.gaps) + np.arange(len(column.gaps))
     return np.where(column.gaps, alone, column.keys)
 

@@ -32,13 +32,12 @@ def unlike_measurements(name: str, x: Floats) -> str | None:
     """What finite numbers look like, in the file's order and with copied rows removed."""
     words = set(words_of(name))
     measured, whole = bool(words & MEASURED), bool((x == np.round(x)).all())
-    if words & TIMED and not measured and _named_dates(x, words):
-        return DATES
-    if len(x) < FEWEST or not whole or np.abs(x).max() > 2**62:
-        timed = len(x) >= FEWEST and not measured and _within(x, UNIX_SECONDS)
-        return (
-            DATES if timed or (not measured and _within(x, SHEET_DAYS) and is_sorted(x)) else None
-        )
+    if words & TIMED and not measured and (likeness := _by_timed_name(x, words)):
+        return likeness
+    if len(x) < FEWEST or np.abs(x).max() > 2**62:
+        return None
+    if not whole:
+        return None if measured else _unlike_fractions(x)
     values = np.unique(x)
     if not measured and len(values) > 1 and (_is_calendar(values) or _is_unix(values)):
         return DATES
@@ -104,10 +103,23 @@ def _avoids_ties(x: Floats, values: Floats) -> bool:
     return bool(ties <= expected / 3 and pdtr(ties, expected) < 0.005)
 
 
-def _named_dates(x: Floats, words: set[str]) -> bool:
+def _by_timed_name(x: Floats, words: set[str]) -> str | None:
     """A "time" may be a duration, and a "day" that of the week."""
-    far = x.min() >= 20_000 and (np.ptp(x) < x.min() or bool(words & {"date", "timestamp"}))
-    return bool(far) or is_sorted(x)
+    if words & TIMED - {"time", "day"}:
+        return DATES if x.min() >= 20_000 or is_sorted(x) else None
+    if is_sorted(x):
+        return DATES if len(words) == 1 else UNSURE
+    return None
+
+
+def _unlike_fractions(x: Floats) -> str | None:
+    if _within(x, UNIX_SECONDS) or (_within(x, SHEET_DAYS) and is_sorted(x)):
+        return DATES
+    if len(x) < 3 * FEWEST or not is_sorted(x):
+        return None
+    steps = np.diff(x)
+    usual = np.median(steps)
+    return DATES if usual and (np.abs(steps - usual) <= 0.1 * abs(usual)).mean() >= 0.9 else None
 
 
 def _is_calendar(values: Floats) -> bool:

@@ -63,8 +63,8 @@ def _flattened(record: dict[str, Any], depth: int) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict) and depth:
             yield from ((f"{key}.{inner}", v) for inner, v in _flattened(value, depth - 1))
-        elif isinstance(value, list) and value and all(type(v) is float for v in value):
-            yield key, np.array(value)
+        elif isinstance(value, list) and {*map(type, value)} <= {float, type(None)}:
+            yield key, np.array(value, dtype=np.float64) if value else None
         else:
             yield key, value
 

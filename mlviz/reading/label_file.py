@@ -29,8 +29,10 @@ def with_labels(data: Table, file: File) -> tuple[Table, list[str]]:
             f"{counted(labels.n_rows, 'label')}. Give each row one, in the same order, with ? for "
             "one that is unknown; or give both files an ID column."
         )
+    if len(columns) > 1 and not columns[0].named:  # an index
+        del columns[0]
     given = [column.name for column in columns]
-    given = ["label"] if given in (["column 1"], ["feature 1"]) else given
+    given = ["label"] if given in (["column 1"], ["feature 1"], ["0"]) else given
     names = distinct_names([*data.names, *given], notes)[len(data.names) :]
     added = [_reordered(column, name, rows) for column, name in zip(columns, names, strict=True)]
     return replace(data, columns=[*data.columns, *added], notes=tuple(notes)), names
@@ -43,12 +45,17 @@ def _parse(file: File, n_rows: int) -> Table:
     if table.separator == "space" and all(column.strays.any() for column in table.columns):
         table = parse(file, choices := Choices(separator="none"))  # labels of several words
     if table.separator and abs(table.n_rows - n_rows) == 1:
-        other = parse(file, replace(choices, header="yes" if table.n_rows > n_rows else "no"))
-        first = other.columns[0] if table.n_rows < n_rows else table.columns[0]
-        recurs = (first.keys[1:] == first.keys[0]).any()
-        if len(table.columns) == 1 and recurs == (table.n_rows < n_rows):
+        headed = table.n_rows > n_rows
+        other = parse(file, replace(choices, header="yes" if headed else "no"))
+        if _starts_with_names(table if headed else other) == headed:
             return other
     return table
+
+
+def _starts_with_names(table: Table) -> bool:
+    """Its first row lacks an index, or holds a label that no other row has."""
+    labels = table.columns[-1].keys
+    return bool(table.columns[0].gaps[0]) or not (labels[1:] == labels[0]).any()
 
 
 def _by_id(data: Table, labels: Table) -> tuple[Column, Ints] | None:
@@ -57,12 +64,16 @@ def _by_id(data: Table, labels: Table) -> tuple[Column, Ints] | None:
         if len(key.sizes) < labels.n_rows:
             continue
         places = dict(zip(key.texts(~key.gaps).tolist(), range(labels.n_rows), strict=True))
-        namesakes = [column for column in data.columns if folded(column.name) == folded(key.name)]
-        for column in [*namesakes, *data.columns[:1]]:
-            names, of = column.levels
-            rows = np.array([places.get(name, -1) for name in names] + [-1])[of]
-            if (rows >= 0).mean() > (0 if column in namesakes and key.strays.any() else 0.5):
-                return key, rows
+        for column in data.columns:
+            # Numbers match by accident, so they need the same name. pandas' index has none.
+            namesake = folded(column.name) == folded(key.name) and key.named == column.named
+            if (namesake and not key.name.startswith("column ")) or (
+                key.strays.all() and column.strays.any()
+            ):
+                names, of = column.levels
+                rows = np.array([places.get(name, -1) for name in names] + [-1])[of]
+                if (rows >= 0).mean() > (0 if namesake else 0.5):
+                    return key, rows
     return None
 
 

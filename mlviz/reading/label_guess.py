@@ -1,5 +1,6 @@
 """Finds the label column, and joins indicator columns into one."""
 
+import re
 from collections.abc import Sequence
 from os.path import commonprefix
 
@@ -18,7 +19,8 @@ NO_INDICATOR = "(none)"
 def label_by_name(columns: Sequence[Column]) -> Column | None:
     """Or the one that the file itself marks as the label."""
     columns = [column for column in columns if len(column.sizes) != 1 or column.gaps.any()]
-    named = {column.name.lower(): column for column in reversed(columns)}
+    named = {re.sub(r"[\W_]?id$", "", column.name.lower()): column for column in reversed(columns)}
+    named |= {column.name.lower(): column for column in reversed(columns)}
     found = [column for column in columns if column.declared == "label"]
     found += [named[name] for name in LABEL_NAMES if name in named]
     if "y" in named and "x" not in named:  # beside x, y is a coordinate
@@ -31,13 +33,31 @@ def label_by_content(columns: Sequence[Column], guesses: dict[str, Guess]) -> Co
     if extras := [c for c in columns if guesses[c.name].reason == SIDE_ARRAY]:
         return next((c for c in extras if not unlike_classes(c)), extras[0])
     usable = [c for c in columns if guesses[c.name].role in ("number", "category", "ask")]
+    if columns and guesses[columns[-1].name].role == "group" and _names_people(columns[-1]):
+        return columns[-1]
+    last = usable[-1:] * (not _ends_in_a_series(usable))
     likely = [c for c in usable if c.name.lower() in LIKELY_NAMES]
     categories = [c for c in reversed(usable) if guesses[c.name].role == "category"]
-    for column in [*usable[-1:], *likely, *categories, *usable[:1]]:
+    for column in [*last, *likely, *categories, *usable[:1]]:
         if _could_be_classes(column, MANY if column in categories else 2 * FEW):
             return column
     others = [c for c in usable if c.declared != "number" and _could_be_classes(c, FEW // 2)]
     return others[0] if len(others) == 1 else None
+
+
+def _names_people(column: Column) -> bool:
+    """By name, as when speakers are to be told apart, and not by a code."""
+    return not any(map(str.isdigit, "".join(column.levels.names[:MANY])))
+
+
+def _ends_in_a_series(columns: Sequence[Column]) -> bool:
+    """The last few have the same wide range, so the last is one more of those features."""
+    tail = [
+        column
+        for column in columns[-4:]
+        if len(column.sizes) > FEW // 2 and not column.strays.any()
+    ]
+    return len(tail) == 4 and len({np.nanmax(column.numbers) for column in tail}) == 1
 
 
 def candidates(columns: Sequence[Column]) -> list[str]:
@@ -85,8 +105,11 @@ def indicators_with(label: Column, columns: Sequence[Column]) -> list[Column]:
             if not (rows & covered).any():
                 members.append(column)
                 covered |= rows
-        # Without a common name, only a row's having exactly one of them shows a connection.
-        if len(members) > 1 and (covered.all() or (tried is akin and covered.sum() >= 20)):
+        # Unrelated traits may exclude each other too, but few rows then have one. With a name of
+        # their own in common, one class may have been left without a column.
+        stem = _stem([column.name for column in members])
+        named = tried is akin and stem.rstrip("_.=: -").lower() not in ("is", "has")
+        if len(members) > 1 and covered.mean() >= (0.5 if named else 0.98):
             return sorted(members, key=columns.index)
     return []
 

@@ -104,25 +104,57 @@ def _join_parts(arrays: dict[str, Any]) -> None:
     """X_train and X_test become X, and likewise the labels. The vector SPLIT names the parts."""
     families: dict[str, dict[str, str]] = {}  # the keys of each stem, by part
     for key in arrays:
-        words = words_of(key)
-        named = [word for word in words if word in PARTS]
-        if len(named) == 1 and len(words) > 1 and arrays[key].ndim and not {*words} & INDEXES:
-            stem = "_".join(word for word in words if word not in PARTS)
-            families.setdefault(stem, {})[PARTS[named[0]]] = key
+        if arrays[key].ndim and (found := _stem_and_part(key)):
+            families.setdefault(found[0], {})[found[1]] = key
+    for stem, keys in families.items():  # as X beside X_test
+        if "train" not in keys and (plain := next((k for k in arrays if k.lower() == stem), None)):
+            keys["train"] = plain
     labels = next((keys for stem, keys in families.items() if stem in Y_NAMES), {})
     counts = {part: max(arrays[key].shape) for part, key in labels.items()}
     for stem, keys in families.items():
-        order = [part for part in ("train", "validation", "test") if part in keys]
-        if "train" not in keys or stem in arrays:
+        # Rows without labels could not be scored.
+        order = [
+            part
+            for part in ("train", "validation", "test")
+            if part in keys and part in (labels or keys)
+        ]
+        if "train" not in order or (stem in arrays and stem != keys["train"]) or stem in INDEXES:
             continue
         parts = [_by_rows(arrays[keys[part]], counts.get(part)) for part in order]
         if len({A.shape[1:] for A in parts}) > 1:
             continue
-        for part in order:
-            del arrays[keys[part]]
+        for key in keys.values():
+            del arrays[key]
         arrays[stem] = (sparse.vstack if sparse.issparse(parts[0]) else np.concatenate)(parts)
         if len(parts) > 1:
             arrays[SPLIT] = np.repeat(order, [A.shape[0] for A in parts])
+
+
+def _stem_and_part(key: str) -> tuple[str, str] | None:
+    """Of names such as X_train, trainX, Xtr and train_labels. "train" alone is the matrix."""
+    name, words = key[:100].lower(), words_of(key)
+    for part in sorted(PARTS, key=len, reverse=True):
+        if words.count(part) == 1:
+            return "_".join(word for word in words if word != part) or "x", PARTS[part]
+        for stem in (name.removeprefix(part), name.removesuffix(part)):
+            if stem != name and stem in (*MATRIX_NAMES, *Y_NAMES):
+                return stem, PARTS[part]
+    return None
+
+
+def _marked_test_rows(vectors: dict[str, Any], n: int) -> Any:
+    """Takes out test_idx, test_mask or the like, and gives the part of each row."""
+    named = {
+        found[1]: key for key in vectors if (found := _stem_and_part(key)) and found[0] in INDEXES
+    }
+    marks = {part: vectors.pop(key) for part, key in named.items()}
+    if (test := marks.get("test")) is None or test.dtype.kind not in NUMERIC:
+        return None
+    if len(test) == n and np.isin(test, (0, 1)).all():
+        return np.where(test, "test", "train")
+    every = np.concatenate([rows for rows in marks.values() if rows.dtype.kind in NUMERIC])
+    base = int(every.max() == n)  # as MATLAB counts
+    return np.where(np.isin(np.arange(n) + base, test), "test", "train")
 
 
 def _by_rows(A: Any, n_labels: int | None) -> Any:
@@ -171,12 +203,17 @@ def _tabulate(name: str, form: str, X: Any, others: dict[str, Any], notes: list[
         image_shape = sides if min(sides) > 0 and math.prod(sides) == p else None
     given = _texts(vectors.pop("feature_names")) if "feature_names" in vectors else []
     classes = next((vectors.pop(k) for k in ("class_names", "target_names") if k in vectors), None)
+    if (parts := _marked_test_rows(vectors, n)) is not None:
+        vectors[SPLIT] = parts
     beside = {key: vector for key, vector in vectors.items() if len(vector) == n}
     names = Names([], range(1, p + 1))
     if len(given) == p:
         names = Names(distinct_names([*beside, *given], notes)[len(beside) :], range(0))
     known = {*beside, "feature_names", "class_names", "target_names", "image_shape"}
-    if unused := [key for key in others if key not in known]:
+    used = [
+        key for key in others if parts is not None and (_stem_and_part(key) or "x")[0] in INDEXES
+    ]
+    if unused := [key for key in others if key not in (*known, *used)]:
         notes.append(f"Arrays without one value a row were left out: {listed(unused)}.")
     limits.check_size(name, cells=X.size + n * len(beside))
     columns = [_column(key, vector, classes) for key, vector in beside.items()]

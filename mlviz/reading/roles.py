@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlviz.arrays import Mask
+from mlviz.arrays import Floats, Mask
 from mlviz.reading.given_split import names_parts
 from mlviz.reading.identifiers import DATES, ID, UNSURE, unlike_measurements, words_of
 from mlviz.reading.table import Column
@@ -16,7 +16,7 @@ LABEL_NAMES = (
 )  # fmt: skip
 SUBJECTS = {
     "subject", "subj", "patient", "participant", "person", "individual", "speaker", "writer",
-    "user", "customer", "donor", "volunteer", "proband", "animal", "mouse", "rat", "household",
+    "user", "customer", "donor", "volunteer", "proband", "animal", "mouse", "rat", "student",
 }  # fmt: skip
 NUMBERING = {"id", "no", "nr", "num", "number", "code", "name", "key"}
 TEXT_NAMES = ("text", "document", "message", "review", "sentence", "body", "content", "tweet")
@@ -29,9 +29,13 @@ ID_NAME_IF_DISTINCT = re.compile(
 CODE = re.compile(r"[^\W\d]*[\W_]?\d+[^\W\d]?")  # as S01
 CODE_NAME = re.compile(r"(?i)zip([\W_]?code)?|post(al)?[\W_]?code|plz")
 WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?(°?[^\W\d]{1,5}[²³]?)(/[^\W\d]{1,3})?")
+_MONTH = r"(?i:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[^\W\d]{0,6}\.?"
 DATE = re.compile(
+    r"((?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][^\W\d]{3,9}\.?[- ]\d{2,4}"
-    r"|[^\W\d]{3,9}\.? \d\d?, \d{4}|\d\d?:\d\d)([T ,:][\d:., +-]*[APMZUTCapm]*)?"
+    r"|[^\W\d]{3,9}\.? \d\d?, \d{4}|\d\d?:\d\d"
+    r"|(19|20)\d\d[-/ ]?([QW]\d\d?|[01]\d)|[01]?\d/(19|20)\d\d"
+    rf"|{_MONTH}[- ]+\d{{1,4}})([T ,:][\d:., +-]*[APMZUTCGapm]*( \d{{4}})?)?"
 )
 # Chinese and Japanese have no spaces, so each character counts. \w alone would break words at the
 # vowel signs of Hebrew, Arabic and the scripts of South Asia.
@@ -43,6 +47,7 @@ SAMPLE = 100  # distinct values that show what a column holds
 
 
 MIN_GROUPS = 5  # to train on some and hold out others
+CODES = "the codes of subjects, or of categories"
 CONSTANT, SIDE_ARRAY = "one value throughout", "a side array"
 
 
@@ -53,23 +58,50 @@ class Guess(NamedTuple):
 
 def guess_role(column: Column, first: Mask, *, alone: bool) -> Guess:
     """`first` are the rows that repeat no earlier one. `alone`: no other column is a feature."""
-    name = column.name.lower()
-    if column.declared == "number":  # a matrix keeps its shape, unless a column plainly counts
-        x = column.numbers[first]
-        may_count = not alone and np.isfinite(x).all() and np.ptp(x) >= 0.9 * len(x)
-        counts = may_count and unlike_measurements("", x) == ID
-        return Guess("ignore", ID) if counts else Guess("number")
+    if column.declared == "number":
+        return _guess_in_matrix(column.numbers[first], alone)
+    if guess := _plainly_no_feature(column) or _guess_by_name(column, first):
+        return guess
+    filled = int(np.count_nonzero(first & ~column.gaps))
+    if column.declared == "category":
+        nominal_id = len(column.sizes) > max(filled / 2, FEW / 2)
+        return identifier(column, first) if nominal_id else Guess("category")
+    if len(column.sizes) == 1:  # a tick or nothing
+        return Guess("category")
+    id_name = not column.named or ID_NAME_IF_DISTINCT.fullmatch(column.name[:100])
+    named_as_id = bool(id_name) and len(column.sizes) >= 0.9 * filled
+    if holds_numbers(column) and not CODE_NAME.fullmatch(column.name):
+        return _guess_for_numbers(column, first, named_as_id, alone)
+    guess = (
+        Guess("ignore", ID)
+        if named_as_id and not alone
+        else _guess_for_words(column, filled, alone)
+    )
+    return identifier(column, first) if guess.reason == ID else guess
+
+
+def _guess_in_matrix(x: Floats, alone: bool) -> Guess:
+    """A matrix keeps its shape, unless a column plainly counts."""
+    may_count = not alone and np.isfinite(x).all() and np.ptp(x) >= 0.9 * len(x)
+    counts = may_count and unlike_measurements("", x) == ID
+    return Guess("ignore", ID) if counts else Guess("number")
+
+
+def _plainly_no_feature(column: Column) -> Guess | None:
     if column.declared == "other":
         return Guess("ignore", "neither numbers nor text")
     if column.gaps.all():
         return Guess("ignore", "an empty column")
     if column.keys.max() == 0:
         return Guess("ignore", CONSTANT)
-    if column.declared == "split" or names_parts(column):
-        return Guess("split")
+    return Guess("split") if column.declared == "split" or names_parts(column) else None
+
+
+def _guess_by_name(column: Column, first: Mask) -> Guess | None:
+    name = column.name.lower()
     if name in ("task", "domain") and _names_domains(column):
         return Guess(name)
-    if ID_NAME.fullmatch(column.name[:100]) or _names_subjects(column):
+    if (ID_NAME.fullmatch(column.name[:100]) or _names_subjects(column)) and _is_whole(column):
         return identifier(column, first)
     if column.declared in ("extra", "meta"):
         if name in ("group", "groups") and len(column.sizes) >= MIN_GROUPS:
@@ -77,34 +109,22 @@ def guess_role(column: Column, first: Mask, *, alone: bool) -> Guess:
         return Guess("ignore", SIDE_ARRAY if column.declared == "extra" else "a side note")
     if name in ("split", "fold", "kfold"):
         return Guess("ignore", "a split of the rows")
-    if not column.named and column.gaps.mean() > 0.5:
-        return Guess("ignore", "a remark")
-    filled = int(np.count_nonzero(first & ~column.gaps))
-    id_name = not column.named or ID_NAME_IF_DISTINCT.fullmatch(column.name[:100])
-    suspect = id_name and len(column.sizes) >= 0.9 * filled
-    if column.declared == "category":
-        nominal_id = len(column.sizes) > max(filled / 2, FEW / 2)
-        return identifier(column, first) if nominal_id else Guess("category")
-    if len(column.sizes) == 1:  # a tick or nothing
-        return Guess("category")
-    if holds_numbers(column) and not CODE_NAME.fullmatch(name):
-        x = column.numbers[first & np.isfinite(column.numbers)]
-        likeness = ID if suspect and (x == np.round(x)).all() else None
-        if not likeness and not alone:
-            likeness = unlike_measurements(column.name, x)
-        if likeness == ID:  # a counter that starts again in each class names no subject
-            return (
-                identifier(column, first) if len(column.sizes) > len(x) / 2 else Guess("ignore", ID)
-            )
-        return (
-            Guess("ask" if likeness == UNSURE else "ignore", likeness)
-            if likeness
-            else Guess("number")
-        )
-    if suspect and not alone:
-        return identifier(column, first)
-    guess = _guess_for_words(column, filled, alone)
-    return identifier(column, first) if guess.reason == ID else guess
+    return Guess("ignore", "a remark") if not column.named and column.gaps.mean() > 0.5 else None
+
+
+def _is_whole(column: Column) -> bool:
+    return not (column.numbers > np.floor(column.numbers)).any()
+
+
+def _guess_for_numbers(column: Column, first: Mask, named_as_id: bool, alone: bool) -> Guess:
+    x = column.numbers[first & np.isfinite(column.numbers)]
+    likeness = None if alone else unlike_measurements(column.name, x)
+    if likeness == ID or (named_as_id and _is_whole(column)):
+        restarts = len(column.sizes) <= len(x) / 2  # such a counter names no subject
+        return Guess("ignore", ID) if restarts else identifier(column, first)
+    if likeness is None:
+        return Guess("number")
+    return Guess("ask" if likeness == UNSURE else "ignore", likeness)
 
 
 def identifier(column: Column, first: Mask) -> Guess:
@@ -123,14 +143,19 @@ def _names_domains(column: Column) -> bool:
 
 def is_subject_name(name: str) -> bool:
     """Such as "subject" or "PatientNo", but not "patient_age"."""
-    words = set(words_of(re.sub(r"(?i)(?<=[a-z]{4})id$", " id", name)))
-    return bool(words & SUBJECTS) and words <= SUBJECTS | NUMBERING
+    first, *rest = words_of(re.sub(r"(?i)(?<=[a-z]{4})id$", " id", name)) or [""]
+    return (
+        first.removesuffix("s") in SUBJECTS
+        and {word.removesuffix("s") for word in rest} <= NUMBERING
+    )
 
 
 def _names_subjects(column: Column) -> bool:
     """A "subject" may also be a school's or a letter's, and an "animal" a species."""
     if not is_subject_name(column.name) or len(column.sizes) < MIN_GROUPS:
         return False
+    if column.name.lower().endswith("s") and column.declared != "extra":
+        return False  # "users" is more likely a count
     sample = column.levels.names[:SAMPLE]
     if len(words_of(column.name)) > 1 or all(CODE.fullmatch(name[:50]) for name in sample):
         return True
@@ -169,8 +194,8 @@ def _guess_for_words(column: Column, filled: int, alone: bool) -> Guess:
     if varied and (len(names) > FEW or len(names) == filled >= 10):
         return Guess("ignore", ID)
     stems = {re.sub(r"\d+", "0", s) for s in sample}
-    if len(names) > FEW and len(stems) == 1 and not holds_numbers(column):  # S01, S02 and so on
-        return Guess("ignore", ID)
+    if len(names) > FEW and len(stems) == 1 and sample[0][0].isalpha():  # S01, S02 and so on
+        return Guess("ask", CODES)
     return Guess("ignore", "too many categories") if len(names) > MANY else Guess("category")
 
 

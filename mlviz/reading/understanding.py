@@ -18,14 +18,30 @@ from mlviz.reading.identifiers import ID, UNSURE
 from mlviz.reading.label_file import with_labels
 from mlviz.reading.label_guess import candidates
 from mlviz.reading.labels import classes_of, groups_of
+from mlviz.reading.leaks import FINER
 from mlviz.reading.pairs import read_marks
 from mlviz.reading.parsing import parse
 from mlviz.reading.preview import MAX_LISTED, Question, Reading, classes_counted, describe, head_of
-from mlviz.reading.roles import LABEL_NAMES, holds_numbers
+from mlviz.reading.roles import CODES, LABEL_NAMES, holds_numbers
 from mlviz.reading.table import Levels, Table
 from mlviz.words import counted, listed
 
 MAX_IDS = 5  # columns that are kept for the export
+# By the reason for asking: the doubt, the answer that keeps it, and the other role and answer.
+QUESTIONS = {
+    UNSURE: (
+        "may be a measurement, or else an ID or a date, which would make errors too low",
+        "It is a measurement", "ignore", "It is an ID or a date",
+    ),
+    FINER: (
+        "tells the label of every row, so it may be the label in more detail",
+        "It is known before the label", "ignore", "It gives the label away",
+    ),
+    CODES: (
+        "may name subjects, whose rows have to stay together, or else categories",
+        "It holds categories", "group", "It names subjects",
+    ),
+}  # fmt: skip
 
 
 def read(
@@ -71,16 +87,14 @@ def understand(
 def _ask(found: ColumnRoles, reading: Reading) -> None:
     """About the first column whose role the file cannot settle."""
     for column in found.having("ask"):
-        kept = "number" if holds_numbers(column) else "category"
-        if found.roles[column.name].reason == UNSURE:
-            doubt = "may be a measurement, or else an ID or a date, which would make errors too low"
-            answers = {kept: "It is a measurement", "ignore": "It is an ID or a date"}
-        else:
-            doubt = "tells the label of every row, so it may be the label in more detail"
-            answers = {kept: "It is known before the label", "ignore": "It gives the label away"}
+        kept, reason = (
+            "number" if holds_numbers(column) else "category",
+            found.roles[column.name].reason,
+        )
+        doubt, keep, other, instead = QUESTIONS[reason]
         doubt = f"The column {column.name!r} {doubt}."
-        reading.question = Question(column.name, doubt, answers)
-        raise InputError(f"{doubt} Set its role to {kept} to learn from it, or to ignore.")
+        reading.question = Question(column.name, doubt, {kept: keep, other: instead})
+        raise InputError(f"{doubt} Set its role to {kept} to learn from it, or to {other}.")
 
 
 def _build(

@@ -20,7 +20,8 @@ def look(data, pairs=None, labels=None, **choices):
 
 def dataset(data, pairs=None, **choices):
     reading = look(data, pairs, **choices)
-    assert reading.problem is None and reading.dataset.notes == tuple(reading.notes)
+    assert reading.problem is None, reading.problem
+    assert reading.dataset.notes == tuple(reading.notes)
     return reading.dataset
 
 

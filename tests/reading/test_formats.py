@@ -228,3 +228,45 @@ def test_running_out_of_memory_is_not_called_damage(monkeypatch):
 
     monkeypatch.setattr("mlviz.reading.parsing.read_delimited", exhausted)
     assert "Out of memory" in problem(CSV)
+
+
+def test_an_index_in_the_labels_is_never_matched_to_other_numbers():
+    kinds = pd.Series(list("abbabaabbaab"), name="kind")
+    for first in (np.arange(12)[::-1] % 7, np.arange(1, 13)):
+        table = pd.DataFrame({"q": first, "a": np.arange(12) % 5 / 2}).to_csv(index=False)
+        for named in (kinds, kinds.rename(None)):
+            assert labels(dataset(table, labels=named.to_csv())) == kinds.tolist()
+
+
+ROWS, CLASSES = np.random.default_rng(0).normal(size=(12, 3)), np.arange(12) % 2
+PARTS = ROWS[:8], CLASSES[:8], ROWS[8:], CLASSES[8:]
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        *(
+            dict(zip(names.split(), PARTS, strict=True))
+            for names in (
+                "Xtrain ytrain Xtest ytest", "Xtr Ytr Xte Yte", "XTrain YTrain XTest YTest",
+                "trainX trainY testX testY", "train train_labels test test_labels",
+                "X y X_test y_test",
+            )
+        ),
+        {"X": ROWS, "y": CLASSES, "train_idx": np.arange(8), "test_idx": np.arange(8, 12)},
+        {"X": ROWS, "y": CLASSES, "test_idx": np.arange(9, 13)},
+        {"X": ROWS, "y": CLASSES, "test_mask": np.arange(12) >= 8},
+    ],
+    ids=" ".join,
+)  # fmt: skip
+def test_arrays_name_the_test_rows(arrays):
+    data = dataset(saved(np.savez, **arrays))
+    assert_rows(data, ROWS)
+    assert np.flatnonzero(data.is_test).tolist() == [8, 9, 10, 11]
+
+
+@pytest.mark.parametrize("name", ["subjects", "subject_ids", "groups", "pid"])
+def test_an_array_of_subjects(name):
+    who = np.arange(120) // 4
+    arrays = {"X": np.random.default_rng(0).normal(size=(120, 3)), "y": who % 2, name: who}
+    assert dataset(saved(np.savez, **arrays)).origin.group == name

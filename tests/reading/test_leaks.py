@@ -294,3 +294,77 @@ def test_every_method_copes_with_a_class_that_only_the_test_rows_have(method):
         assert "domain" in str(error) or "task" in str(error)
     else:
         assert figures["test_error"] >= 6 / 16
+
+
+def test_the_coarser_of_two_ids_is_the_group():
+    frame = visits(np.random.default_rng(0)).reset_index(drop=True)
+    frame = pd.concat([frame, frame.assign(a=frame.a + 0.01)]).rename_axis("image_id").reset_index()
+    frame.loc[frame.image_id < 3, "label"] = "fox"
+    assert dataset(text(frame)).origin.group == "patient_id"
+
+
+@pytest.mark.parametrize("flaw", ["a gap", "mixed labels"])
+def test_a_subject_is_found_despite_flaws(flaw):
+    for seed in SEEDS:
+        frame = visits(rng := np.random.default_rng(seed), "q", lambda k: 7919.0 * k % 10007)
+        frame = pd.concat([frame, frame.assign(a=frame.a + 0.01)], ignore_index=True)
+        if flaw == "a gap":
+            frame.loc[3, "q"] = np.nan
+        else:
+            frame.loc[::30, "label"] = "cat"
+        assert dataset(text(frame, rng)).origin.group == "q", seed
+
+
+def test_codes_that_may_be_subjects_are_asked_about_and_bands_are_categories():
+    frame = noise(rng := np.random.default_rng(0), 200)
+    k = rng.integers(25, size=200)
+    assert list(look(text(frame.assign(q=[f"C{i}" for i in k]))).question.answers) == [
+        "category",
+        "group",
+    ]
+    assert (
+        "q = 0-2"
+        in dataset(text(frame.assign(q=[f"{3 * i}-{3 * i + 2}" for i in k]))).feature_names
+    )
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%b %Y", "%a %b %d %H:%M:%S %Y", "%A, %d %B %Y"])
+def test_dates_in_words_are_left_out(form):
+    frame = noise(rng := np.random.default_rng(0))
+    assert (
+        dataset(text(frame.assign(q=days(rng, len(frame)).strftime(form)))).feature_names == NOISE
+    )
+
+
+def test_a_clock_is_left_out_and_a_duration_stays():
+    frame = noise(rng := np.random.default_rng(0), 100)
+    frame = frame.assign(t=np.arange(100) / 4, response_time=rng.integers(21_000, 39_000, 100))
+    assert dataset(text(frame)).feature_names == [*NOISE, "response_time"]
+
+
+def test_a_copy_of_the_label_with_slips_is_left_out():
+    frame = noise(np.random.default_rng(0), 200).assign(label=["cat", "dog"] * 100)
+    assert (
+        dataset(text(frame.assign(q=(frame.label == "cat") ^ (frame.index < 4)))).feature_names
+        == NOISE
+    )
+
+
+def test_a_grade_from_which_the_label_was_made_is_asked_about():
+    frame = noise(rng := np.random.default_rng(0), 100).assign(num=rng.integers(5, size=100))
+    assert look(text(frame.assign(label=1 * (frame.num > 0)))).question.column == "num"
+
+
+def test_copies_are_found_behind_a_random_number():
+    frame = noise(rng := np.random.default_rng(0), 60)
+    originals = np.tile(np.arange(60), 3)
+    data = dataset(text(frame.iloc[originals].assign(ref=rng.choice(10**7, 180, replace=False))))
+    assert_apart(originals, parts(data))
+
+
+def test_traits_that_exclude_each_other_are_not_one_label():
+    frame = noise(np.random.default_rng(0), 200)[NOISE]
+    data = dataset(
+        text(frame.assign(has_vaccine=frame.index % 5 == 0, has_disease=frame.index % 5 == 1))
+    )
+    assert data.origin.label == "has_disease" and len(data.class_names) == 2
