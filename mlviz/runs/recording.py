@@ -4,9 +4,11 @@ import math
 import time
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections import OrderedDict
 from collections.abc import Iterator
+from functools import partial
 from typing import Generic, Protocol, TypeVar
+
+from cachetools import LRUCache
 
 from mlviz.methods.driver import closing_notes
 from mlviz.runs.experiment import Experiment
@@ -15,6 +17,7 @@ from mlviz.step import Step, Stop
 
 HISTORY_BYTES = 16_000_000
 STEP_OVERHEAD = 4000  # the Python objects around a step's arrays
+MIN_KEPT = 3  # steps, however large they are
 MAX_SCORES = 600
 OPENING = 10  # the first steps, where most happens, are always scored
 
@@ -40,8 +43,9 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
         super().__init__(experiment)
         self.curve: list[Score] = []
         self.stride = 2 ** max(math.floor(math.log2(len(self.split.train.y) / 400)), 0)
-        self._kept: OrderedDict[int, Step] = OrderedDict()
-        self._bytes = 0
+        self._kept: LRUCache[int, Step] = LRUCache(
+            HISTORY_BYTES, partial(_step_bytes, n_rows=len(self.split.train.y))
+        )
         self._replay: tuple[Iterator[Step], int] | None = None  # and its next iteration
         self._steps, self._notes = self.start()
         self._record(next(self._steps))
@@ -88,10 +92,9 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
                 self._replay = self.start()[0], 0
             step = next(self._replay[0])
             self._replay = self._replay[0], step.iteration + 1
-            self._keep(step)
+            self._kept[step.iteration] = step
             if step.iteration < iteration and time.monotonic() > deadline:
                 return None
-        self._kept.move_to_end(iteration)
         return self._kept[iteration]
 
     def kept(self, iteration: int) -> Step | None:
@@ -112,8 +115,7 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
         return self.curve[place - 1] if place else None
 
     def _record(self, step: Step) -> None:
-        self.latest = step
-        self._keep(step)
+        self.latest = self._kept[step.iteration] = step
         if len(self.curve) >= MAX_SCORES:
             self.stride *= 2
             self.curve = [score for score in self.curve if self._due(score.iteration)]
@@ -123,14 +125,8 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
     def _due(self, iteration: int) -> bool:
         return iteration <= OPENING or iteration % self.stride == 0
 
-    def _keep(self, step: Step) -> None:
-        if (old := self._kept.pop(step.iteration, None)) is not None:
-            self._bytes -= self._size(old)
-        self._kept[step.iteration] = step
-        self._bytes += self._size(step)
-        while self._bytes > HISTORY_BYTES and len(self._kept) > 3:
-            self._bytes -= self._size(self._kept.popitem(last=False)[1])
 
-    def _size(self, step: Step) -> int:
-        metrics = step.metric.nbytes + sum(phase.metric.nbytes for phase in step.phases)
-        return metrics + STEP_OVERHEAD + 8 * len(self.split.train.y)  # the last: its impostors
+def _step_bytes(step: Step, n_rows: int) -> int:
+    metrics = step.metric.nbytes + sum(phase.metric.nbytes for phase in step.phases)
+    size = metrics + STEP_OVERHEAD + 8 * n_rows  # a step has one count for each row
+    return min(size, HISTORY_BYTES // MIN_KEPT)

@@ -15,12 +15,16 @@ REGIONS = Knob("Regions", help="Shade the plane by the class that kNN would pred
 SLOW = Knob("Slow", help="Show the phases inside each step.")
 TASK = Knob(
     "Show",
-    choices=(
-        ("metric", "The metric"), ("knn", "kNN classification"), ("clustering", "Clustering"),
-        ("retrieval", "Retrieval"), ("verification", "Verification"), ("manifold", "Manifold"),
+    choices=(  # each id names a file in figures/tasks
+        ("metric", "The metric"),
+        ("knn", "kNN classification"),
+        ("clustering", "Clustering"),
+        ("retrieval", "Retrieval"),
+        ("verification", "Verification"),
+        ("manifold", "Manifold"),
     ),
     help="The metric itself, or what it does for a task at this step.",
-)  # fmt: skip
+)
 CHART = Knob("Third panel", 0, 9, help="The place, from 0, of a choice in that panel's menu.")
 THRESHOLD = Knob(
     "Threshold",

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mlviz.classroom.exercises.penalty import STRENGTHS
 
 from mlviz.classroom.assignment import Task, read_assignment
 from mlviz.classroom.exercises import EXERCISES
-from mlviz.classroom.exercises.choices import STRENGTHS
-from mlviz.classroom.figures.exercises import State, draw
+from mlviz.classroom.exercises.base import Shown
 from mlviz.errors import InputError
 from mlviz.player.wire import encode
 
@@ -35,7 +35,7 @@ def points(text):
 
 
 def picture(exercise, answer):
-    return draw(exercise, State(answer, "", False)).charts
+    return exercise.picture(Shown(answer, "", False)).charts
 
 
 def nearest(exercise):
@@ -137,7 +137,7 @@ def test_a_student_solves_it_and_each_listed_mistake_gets_its_own_feedback(id):
             correct, words, found = exercise.mark(answer)
             assert (correct, found) == (False, mistake) and exercise.mistakes[mistake].name in words
             for revealed in (False, True):
-                report = draw(exercise, State(answer, mistake, revealed))
+                report = exercise.picture(Shown(answer, mistake, revealed))
                 assert encode([[chart.traces, chart.keys] for chart in report.charts])
             assert report.charts
     seen = [variant(id, s) for s in (1, 2, 3)]

@@ -33,7 +33,7 @@ def scores_at(run, iteration):
 
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_forgotten_steps_come_back_exactly(entry, monkeypatch):
-    monkeypatch.setattr(recording, "HISTORY_BYTES", 1)
+    monkeypatch.setattr(recording, "HISTORY_BYTES", 300)
     run = Run(Experiment.showcase(entry))
     seen = [scores_at(run, i) for i in range(10)]
     assert run.kept(2) is None

@@ -3,7 +3,7 @@
 from playwright.sync_api import Page, expect
 
 from mlviz.classroom.exercises.base import Answer, Exercise
-from mlviz.classroom.exercises.choices import STRENGTHS
+from mlviz.classroom.exercises.penalty import STRENGTHS
 from mlviz.knobs import Knob
 
 

@@ -1,15 +1,23 @@
-"""The exercises, in the order of the built-in lab."""
+"""The exercises that an assignment can set. A new one is a file here and a line in this list."""
+
+from pkgutil import resolve_name
 
 from mlviz.classroom.exercises.base import Exercise
-from mlviz.classroom.exercises.budget import Budget
-from mlviz.classroom.exercises.choices import Penalty, Ship, Stopping
-from mlviz.classroom.exercises.distances import Matrices, Nearest
-from mlviz.classroom.exercises.lines import Projection, SquaredDistance
-from mlviz.classroom.exercises.metrics import Ellipse, Pairs
-from mlviz.classroom.exercises.steps import BregmanStep, Impostors
 
-_ALL: tuple[type[Exercise], ...] = (
-    Nearest, SquaredDistance, Ellipse, Matrices, Projection, Pairs,
-    Impostors, BregmanStep, Penalty, Ship, Budget, Stopping,
-)  # fmt: skip
-EXERCISES = {exercise.id: exercise for exercise in _ALL}
+_CLASSES = (
+    "distances:Nearest",
+    "lines:SquaredDistance",
+    "metrics:Ellipse",
+    "distances:Matrices",
+    "lines:Projection",
+    "metrics:Pairs",
+    "steps:Impostors",
+    "steps:BregmanStep",
+    "penalty:Penalty",
+    "ship:Ship",
+    "budget:Budget",
+    "stopping:Stopping",
+)
+EXERCISES: dict[str, type[Exercise]] = {
+    exercise.id: exercise for exercise in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)
+}

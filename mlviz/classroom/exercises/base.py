@@ -9,6 +9,7 @@ import numpy as np
 
 from mlviz.arrays import Floats
 from mlviz.errors import InputError
+from mlviz.figures.report import Chart, Report
 from mlviz.knobs import Knob
 from mlviz.words import number
 
@@ -59,6 +60,14 @@ class Mistake(NamedTuple):
     advice: str
 
 
+class Shown(NamedTuple):
+    """What an exercise's picture may show."""
+
+    answer: Answer  # the latest one; for tuning, the controls as they are now
+    mistake: str
+    revealed: bool
+
+
 class Exercise(ABC):
     """Texts are Markdown. The truth is always computed from the variant's numbers."""
 
@@ -99,6 +108,15 @@ class Exercise(ABC):
 
     @abstractmethod
     def _mark(self, answer: Answer) -> Verdict: ...
+
+    @abstractmethod
+    def charts(self, shown: Shown) -> list[Chart]:
+        """The question, then the student's mistake, and at last the truth."""
+
+    def picture(self, shown: Shown) -> Report:
+        charts = self.charts(shown)
+        across = 2 if len(charts) > 2 else 1
+        return Report("", charts, columns=across, height=400 if len(charts) == 1 else 200)
 
     def mark(self, answer: Answer) -> Verdict:
         """Raises InputError for what is no answer yet, which then costs no try."""

@@ -6,8 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from mlviz.arrays import Ints
-from mlviz.classroom.exercises.base import Answer, Exercise, Field, Mistake, Random, Verdict
+from mlviz.classroom.exercises.base import Answer, Exercise, Field, Mistake, Random, Shown, Verdict
 from mlviz.datasets.shapes import TwoBlobs
+from mlviz.figures import style
+from mlviz.figures.report import ORANGE, Chart, Look, axes, curve
 
 POINTS, REPEATS = 2000, 2000
 SUBSAMPLE, RANDOM, EQUAL = "all pairs of a few points", "random pairs", "they vary equally"
@@ -87,3 +89,16 @@ class Budget(Exercise):
         if answer["steadier"] != self.solution["steadier"]:
             return Verdict(False, "The count is right. But which way hears from more points?")
         return Verdict(True, "The same budget, spread over more points, says more.")
+
+    def charts(self, shown: Shown) -> list[Chart]:
+        if not shown.revealed:
+            return []
+        edges = np.histogram_bin_edges(np.concatenate(list(self.estimates.values())), 50)
+        styles = (ORANGE, "square", "dash"), (style.ACCENT, "circle", "solid")
+        traces = [
+            curve((edges[1:] + edges[:-1]) / 2, np.histogram(values, edges)[0], Look(name, *look))
+            for (name, values), look in zip(self.estimates.items(), styles, strict=True)
+        ]
+        layout = axes(style.axis("estimate of the risk"), style.axis("repeats"))
+        caption = "The hinge loss of the Euclidean distance on two blobs. Narrower is better."
+        return [Chart(f"{REPEATS:,} estimates of each kind", caption, traces, layout)]

@@ -12,6 +12,7 @@ from mlviz.classroom.exercises.base import (
     Field,
     Mistake,
     Random,
+    Shown,
     Verdict,
     place,
     small_matrix,
@@ -19,6 +20,10 @@ from mlviz.classroom.exercises.base import (
     table,
     tex,
 )
+from mlviz.classroom.figures.exercises import ORIGIN, plane_chart, point_names, ring
+from mlviz.figures import style
+from mlviz.figures.geometry import contour
+from mlviz.figures.report import Chart
 from mlviz.words import number
 
 MARGIN = 1.2  # of the runner-up's distance over the nearest
@@ -89,6 +94,17 @@ class Nearest(Exercise):
             if answer["point"] == self._nearest(M):
                 return self._mistaken(mistake)
         return Verdict(False, "Another point is nearer. Check the sign of the mixed term.")
+
+    def charts(self, shown: Shown) -> list[Chart]:
+        points, caption = self.points, "The star is the query."
+        traces = [style.dots(ORIGIN, style.INK, 14, "star"), style.dots(points, style.MUTED, 10)]
+        if (rival := self.rivals.get(shown.mistake)) is not None:
+            traces.append(ring(rival, squared(points, rival).min(), style.WARNING, "dash"))
+            caption += " Dashed: the metric that your answer fits."
+        if shown.revealed:
+            traces.append(ring(self.M, squared(points, self.M).min()))
+            caption += " Solid: all places as far as the nearest point, under M."
+        return [plane_chart("The points", caption, [*traces, point_names(points, self.names)], 5)]
 
 
 class Matrices(Exercise):
@@ -177,3 +193,15 @@ class Matrices(Exercise):
             if slip := self._slip(name, answer[name]):
                 return self._mistaken(slip, f"See matrix {name}.")
         return Verdict(False, f"Look again at the determinant of {' and '.join(wrong)}.")
+
+    def charts(self, shown: Shown) -> list[Chart]:
+        meanings = {
+            "ellipse": "An ellipse: a metric.",
+            "band": "A band: d = 0 along its middle.",
+            "hyperbola": "A hyperbola: d² < 0 where it opens.",
+        }
+        return [
+            plane_chart(f"{name}: where d² = 1", meanings[contour(M, 1, 100)[0]], [ring(M, 1)], 2)
+            for name, M in self.matrices.items()
+            if shown.revealed
+        ]

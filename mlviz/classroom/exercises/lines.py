@@ -13,12 +13,16 @@ from mlviz.classroom.exercises.base import (
     Field,
     Mistake,
     Random,
+    Shown,
     Verdict,
     place,
     tex,
 )
 from mlviz.classroom.expression import evaluate
+from mlviz.classroom.figures.exercises import bars
 from mlviz.errors import InputError
+from mlviz.figures import style
+from mlviz.figures.report import ORANGE, Chart, Look, axes
 from mlviz.words import number
 
 Case: TypeAlias = Mapping[str, Floats]
@@ -128,6 +132,22 @@ class SquaredDistance(OneLine):
             f"the example, x − z = {place(x - z)} is mapped to {place(L @ (x - z))}."
         )
 
+    def charts(self, shown: Shown) -> list[Chart]:
+        """On square maps, where a transposed L has a value too."""
+        if not shown.mistake:
+            return []
+        cases, names = self.lenient, [f"case {i + 1}" for i in range(len(self.lenient))]
+        theirs = [evaluate(shown.answer["line"], case).item() for case in cases]
+        truth = [self.truth(case).item() for case in cases]
+        traces = [
+            bars(names, truth, Look("d²", style.ACCENT)),
+            bars(names, theirs, Look("your line", ORANGE, dash="dash")),
+        ]
+        caption = "L is square in these, so that even a transposed one gives a number."
+        return [
+            Chart("Your line on random cases", caption, traces, axes(style.axis(), style.axis()))
+        ]
+
 
 class Projection(OneLine):
     id, title, minutes, lesson = "projection", "Back onto the cone", 10, "cone"
@@ -191,3 +211,19 @@ class Projection(OneLine):
             f"nearest PSD one has zeros for its negative entries. So `{self.line}`. In the "
             f"example, the eigenvalues {place(w)} become {place(np.maximum(w, 0))}."
         )
+
+    def charts(self, shown: Shown) -> list[Chart]:
+        case, names = self.example, ["smallest", "middle", "largest"]
+        matrices = [(case["M"], Look("M", style.MUTED))]
+        if shown.mistake:
+            theirs = evaluate(shown.answer["line"], case).squeeze()
+            matrices.append((theirs, Look("your line", ORANGE, dash="dash")))
+        if shown.revealed:
+            matrices.append((self.truth(case), Look("the projection", style.ACCENT)))
+        traces = [bars(names, np.linalg.eigvalsh(A).tolist(), look) for A, look in matrices]
+        caption = " ".join(
+            f"{look.name.capitalize()} is {np.linalg.norm(A - case['M']):.2f} away from M."
+            for A, look in matrices[1:]
+        )
+        layout = axes(style.axis(), style.axis("eigenvalue", zeroline=True))
+        return [Chart("The example's eigenvalues", caption, traces, layout)]

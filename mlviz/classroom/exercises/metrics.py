@@ -9,9 +9,13 @@ from typing import ClassVar
 import numpy as np
 
 from mlviz.arrays import Floats, Ints
-from mlviz.classroom.exercises.base import Answer, Exercise, Field, Mistake, Random, Verdict
+from mlviz.classroom.exercises.base import Answer, Exercise, Field, Mistake, Random, Shown, Verdict
+from mlviz.classroom.figures.exercises import plane_chart
 from mlviz.datasets.shapes import Blobs, turned
 from mlviz.errors import InputError
+from mlviz.figures import style
+from mlviz.figures.geometry import contour
+from mlviz.figures.report import Chart, class_dots
 from mlviz.knobs import Knob
 from mlviz.methods import MMC
 from mlviz.metrics import Euclidean, Mahalanobis, Metric
@@ -114,6 +118,23 @@ class Ellipse(Exercise):
         if stretch == 1 or (off <= 5 and stretch < 10):
             return self._mistaken("round", result)
         return Verdict(False, f"{result} The long axis does not follow the stripes yet.")
+
+    def charts(self, shown: Shown) -> list[Chart]:
+        angle, stretch = shown.answer["angle"], shown.answer["stretch"]
+        train = self.prepared.split.train
+        rings = contour(self.matrix(angle, stretch), 4 / stretch, 100)[1]
+        centre = train.X.mean(axis=0)
+        traces = [
+            class_dots(train.X - centre, train.y, size=6),
+            style.lines(rings, style.ACCENT, 2),
+        ]
+        title = f"Validation error: {percent(self.error(angle, stretch))}"
+        caption = (
+            "The training rows. Everything on the ellipse is equally far from its centre. The "
+            f"circle, which is the Euclidean distance, errs {percent(self.error(0, 1))}. "
+            "Drag to zoom."
+        )
+        return [plane_chart(title, caption, traces, *(np.abs(train.X - centre).max(axis=0) + 1))]
 
 
 class Pairs(Exercise):
@@ -236,3 +257,25 @@ class Pairs(Exercise):
             return self._mistaken("no-bridge", result)
         more = "MMC follows the slant of single pairs. Add more of both kinds, to even that out."
         return Verdict(False, f"{result} {more}")
+
+    def charts(self, shown: Shown) -> list[Chart]:
+        X, pairs = self.X, self.read(shown.answer)
+        found, ari = self.learn(*pairs)
+        lettered = X[rows := list(self.rows.values())]
+        outward = lettered - [X[self.blob == blob].mean(axis=0) for blob in self.blob[rows]]
+        beside = lettered + 0.45 * outward / np.linalg.norm(outward, axis=1, keepdims=True)
+        traces = [
+            *(style.lines(X[ends], style.PAIR_LINES[s][0], 2, style.PAIR_LINES[s][1])
+              for ends, s in zip(pairs, (1, -1), strict=True)),
+            class_dots(X, self.y, found, 8), style.rings(lettered, style.INK, 12),
+            style.labels(beside[:, 0], beside[:, 1], self.names, size=15),
+        ]  # fmt: skip
+        metric = "MMC's metric" if all(map(len, pairs)) else "the Euclidean distance, for now"
+        caption = (
+            f"Shapes are the split that you want. Colours are what k-means finds under {metric}. "
+            "Solid lines are similar pairs, and dotted ones dissimilar."
+        )
+        reach = np.abs(X).max(axis=0) + 0.8
+        return [
+            plane_chart(f"Adjusted Rand index: {round(ari, 2) + 0:.2f}", caption, traces, *reach)
+        ]

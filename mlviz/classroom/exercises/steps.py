@@ -12,6 +12,7 @@ from mlviz.classroom.exercises.base import (
     Field,
     Mistake,
     Random,
+    Shown,
     Verdict,
     place,
     small_matrix,
@@ -19,6 +20,9 @@ from mlviz.classroom.exercises.base import (
     table,
     tex,
 )
+from mlviz.classroom.figures.exercises import EYE, ORIGIN, plane_chart, point_names, ring
+from mlviz.figures import style
+from mlviz.figures.report import Chart, class_dots
 from mlviz.methods.itml import project_pairs
 from mlviz.words import number
 
@@ -108,6 +112,19 @@ class Impostors(Exercise):
                 return self._mistaken(mistake)
         return Verdict(False, "Some point is on the wrong side. Work out each d².")
 
+    def charts(self, shown: Shown) -> list[Chart]:
+        points, caption = self.points, "The star is the point. ● are its classmates."
+        traces = [style.dots(ORIGIN, style.class_colour(0), 15, "star")]
+        traces += [class_dots(points, 1 - self.same, size=11), point_names(points, self.names)]
+        if shown.mistake in self.limits:
+            traces.append(ring(EYE, self.limits[shown.mistake], style.WARNING, "dash"))
+            caption += " Dashed: the edge that your answer fits."
+        if shown.revealed:
+            links = np.stack([0 * points[self.targets], points[self.targets]], axis=1)
+            traces += [ring(EYE, self.radius + 1), style.segments(links, style.ACCENT)]
+            caption += " Solid: the links to its targets, and the margin's edge."
+        return [plane_chart("The neighbourhood", caption, traces, 2.8)]
+
 
 class BregmanStep(Exercise):
     id, kind, title, minutes, lesson = "itml-step", "predict", "One step of ITML", 8, "itml"
@@ -195,3 +212,17 @@ class BregmanStep(Exercise):
             if (slipped := near(wrong) & ~right).any():
                 return self._mistaken(mistake, f"See pair {self.names[slipped.argmax()]}.")
         return Verdict(False, f"Work out d² of {self.names[right.argmin()]} before the step again.")
+
+    def charts(self, shown: Shown) -> list[Chart]:
+        charts = []
+        for c, name in enumerate(self.names * shown.revealed):
+            v, bound = self.V[c : c + 1], self.bounds[c]
+            traces = [
+                ring(self.M, bound, style.MUTED, "dash"), ring(self.projected(c), bound),
+                style.lines([np.vstack([ORIGIN, v])], style.INK, 2), style.dots(v, style.INK, 9),
+            ]  # fmt: skip
+            side = "inside" if self.signs[c] > 0 else "outside"
+            caption = f"v has to end {side} the curve d² = {bound:g}. Dashed: before. Solid: after."
+            reach = max(4, float(np.sqrt(bound * np.linalg.inv(self.M).diagonal().max())))
+            charts.append(plane_chart(f"Pair {name}", caption, traces, 1.1 * reach))
+        return charts

@@ -50,7 +50,6 @@ def menu(place: str, name: str, knob: Knob, value: str) -> Json:
 
 
 class Task(ABC):
-    id: ClassVar[str]
     summary: ClassVar[str]
     showcase: ClassVar[Experiment | None] = None
     coloured_classes: ClassVar[bool] = True  # False if colour stands for something else

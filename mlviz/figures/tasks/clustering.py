@@ -16,7 +16,6 @@ MAX_POINTS = 400
 
 
 class Clustering(Task):
-    id = "clustering"
     summary = "k-means finds groups without labels. The metric decides which groups it finds."
     showcase = Experiment("blobs", "mmc")
     coloured_classes = False

@@ -18,7 +18,6 @@ K = 5
 
 
 class Manifold(Task):
-    id = "manifold"
     summary = "Isomap unrolls a graph of nearest neighbours. The metric decides who is joined."
     showcase = Experiment("stripes", "lmnn").with_settings(
         {"n": 150, "length": 30.0, "rotation": 35.0}

@@ -16,7 +16,6 @@ from mlviz.step.exhibits import Chart, Exhibit
 
 
 class TheMetric(Task):
-    id = "metric"
     summary = "The metric's contours, the space that it makes, and its matrix."
 
     def __init__(self, spaces: Spaces) -> None:

@@ -19,7 +19,6 @@ MAX_K = 50
 
 
 class Search(Task):
-    id = "retrieval"
     summary = "A query's results are ranked by the metric. Its own class is what is relevant."
     showcase = Experiment("faces", "lmnn")
 

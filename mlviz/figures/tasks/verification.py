@@ -21,7 +21,6 @@ MAX_QUERIES = 120
 
 
 class Verify(Task):
-    id = "verification"
     summary = "Two faces count as one person if they are nearer than a threshold."
     showcase = Experiment("faces-unseen", "itml").with_settings({"pca_components": 20})
     in_plane = False

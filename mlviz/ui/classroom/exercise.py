@@ -6,9 +6,8 @@ from typing import Any
 import streamlit as st
 
 from mlviz.classroom.assignment import Variant
-from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, spelled
+from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, Shown, spelled
 from mlviz.classroom.expression import FUNCTIONS
-from mlviz.classroom.figures.exercises import State, draw
 from mlviz.classroom.progress import Progress, Work
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
@@ -79,7 +78,7 @@ def show(attempt: Attempt, work: Work) -> None:
         _help(attempt, progress, revealed)
     with right:
         answer = attempt.draft if exercise.kind == "tune" else last or {}
-        _picture(variant, State(answer, verdict.mistake if verdict else "", revealed), attempt.key)
+        _picture(variant, Shown(answer, verdict.mistake if verdict else "", revealed), attempt.key)
 
 
 def _blanks(attempt: Attempt, progress: Progress) -> None:
@@ -156,9 +155,9 @@ def _help(attempt: Attempt, progress: Progress, revealed: bool) -> None:
                 attempt.hand_in("solution")
 
 
-def _picture(variant: Variant, state: State, subject: str) -> None:
+def _picture(variant: Variant, state: Shown, subject: str) -> None:
     def drawn(answer: Answer) -> None:
-        report = draw(variant.exercise, state._replace(answer=variant.whole(answer)))
+        report = variant.exercise.picture(state._replace(answer=variant.whole(answer)))
         show_report(report, "exercise-picture", subject)
 
     try:

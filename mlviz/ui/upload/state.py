@@ -19,7 +19,7 @@ from mlviz.serving.queue import Busy, WorkQueue
 SMALL_BYTES = 20_000_000  # a larger Table is not kept, but parsed again at the next choice
 
 # Files take turns, or many that fit one after another would be refused for their joint peak.
-READERS = WorkQueue(max_running=1, max_waiting=500, overdue_seconds=5)
+READERS = WorkQueue(max_running=1, max_waiting=500, overdue_seconds=10)
 
 P = ParamSpec("P")
 Method = Callable[Concatenate["UploadState", P], None]
@@ -136,12 +136,14 @@ class UploadState:
     def _read_within_budget(self, file: File, visitor: Visitor) -> None:
         """The earlier result stays in use until the new one is known to fit."""
         held, what = self._held(visitor.upload), f"Reading {file.name}"
-        wanted = self._share.n_bytes
+        refusals: list[OverBudget] = []  # a reader reports what it catches as the file's problem
 
         def reserve(n_bytes: int) -> None:
-            nonlocal wanted
-            wanted = max(wanted, n_bytes)
-            self._share.resize(wanted, what)
+            try:
+                self._share.resize(max(n_bytes, self._share.n_bytes), what)
+            except OverBudget as error:
+                refusals.append(OverBudget(*error.args))  # with no traceback to hold the cells
+                raise
 
         reserve(held)
         reading, upload, problem = None, None, ""
@@ -158,11 +160,13 @@ class UploadState:
                     self.sheets, self.sheet = error.sheets, error.sheet
             except MemoryError:
                 problem = "The server ran out of memory. Try a part of the file."
+            if refusals:
+                raise refusals.pop()
             if held_bytes(self._table) > SMALL_BYTES:
                 self._table = None
             if self.saved and isinstance(self.saved.experiment.own, Upload):
                 upload = self.saved.experiment.own
-            reserve(self._needed(upload))  # this also repeats a refusal that a reader caught
+            reserve(self._needed(upload))
         self.reading, self.problem = reading, problem
         self._accepted = self.choices, self.pairs, self.labels, self._earlier_names
         visitor.set_upload(upload)

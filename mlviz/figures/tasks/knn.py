@@ -14,7 +14,6 @@ from mlviz.words import percent
 
 
 class Classification(Task):
-    id = "knn"
     summary = "Each validation row takes the class of its nearest neighbours. Mistakes are ringed."
     showcase = Experiment("wine", "lmnn").with_settings({"scaling": "none"})
 
