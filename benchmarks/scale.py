@@ -21,9 +21,9 @@ from mlviz.datasets.large import Dorothea
 from mlviz.datasets.real import Dexter
 from mlviz.datasets.scaling import fit_scaler
 from mlviz.methods.driver import drive
-from mlviz.studies.crowd import crowd
 from mlviz.studies.high_p import documents
-from mlviz.studies.large_n import RIVALS, Descents
+from mlviz.studies.large_n import SAMPLED_SCHEMES, Descents
+from mlviz.studies.population import population
 
 
 def fit_seconds(X: Rows, y: Ints) -> float:
@@ -79,8 +79,8 @@ def sgd_runs() -> str:
 
 
 def sgd_step() -> str:
-    points, words = crowd("mnist-full", 50), []
-    for scheme in RIVALS:
+    points, words = population("mnist-full", 50), []
+    for scheme in SAMPLED_SCHEMES:
         times: dict[int, list[float]] = {6000: [], 60_000: []}
         for n in list(times) * 7:
             training = replace(points.training(0), X=points.X[:n], y=points.y[:n])

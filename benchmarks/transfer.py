@@ -22,7 +22,7 @@ from mlviz.knobs import Value
 from mlviz.metrics import Euclidean
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.rivals import Rivals
+from mlviz.runs.lmnn_baseline import LmnnBaseline
 from mlviz.runs.run import Run
 from mlviz.runs.scores import KnnQueries
 from mlviz.step import final
@@ -54,7 +54,7 @@ def compare(
     if data.groups and data.groups.voters is not None:
         own = KnnQueries(1, test, train.only(train.groups == 1), None)
         errors["Euclidean, target alone"] = float((own.votes(Euclidean(), 3) != test.y).mean())
-    errors |= Rivals(run.scorer, curved=False, any_size=True).errors(test)
+    errors |= LmnnBaseline(run.scorer, curved=False, any_size=True).errors(test)
     for method, grid in grids.items():
         scores = []
         for run in (run_of(method, more) for more in grid):

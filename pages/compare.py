@@ -6,8 +6,8 @@ from mlviz.pages.compare import Compare
 from mlviz.ui.common.bridge import shown_page, slot
 
 SPLITS = """**Why so many splits?** An error depends on which rows happen to be held out. So the
-rows are dealt several times, and every entry gets the same deals. A gap counts only if it is large
-beside the way it varies from deal to deal. The deals share rows, and the test allows for that
+rows are split several times, and every entry gets the same splits. A gap counts only if it is large
+beside the way it varies from split to split. The splits share rows, and the test allows for that
 (Nadeau and Bengio's corrected t-test, at 5%). *Within noise* does not mean *equal*: it means that
 these rows are too few to tell. Then take the simpler or the quicker one.
 

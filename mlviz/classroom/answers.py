@@ -1,4 +1,4 @@
-"""The answer file, and grading a pile of them. It holds raw answers, and no marks."""
+"""The answer file, and grading many of them. It holds raw answers, and no marks."""
 
 import json
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from mlviz.classroom.assignment import MAX_SEATS, Assignment
-from mlviz.classroom.datafile import Record, as_text, blame, convert
+from mlviz.classroom.datafile import Record, as_text, convert, in_field
 from mlviz.classroom.progress import Event, Student, Work, follow, marked, unmarked
 from mlviz.classroom.store import MAX_EVENTS, clean_name
 from mlviz.errors import InputError
@@ -47,11 +47,11 @@ def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
         raise InputError(
             f"{name} answers the assignment {file.assignment[:40]!r}, not {assignment.id!r}."
         )
-    with blame(name, "name"):
+    with in_field(name, "name"):
         student = Student(file.student, clean_name(file.name), file.seat)
     events, draws = [], dict[str, int]()
     for place, event in enumerate(file.events):
-        with blame(name, f"events no. {place + 1}"):
+        with in_field(name, f"events no. {place + 1}"):
             if draws.setdefault(event.exercise, event.draw) != event.draw:
                 raise InputError("It is about other numbers than the exercise's earlier events.")
             events.append(marked(assignment, file.seat, event))
@@ -59,7 +59,7 @@ def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
 
 
 @dataclass
-class Pile:
+class Grading:
     """The graded work, and in words the files that were left out or joined."""
 
     graded: list[Work] = field(default_factory=list)
@@ -67,14 +67,14 @@ class Pile:
     duplicates: list[str] = field(default_factory=list)
 
 
-def grade(assignment: Assignment, files: Iterable[tuple[str, bytes]]) -> Pile:
+def grade(assignment: Assignment, files: Iterable[tuple[str, bytes]]) -> Grading:
     """One student's files are joined, since they may have worked in two places."""
-    pile, first = Pile(), dict[tuple[str, int], tuple[str, Work]]()
+    grading, first = Grading(), dict[tuple[str, int], tuple[str, Work]]()
     for name, data in files:
         try:
             work = read_answers(assignment, name, data)
         except InputError as error:
-            pile.damaged.append(str(error))
+            grading.damaged.append(str(error))
             continue
         first_name, held = first.setdefault(
             who := (work.student.id, work.student.seat), (name, work)
@@ -83,8 +83,8 @@ def grade(assignment: Assignment, files: Iterable[tuple[str, bytes]]) -> Pile:
             events = [*held.events, *(event for event in work.events if event not in held.events)]
             first[who] = first_name, Work(held.student, events, follow(assignment, events))
             renamed = f", under the name {work.student.name!r}" * (work.student != held.student)
-            pile.duplicates.append(
+            grading.duplicates.append(
                 f"{name} is from the same student as {first_name}{renamed}. They count as one."
             )
-    pile.graded = [work for _, work in first.values()]
-    return pile
+    grading.graded = [work for _, work in first.values()]
+    return grading

@@ -1,4 +1,4 @@
-"""An assignment says which exercises are set, and on what terms. It also deals the variants."""
+"""An assignment says which exercises are set, and on what terms. It also draws the variants."""
 
 import hashlib
 import threading
@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from mlviz.classroom.datafile import Record, blame, read_toml
+from mlviz.classroom.datafile import Record, in_field, read_toml
 from mlviz.classroom.exercises import EXERCISES
 from mlviz.classroom.exercises.base import Answer, Exercise, Field, Verdict
 from mlviz.errors import InputError
@@ -70,12 +70,12 @@ def read_assignment(path: str | Path | None = None) -> Assignment:
     path = Path(path or LAB)
     assignment = read_toml(path, Assignment, VERSION)
     for place, task in enumerate(assignment.exercises):
-        with blame(path.name, f"exercises no. {place + 1}.id"):
+        with in_field(path.name, f"exercises no. {place + 1}.id"):
             if task.id not in EXERCISES:
                 raise InputError(f"It must be one of {', '.join(EXERCISES)}, not {task.id!r}.")
             if any(task.id == other.id for other in assignment.exercises[:place]):
                 raise InputError(f"{task.id!r} is set twice.")
-        with blame(path.name, f"exercises no. {place + 1}.controls"):
+        with in_field(path.name, f"exercises no. {place + 1}.controls"):
             if task.controls is not None and not (known := task.exercise.controls):
                 raise InputError(f"{task.id!r} has no controls to lock.")
             if task.controls is not None and not set() < set(task.controls) <= set(known):
@@ -131,7 +131,7 @@ def _draw(assignment: str, exercise: str, seat: int, draw: int) -> Exercise:
 
 @lru_cache(maxsize=MAX_KEPT)
 def _search(assignment: str, task: Task, seat: int) -> Variant:
-    for draw in range(task.exercise.most_draws):
+    for draw in range(task.exercise.max_draws):
         variant = Variant(_draw(assignment, task.id, seat, draw), draw, task.locked)
         if not (flaw := variant.flaw()):
             return variant

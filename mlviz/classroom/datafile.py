@@ -24,7 +24,7 @@ Schema = TypeVar("Schema", bound=Record)
 
 
 @contextmanager
-def blame(file: str, field: str) -> Iterator[None]:
+def in_field(file: str, field: str) -> Iterator[None]:
     """For checks beyond the schema's."""
     try:
         yield
@@ -57,7 +57,7 @@ def as_text(file: str, data: bytes) -> str:
 def convert(file: str, content: Any, schema: type[Schema], version: int) -> Schema:
     """`version` is the latest that this release knows."""
     given = content.get("version") if isinstance(content, dict) else None
-    with blame(file, "version"):
+    with in_field(file, "version"):
         if type(given) is not int or given < 1:
             raise InputError(f"It must be given, as {version}.")
         if given > version:

@@ -16,7 +16,7 @@ from mlviz.errors import InputError
 
 ASSIGNMENT, DATABASE, ADDRESS = "MLVIZ_ASSIGNMENT", "MLVIZ_CLASS_DATABASE", "MLVIZ_CLASS_ADDRESS"
 SEATS_AHEAD = 30
-PAUSE_SECONDS = 0.02  # between chores, for those who are waiting
+PAUSE_SECONDS = 0.02  # between preparations, for those who are waiting
 
 _opening = threading.Lock()
 
@@ -54,9 +54,11 @@ def work_ahead(closing: threading.Event) -> None:
     if not os.environ.get(DATABASE):
         return
     assignment, seats = hosted_assignment(), range(1, SEATS_AHEAD + 1)
-    chores: list[Callable[[], object]] = [lesson.measure_ahead for lesson in course().values()]
-    chores += [partial(assignment.variant, t, s) for t in assignment.exercises for s in seats]
-    for chore in chores:
+    preparations: list[Callable[[], object]] = [
+        lesson.measure_ahead for lesson in course().values()
+    ]
+    preparations += [partial(assignment.variant, t, s) for t in assignment.exercises for s in seats]
+    for prepare in preparations:
         if not closing.wait(PAUSE_SECONDS):
             with suppress(InputError):  # whoever asks for it is told
-                chore()
+                prepare()

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl
 
 from msgspec import Meta
 
-from mlviz.classroom.datafile import Record, blame, read_toml
+from mlviz.classroom.datafile import Record, in_field, read_toml
 from mlviz.classroom.expression import evaluate
 from mlviz.classroom.facts import Facts
 from mlviz.errors import InputError
@@ -111,7 +111,7 @@ class Lesson:
                 return percent(value)
             return f"{value:,.0f}" if value.is_integer() else number(value, 3)
 
-        with blame(self.file_name, field):
+        with in_field(self.file_name, field):
             return BLANK.sub(fill, text)
 
     def measure_ahead(self) -> None:
@@ -127,7 +127,7 @@ class Lesson:
             claim = field.startswith("claims")
             shifts = range(SEEDS if claim and MEAN not in expression else 1)
             try:
-                with blame(self.file_name, field):
+                with in_field(self.file_name, field):
                     values = [self.value(expression, shift) for shift in shifts]
                     if not all(map(math.isfinite, values)):
                         raise InputError(f"{expression} is not a number.")
@@ -158,28 +158,28 @@ def _number(expression: str, facts: Mapping[str, Any]) -> float:
 def read_lesson(path: Path) -> Lesson:
     """Finds every mistake that shows without running a solver."""
     lesson = Lesson(path.name, spec := read_toml(path, LessonFile, VERSION))
-    with blame(path.name, "answer"):
+    with in_field(path.name, "answer"):
         if not 1 <= spec.answer <= len(spec.choices):
             raise InputError(f"It must be from 1 to {len(spec.choices)}, the number of choices.")
-    with blame(path.name, "runs"):
+    with in_field(path.name, "runs"):
         if len(lesson.runs) < len(spec.runs) or len(set(lesson.shown.values())) < len(lesson.shown):
             raise InputError("Two runs have the same name or label.")
         if not lesson.shown:
             raise InputError("At least one run needs a label, or there is nothing to show.")
     for place, run in enumerate(spec.runs):
         link, field = lesson.links[run.name], f"runs no. {place + 1}"
-        with blame(path.name, f"{field}.link"):
+        with in_field(path.name, f"{field}.link"):
             if link.notices or "method=" not in run.link:
                 raise InputError(next(iter(link.notices), "It must name a method."))
-        with blame(path.name, f"{field}.controls"):
+        with in_field(path.name, f"{field}.controls"):
             if unknown := set(run.controls) - set(knobs := link.experiment.knobs):
                 raise InputError(f"{min(unknown)!r} is not among the knobs {', '.join(knobs)}.")
-        with blame(path.name, f"{field}.pin"):
+        with in_field(path.name, f"{field}.pin"):
             if run.pin and run.pin not in lesson.runs:
                 raise InputError(f"There is no run {run.pin!r}.")
     names = {n: Facts(link.experiment, None, range(0)) for n, link in lesson.links.items()}
     for field, expression in lesson.expressions():
-        with blame(path.name, field):
+        with in_field(path.name, field):
             _number(expression, {run: dict.fromkeys(facts, 1.0) for run, facts in names.items()})
     return lesson
 

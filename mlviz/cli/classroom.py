@@ -160,18 +160,21 @@ def _grade(arguments: argparse.Namespace) -> None:
     if arguments.out is not None:
         check_writable(arguments.out, [name for name, _ in files])
     with threadpool_limits(1):
-        pile = grade(assignment, tqdm(files, unit="file", leave=False, disable=None))
-    for kind, problems in (("Damaged", unread + pile.damaged), ("Duplicate", pile.duplicates)):
+        grading = grade(assignment, tqdm(files, unit="file", leave=False, disable=None))
+    for kind, problems in (
+        ("Damaged", unread + grading.damaged),
+        ("Duplicate", grading.duplicates),
+    ):
         for problem in problems:
             print(f"{kind}: {problem}", file=sys.stderr)
-    if not pile.graded:
+    if not grading.graded:
         raise InputError("No file could be graded.")
-    table = csv(gradebook(assignment, pile.graded))
+    table = csv(gradebook(assignment, grading.graded))
     if arguments.out is None:
         sys.stdout.buffer.write(table)
     else:
         write_whole(arguments.out, table)
     print(
-        f"Graded {counted(len(pile.graded), 'student')} from {counted(len(paths), 'file')}.",
+        f"Graded {counted(len(grading.graded), 'student')} from {counted(len(paths), 'file')}.",
         file=sys.stderr,
     )

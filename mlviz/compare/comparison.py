@@ -22,7 +22,7 @@ from mlviz.words import counted, duration
 
 SPLITS = Knob(
     "Splits", MIN_REPEATS, 30, valid=(1, 1000), name="splits", kind=int,
-    help="How often the rows are dealt anew into training, validation and test rows. More splits "
+    help="How often the rows are split anew into training, validation and test rows. More splits "
     "give steadier means, but cannot make up for having few rows.",
 )  # fmt: skip
 NAMING = ("entry", "kind", "seed")  # the columns that say which fit a row is
@@ -55,20 +55,20 @@ class Entry(NamedTuple):
 def baselines(experiment: Experiment) -> list[Entry]:
     """What needs no learning. With the experiment's own scaling, so that it takes no credit."""
     dataset, plain = experiment.dataset(), experiment.with_method(PLAIN)
-    thin = sparse.issparse(dataset.X)
+    is_sparse = sparse.issparse(dataset.X)
 
     def scaled(scaling: str) -> Experiment:
         idle = {"pca_components": plain.knobs["pca_components"].default}
         return plain.with_settings({"scaling": scaling, **({} if scaling == "pca" else idle)})
 
-    obstacle, standard = NOT_SPARSE * thin, scaled("standardise")
+    obstacle, standard = NOT_SPARSE * is_sparse, scaled("standardise")
     entries = [
         Entry("Euclidean, raw", scaled("none"), "baseline"),
         Entry("Euclidean, standardised", standard, "baseline", (), obstacle),
         Entry("Whitening", standard.with_method("whitening"), "baseline", (), obstacle),
     ]
     others = {experiment["scaling"]} - {"none", "standardise", "whiten"}
-    if thin:
+    if is_sparse:
         others.add("maximum" if (dataset.X.data < 0).any() else "sqrt")
     entries += [
         Entry(f"Euclidean, {label.removeprefix('Counts: ')}", scaled(scaling), "baseline")
@@ -91,14 +91,18 @@ class Comparison(Study):
     def learned(self) -> list[Entry]:
         raise NotImplementedError
 
-    def rivals(self, entry: Entry) -> list[Entry]:
+    def baselines_of(self, entry: Entry) -> list[Entry]:
         """The baselines on the data of a learned entry."""
         raise NotImplementedError
 
     @cached_property
     def entries(self) -> list[Entry]:
-        rivals = {rival.label: rival for entry in self.learned for rival in self.rivals(entry)}
-        return [*self.learned, *rivals.values()]
+        by_label = {
+            baseline.label: baseline
+            for entry in self.learned
+            for baseline in self.baselines_of(entry)
+        }
+        return [*self.learned, *by_label.values()]
 
     @property
     def fits(self) -> list[tuple[Entry, int]]:
@@ -136,7 +140,7 @@ class Comparison(Study):
                     measured = known[key] = end.value
             yield Update((done + 1) / len(fits), doing, [entry.row(split, measured)])
 
-    def check(self, most_seconds: float) -> None:
+    def check(self, max_seconds: float) -> None:
         """Raise InputError if nothing could be learned, or if it would all take too long."""
         if missing := why_unscorable(self.experiment.dataset()):
             raise InputError(missing)
@@ -152,7 +156,7 @@ class Comparison(Study):
                 refusals += [error] * (entry.kind == "learned")
         if refusals and len(refusals) == len(self.learned):
             raise refusals[0]
-        if (seconds := seconds * self.splits) > most_seconds:
+        if (seconds := seconds * self.splits) > max_seconds:
             fits = counted(len(self.learned) * self.splits, "fit")
             raise InputError(f"These {fits} would take roughly {duration(seconds)}.")
 

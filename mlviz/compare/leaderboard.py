@@ -31,7 +31,7 @@ class Leaderboard(Comparison):
     def _baselines(self) -> list[Entry]:
         return baselines(self.experiment)
 
-    def rivals(self, entry: Entry) -> list[Entry]:
+    def baselines_of(self, entry: Entry) -> list[Entry]:
         return self._baselines
 
 

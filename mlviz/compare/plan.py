@@ -44,7 +44,7 @@ class Plan:
         return (own, *suited) if own not in suited and self._can_learn() else suited
 
     def _can_learn(self) -> bool:
-        fits = partial(check_fit, most_seconds=math.inf)
+        fits = partial(check_fit, max_seconds=math.inf)
         return self.experiment.method in LEARNERS and passes(fits, self.experiment)
 
     def opened(self, part: str) -> "Plan":
@@ -61,14 +61,14 @@ class Plan:
         methods = self.methods if experiment.data == self.experiment.data else ()
         return replace(self, experiment=experiment, methods=methods, axes=axes)
 
-    def ways_out(self, most_seconds: float = MAX_SECONDS) -> dict[str, "Plan"]:
+    def ways_out(self, max_seconds: float = MAX_SECONDS) -> dict[str, "Plan"]:
         """Nearby plans that take no longer than that, by what changes."""
 
         def plan(other: Experiment) -> Plan:
             switched = other.method != self.experiment.method
             return replace(self.on(other), methods=(other.method,) if switched else self.methods)
 
-        found = cheaper(self.experiment, lambda other: plan(other).comparison.check(most_seconds))
+        found = cheaper(self.experiment, lambda other: plan(other).comparison.check(max_seconds))
         return {words: plan(other) for words, other in found.items()}
 
     def made_quick(self) -> tuple["Plan", list[str]]:

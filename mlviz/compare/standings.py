@@ -96,8 +96,8 @@ class Standings:
         self.learned = [self.all[entry.label] for entry in comparison.learned]
         self.best_learned = lowest(self.learned)
 
-    def rivals(self, standing: Standing) -> list[Standing]:
-        return [self.all[entry.label] for entry in self.comparison.rivals(standing.entry)]
+    def baselines_of(self, standing: Standing) -> list[Standing]:
+        return [self.all[entry.label] for entry in self.comparison.baselines_of(standing.entry)]
 
     def first_split(self, standing: Standing) -> tuple[Experiment, str]:
         """The run that stands for an entry, and why its error is not the mean that was shown."""
@@ -129,11 +129,11 @@ class Standings:
         if len(self.unscorable) == self.comparison.splits:
             return Verdict("unknown", self.unscorable[0])
         best = self.best_learned
-        if best is None or (rival := lowest(self.rivals(best))) is None or not self.splits:
+        if best is None or (baseline := lowest(self.baselines_of(best))) is None or not self.splits:
             return Verdict("unknown", "Measuring the first split…")
         errors = (
             f"{best.entry.label} has a validation error of {percent(best.error)}, against "
-            f"{percent(rival.error)} for the best baseline ({rival.entry.name})."
+            f"{percent(baseline.error)} for the best baseline ({baseline.entry.name})."
         )
         if self.unscorable:
             left_out = counted(len(self.unscorable), "split")
@@ -141,14 +141,14 @@ class Standings:
         if self.splits < MIN_REPEATS:
             return Verdict("unknown", f"Too few splits to tell. {errors}")
         outcome, lead, gap = "within noise", "No clear gain from learning.", "within"
-        if best.differs(rival):
-            outcome, gap = "helps" if best.error < rival.error else "hurts", "more than"
+        if best.differs(baseline):
+            outcome, gap = "helps" if best.error < baseline.error else "hurts", "more than"
             lead = f"Metric learning {outcome} here."
         partial = f"After {self.splits} of {self.comparison.splits} splits: "
         finished = self.splits + len(self.unscorable) >= self.comparison.splits
         lead = lead if finished else partial + lead.lower()
-        gap = "" if best.error == rival.error else f" That gap is {gap} the noise."
-        ahead = all(a < b for a, b in zip(best.errors, rival.errors, strict=True))
+        gap = "" if best.error == baseline.error else f" That gap is {gap} the noise."
+        ahead = all(a < b for a, b in zip(best.errors, baseline.errors, strict=True))
         if outcome == "within noise" and ahead:
             gap += " But it leads on every split, so more splits may tell."
         return Verdict(outcome, f"{lead} {errors}{gap}")

@@ -48,11 +48,13 @@ class Sweep(Comparison):
         for cell in self.learned:
             outer = tuple(at for at in cell.where if at[0] not in own)
             if outer not in shared:
-                shared[outer] = [_placed(rival, outer) for rival in baselines(cell.experiment)]
+                shared[outer] = [
+                    _placed(baseline, outer) for baseline in baselines(cell.experiment)
+                ]
             found[cell] = shared[outer]
         return found
 
-    def rivals(self, entry: Entry) -> list[Entry]:
+    def baselines_of(self, entry: Entry) -> list[Entry]:
         return self._baselines[entry]
 
     def check_axes(self) -> None:
@@ -61,9 +63,11 @@ class Sweep(Comparison):
                 raise InputError(f"{axis.name} has no effect{_needs(self.experiment, axis.name)}.")
 
 
-def _placed(rival: Entry, where: Sequence[tuple[str, Value]]) -> Entry:
-    idle = ("scaling",) if rival.experiment["scaling"] == "pca" else ("scaling", "pca_components")
-    return rival._replace(where=tuple(at for at in where if at[0] not in idle))
+def _placed(baseline: Entry, where: Sequence[tuple[str, Value]]) -> Entry:
+    idle = (
+        ("scaling",) if baseline.experiment["scaling"] == "pca" else ("scaling", "pca_components")
+    )
+    return baseline._replace(where=tuple(at for at in where if at[0] not in idle))
 
 
 def _needs(experiment: Experiment, name: str) -> str:

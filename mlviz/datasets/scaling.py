@@ -51,13 +51,15 @@ def gap_filler(given: Rows, train: Ints) -> Scaler:
         return float(np.median(known)) if len(known := values[~np.isnan(values)]) else 0.0
 
     def fill(X: Rows) -> Rows:
-        thin = sparse.issparse(X)
-        X = sparse.csr_array(X) if thin else np.asarray(X)
-        if X.dtype.kind != "f" or not (gaps := np.isnan(X.data if thin else X)).any():
+        is_sparse = sparse.issparse(X)
+        X = sparse.csr_array(X) if is_sparse else np.asarray(X)
+        if X.dtype.kind != "f" or not (gaps := np.isnan(X.data if is_sparse else X)).any():
             return X
-        X, columns = X.copy(), X.indices[gaps] if thin else gaps.nonzero()[1]
+        X, columns = X.copy(), X.indices[gaps] if is_sparse else gaps.nonzero()[1]
         features, places = np.unique(columns, return_inverse=True)
-        (X.data if thin else X)[gaps] = np.array([median(a) for a in features.tolist()])[places]
+        (X.data if is_sparse else X)[gaps] = np.array([median(a) for a in features.tolist()])[
+            places
+        ]
         return X
 
     return fill

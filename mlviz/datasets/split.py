@@ -76,12 +76,12 @@ class Split:
         return notes
 
 
-def unscaled(dataset: Dataset, rows: Ints, *, thin: bool = False) -> Rows:
-    return _stored(dataset.X[rows], thin)
+def unscaled(dataset: Dataset, rows: Ints, *, is_sparse: bool = False) -> Rows:
+    return _stored(dataset.X[rows], is_sparse)
 
 
-def _stored(X: Rows, thin: bool) -> Rows:
-    return sparse.csr_array(X, dtype=np.float64) if thin else dense(X)
+def _stored(X: Rows, is_sparse: bool) -> Rows:
+    return sparse.csr_array(X, dtype=np.float64) if is_sparse else dense(X)
 
 
 def _stays_sparse(X: Rows, scaling: str) -> bool:
@@ -121,14 +121,14 @@ def split_and_scale(
     fill = gap_filler(dataset.X, roles[0])
     dataset = replace(dataset, X=fill(dataset.X))
     check_scaling(scaling, dataset.X)
-    thin = _stays_sparse(dataset.X, scaling)
-    train = unscaled(dataset, roles[0], thin=thin)
+    is_sparse = _stays_sparse(dataset.X, scaling)
+    train = unscaled(dataset, roles[0], is_sparse=is_sparse)
     check_rows(train)
     _check_held_out(dataset, roles)
     scaler = fit_scaler(scaling, train, n_components)
 
     def scale(X: Rows) -> Rows:
-        Z = scaler(_stored(fill(X), thin))
+        Z = scaler(_stored(fill(X), is_sparse))
         return _stored(Z, sparse.issparse(Z))
 
     n, names = len(dataset.y), dataset.feature_names

@@ -28,7 +28,7 @@ def curves_of(prepared: PreparedExperiment, scores: Sequence[Score]) -> Curves:
     columns = {name: [getattr(score, name) for score in scores] for name in COLUMNS}
     for name in scores[-1].terms:
         columns[f"term: {name}"] = [score.terms.get(name) for score in scores]
-    for name, error in prepared.baselines(prepared.scorer.judged).items():
+    for name, error in prepared.baselines(prepared.scorer.scored_part).items():
         columns[f"baseline: {name}"] = [error] * len(scores)
     return {name: np.array(values, dtype=np.float64) for name, values in columns.items()}
 

@@ -64,8 +64,8 @@ class Data:
             raise InputError("The model has no metric yet. Call its fit first.")
         kind = MarkScorer if self._split.dataset.scored_by_marks else Scorer
         scorer = kind(self._split, k, model.baseline, self._scaling)
-        learned = {"learned": scorer.error(model.metric_, scorer.judged)}
-        return learned | scorer.validation_baselines | scorer.majority(scorer.judged)
+        learned = {"learned": scorer.error(model.metric_, scorer.scored_part)}
+        return learned | scorer.validation_baselines | scorer.majority(scorer.scored_part)
 
 
 def load_data(source: str | Path, **settings: Any) -> Data:

@@ -155,7 +155,7 @@ def _fit(prepared: PreparedExperiment, step: Step) -> Cell:
 
 def _score(prepared: PreparedExperiment) -> Cell:
     scorer = prepared.scorer
-    rows = "Training" if scorer.judged is prepared.split.train else "Validation"
+    rows = "Training" if scorer.scored_part is prepared.split.train else "Validation"
     k = "" if prepared.split.dataset.scored_by_marks else f", k={prepared.experiment['k']}"
     return Cell(
         "Compare its error with those that need no learning.",

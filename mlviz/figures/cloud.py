@@ -70,8 +70,8 @@ class Cloud:
         if self.chosen is not None:
             self._before = self.nearest(run.scorer.plain, self.chosen, run.scorer.k)
             self.drawn = np.union1d(self.drawn, [self.chosen])
-        self.crowded = len(self.drawn) > 200
-        self.marker_size = 8 if not self.crowded else 6 if len(self.drawn) <= 500 else 5
+        self.many_points = len(self.drawn) > 200
+        self.marker_size = 8 if not self.many_points else 6 if len(self.drawn) <= 500 else 5
         # Other tasks or domains than the target are drawn faintly, behind it.
         self.layers = {"context": self.drawn[~self.choosable[self.drawn]]}
         self.layers["cloud"] = self.drawn[self.choosable[self.drawn]]
@@ -158,7 +158,7 @@ class Cloud:
         if isinstance(step.focus, Batch) and near is None:
             traces += batch_lines(P, step.focus)
         if near is None or self.chosen is None:
-            if step.measure.impostors is not None and not self.crowded:
+            if step.measure.impostors is not None and not self.many_points:
                 shown = np.intersect1d(step.measure.impostors, self.drawn)
                 traces.append(style.rings(P[shown], style.WARNING, size - 1, 0.7))
             return traces

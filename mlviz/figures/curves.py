@@ -10,8 +10,8 @@ import numpy as np
 
 from mlviz.figures import style
 from mlviz.figures.style import Json
+from mlviz.runs.lmnn_baseline import ALONE, GLOBAL
 from mlviz.runs.recording import Recording
-from mlviz.runs.rivals import ALONE, GLOBAL
 from mlviz.runs.run import Score
 from mlviz.runs.scores import MAJORITY
 from mlviz.words import number, percent
@@ -161,7 +161,7 @@ class PlaygroundCurves(Curves):
     def _error_note(self) -> str:
         scorer = self.run.scorer
         n, unit = scorer.count(self.run.split.validation), scorer.unit
-        if not scorer.count(scorer.judged):
+        if not scorer.count(scorer.scored_part):
             return "An error needs classes, triplets, or pairs of both kinds."
         if not n:
             return "Nothing is held out, so these are training errors, which flatter."
@@ -181,7 +181,7 @@ def baseline_series(run: Recording[Any]) -> list[Series]:
         look = (TERM_COLOURS[0], "dash") if name in (GLOBAL, ALONE) else (style.MUTED, dash)
         return Series(name, lambda _: error, *look, percent, stretches_axis=name != MAJORITY)
 
-    errors = run.baselines(run.scorer.judged)
+    errors = run.baselines(run.scorer.scored_part)
     return list(map(flat, errors, errors.values(), cycle(("dash", "dot", "dashdot"))))
 
 

@@ -73,7 +73,7 @@ def _legend(cloud: Cloud, step: Step | None, keys: list[Key], coloured: bool) ->
 
 def _step_keys(cloud: Cloud, step: Step) -> list[Key]:
     keys, focus = [], step.focus
-    if step.measure.impostors is not None and not cloud.crowded:
+    if step.measure.impostors is not None and not cloud.many_points:
         keys.append(
             Key("impostor: inside another class's margin", style.WARNING, "", "circle-open")
         )

@@ -22,7 +22,7 @@ from mlviz.metrics import (
     Warped,
     unwarp,
 )
-from mlviz.runs.flatten import POSE, Flat, flatten
+from mlviz.runs.flatten import ORIENTING_ROWS, Flat, flatten
 
 BEND_POINTS = 61  # along each line of a grid that bends
 
@@ -50,7 +50,9 @@ def learned(
         flat = flatten(metric, cloud.X[: cloud.n_seen], orientation)
     else:
         rows = np.flatnonzero(spaces.in_view[: cloud.n_seen])
-        flat = flatten(metric, cloud.X[rows], spaces.P[rows[:POSE]] - spaces.P[rows].mean(axis=0))
+        flat = flatten(
+            metric, cloud.X[rows], spaces.P[rows[:ORIENTING_ROWS]] - spaces.P[rows].mean(axis=0)
+        )
     P, traces = flat.place(metric.embed(cloud.X)), _grid(spaces, metric, flat)
     P[~spaces.in_view] = np.nan
     warning, spread = "", np.linalg.eigvalsh(np.cov(P[spaces.in_view].T))

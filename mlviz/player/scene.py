@@ -204,7 +204,7 @@ class Scene(BaseScene):
     def _verdict(self, score: Score) -> str:
         name, plain = next(iter(self.run.scorer.validation_baselines.items()))
         rows, error = "Validation", score.validation_error
-        if self.run.scorer.judged is self.run.split.train:
+        if self.run.scorer.scored_part is self.run.split.train:
             rows, error = "Training", score.train_error
         return (
             ""

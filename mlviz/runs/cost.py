@@ -35,16 +35,19 @@ class Cost(NamedTuple):
 def estimate(experiment: Experiment) -> Cost:
     dataset, scaling, learner = experiment.dataset(), experiment["scaling"], experiment.estimator()
     X, (given, p) = dataset.X, dataset.X.shape
-    n, thin = min(given, experiment["max_rows"] or given), sparse.issparse(X) and scaling != "pca"
+    n, is_sparse = (
+        min(given, experiment["max_rows"] or given),
+        sparse.issparse(X) and scaling != "pca",
+    )
     if scaling == "pca":
         p = min(p, experiment["pca_components"])
     values = n * p
     if scaling not in CENTRING:
-        values = (X.nnz if thin else int(np.count_nonzero(X))) * n // max(given, 1)
+        values = (X.nnz if is_sparse else int(np.count_nonzero(X))) * n // max(given, 1)
 
     width = experiment["kernel_components"] if experiment.kernelized else p
     pairs = (TRAINING_SHARE * n) ** 2
-    score = pairs * (SEARCH_SPARSE if thin else SEARCH + SEARCH_FEATURE * p)
+    score = pairs * (SEARCH_SPARSE if is_sparse else SEARCH + SEARCH_FEATURE * p)
     effort, scan = learner.effort, 0.0
     step = STEP_VALUE * TRAINING_SHARE * values + effort.cube * p**3 * learner.full_matrix
     if dataset.marks is None or learner.needs_labels:

@@ -9,7 +9,7 @@ from mlviz.arrays import Floats, Rows, column_variances, dense, top_eigen, turn_
 from mlviz.metrics import Mahalanobis, Metric
 
 LANDMARKS = 400  # training rows that decide the picture's axes and size
-POSE = 100  # those of them that tie it to an earlier picture
+ORIENTING_ROWS = 100  # those of them that tie it to an earlier picture
 
 
 class Flat(NamedTuple):
@@ -30,8 +30,8 @@ def _offsets(Z: Rows, centre: Floats, axes: Floats) -> Floats:
     return Z @ axes - centre @ axes if sparse.issparse(Z) else (Z - centre) @ axes
 
 
-def flatten(metric: Metric, train: Rows, earlier_pose: Floats | None) -> Flat:
-    """Take the top two principal axes, turned to match `earlier_pose` as well as they can."""
+def flatten(metric: Metric, train: Rows, earlier_orientation: Floats | None) -> Flat:
+    """The top two principal axes, turned to match `earlier_orientation` as well as possible."""
     Z = metric.embed(train[:LANDMARKS])
     centre = np.asarray(Z.mean(axis=0))
     if isinstance(metric, Mahalanobis) and train.shape[1] == 2:
@@ -40,13 +40,13 @@ def flatten(metric: Metric, train: Rows, earlier_pose: Floats | None) -> Flat:
         axes = left @ right
     else:
         axes = _top_axes(Z, centre)
-        if earlier_pose is not None:
-            axes = axes @ turn_to(_offsets(Z[:POSE], centre, axes), earlier_pose)
+        if earlier_orientation is not None:
+            axes = axes @ turn_to(_offsets(Z[:ORIENTING_ROWS], centre, axes), earlier_orientation)
     points, total = _offsets(Z, centre, axes), Z.shape[0] * float(column_variances(Z).sum())
     radii = np.sort(np.hypot(*points.T))
     zoom = 1 / float(radii[int(0.99 * len(radii))] or radii[-1] or 1)
     kept = float((points * points).sum()) / total if total else 1.0
-    return Flat(centre, axes, zoom, kept, (zoom * points[:POSE]).astype(np.float32))
+    return Flat(centre, axes, zoom, kept, (zoom * points[:ORIENTING_ROWS]).astype(np.float32))
 
 
 def _top_axes(Z: Rows, centre: Floats) -> Floats:

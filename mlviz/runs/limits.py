@@ -23,11 +23,11 @@ MAX_OTHER_METHODS = 3
 Check = Callable[[Experiment], None]  # raises InputError
 
 
-def _checked_cost(experiment: Experiment, most_features: int) -> Cost:
+def _checked_cost(experiment: Experiment, max_features: int) -> Cost:
     check_scaling(experiment["scaling"], experiment.dataset().X)
     cost, learner = estimate(experiment), experiment.estimator()
     if learner.full_matrix:
-        check_width(learner.about.name, cost.features, most_features)
+        check_width(learner.about.name, cost.features, max_features)
     return cost
 
 
@@ -58,13 +58,13 @@ def check_playable(experiment: Experiment) -> None:
         )
 
 
-def check_fit(experiment: Experiment, most_seconds: float = MAX_FIT_SECONDS) -> None:
+def check_fit(experiment: Experiment, max_seconds: float = MAX_FIT_SECONDS) -> None:
     """The same for a fit that nobody watches."""
     cost, learner = _checked_cost(experiment, MAX_DENSE_FEATURES), experiment.estimator()
     what = f"{learner.about.name} on {cost.rows:,} rows of {cost.features:,} features would take"
     if learner.full_matrix and (needed := 8 * cost.rows * cost.features) > MAX_FIT_BYTES:
         raise InputError(f"{what} over {size(needed)} of memory.")
-    if cost.fit_seconds > most_seconds:
+    if cost.fit_seconds > max_seconds:
         raise InputError(f"{what} roughly {duration(cost.fit_seconds)}.")
 
 

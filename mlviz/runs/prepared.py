@@ -10,8 +10,8 @@ import numpy as np
 from mlviz.datasets.split import Part, Split
 from mlviz.methods.driver import drive, prepare
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.lmnn_baseline import LmnnBaseline
 from mlviz.runs.marked import MarkScorer
-from mlviz.runs.rivals import Rivals
 from mlviz.runs.scores import Scorer
 from mlviz.step import Step
 
@@ -54,12 +54,14 @@ class PreparedExperiment:
         return steps, notes + training.notes
 
     @cached_property
-    def rivals(self) -> Rivals:
+    def lmnn_baseline(self) -> LmnnBaseline:
         curved = self.experiment.kernelized or not self.learner.about.linear
-        return Rivals(self.scorer, curved=curved)
+        return LmnnBaseline(self.scorer, curved=curved)
 
     def baselines(self, part: Part) -> dict[str, float]:
         """The errors to beat on some rows."""
         scorer = self.scorer
-        plain = scorer.validation_baselines if part is scorer.judged else scorer.baselines(part)
-        return plain | self.rivals.errors(part) | scorer.majority(part)
+        plain = (
+            scorer.validation_baselines if part is scorer.scored_part else scorer.baselines(part)
+        )
+        return plain | self.lmnn_baseline.errors(part) | scorer.majority(part)

@@ -54,7 +54,7 @@ class Scorer:
         return len(part.y)
 
     @property
-    def judged(self) -> Part:
+    def scored_part(self) -> Part:
         """The validation rows; or the training rows, if a drawing holds out nothing."""
         return self.split.validation if self.count(self.split.validation) else self.split.train
 
@@ -149,4 +149,4 @@ class Scorer:
 
     @cached_property
     def validation_baselines(self) -> dict[str, float]:
-        return self.baselines(self.judged)
+        return self.baselines(self.scored_part)

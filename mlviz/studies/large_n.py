@@ -21,10 +21,10 @@ from mlviz.optim.pairs import squared_distances
 from mlviz.runs.spread import Row
 from mlviz.studies import ustatistics
 from mlviz.studies.base import SEED, Study, Update, timed
-from mlviz.studies.crowd import COMPONENTS, DATA, Crowd, crowd
+from mlviz.studies.population import COMPONENTS, DATA, Population, population
 from mlviz.studies.ustatistics import NORMAL_ZETAS, Moments
 
-RIVALS = (INCOMPLETE, SUBSAMPLE)
+SAMPLED_SCHEMES = (INCOMPLETE, SUBSAMPLE)
 # Subsample sizes. Both schemes get the budget that each of them needs.
 VARIANCE_SIZES = {2: (3, 5, 11, 21, 46, 100), 3: (4, 5, 8, 12, 20, 32)}
 ERM_SIZES = (11, 21, 46, 100, 215, 450, 1000)
@@ -112,7 +112,7 @@ class Variance(Study):
 
     def run(self) -> Iterator[Update]:
         yield Update(0, PREPARING.doing, list(self._fresh_formulas()))
-        points, rng = crowd(self.data, self.pca_components), np.random.default_rng(self.seed)
+        points, rng = population(self.data, self.pca_components), np.random.default_rng(self.seed)
         X, y = points.X, points.y
         M = np.eye(X.shape[1]) / X.shape[1]  # the Euclidean distance, with a mean d² of 2
 
@@ -136,7 +136,7 @@ class Variance(Study):
     def _simulate(
         self, points: str, degree: int, losses: Callable[[str, int, int], Floats], done: float
     ) -> Iterator[Update]:
-        cases = list(product(VARIANCE_SIZES[degree], RIVALS))
+        cases = list(product(VARIANCE_SIZES[degree], SAMPLED_SCHEMES))
         for place, (size, scheme) in enumerate(cases):
             budget, estimates = math.comb(size, degree), list[float]()
             update = Update(done + place / len(cases) / 3, f"Drawing {budget:,} terms at a time")
@@ -170,7 +170,7 @@ def _fixed_formulas(moments: Moments, n_pairs: int, seconds: float) -> Iterator[
         yield exact | {"scheme": SUBSAMPLE, "n_terms": B, "variance": moments.subsample(size)}
 
 
-def _euclidean(points: Crowd) -> Update:
+def _euclidean(points: Population) -> Update:
     row = {"scheme": "euclidean", "n_points": len(points.y), "held_out_risk": points.euclidean_risk}
     row["knn_error"] = points.knn_error(Euclidean())
     return PREPARING._replace(rows=[row])
@@ -193,7 +193,7 @@ class OneDraw(Study):
 
     def run(self) -> Iterator[Update]:
         yield PREPARING
-        points = crowd(self.data, self.pca_components)
+        points = population(self.data, self.pca_components)
         yield _euclidean(points)
         strength = self.strength or 6 * points.X.shape[1] / 1000
         learner = partial(Hinge, strength=strength, tol=self.TOL)
@@ -201,7 +201,7 @@ class OneDraw(Study):
 
         budgets = [math.comb(size, 2) for size in ERM_SIZES if size <= len(points.y)]
         budgets = [budget for budget in budgets if budget <= self.most_terms]
-        cases = list(product(range(self.draws), budgets, RIVALS))
+        cases = list(product(range(self.draws), budgets, SAMPLED_SCHEMES))
         if self.with_complete and points.n_pairs <= MAX_PAIRS:
             cases.append((0, points.n_pairs, COMPLETE))
         for place, (number, budget, scheme) in enumerate(cases):
@@ -242,12 +242,12 @@ class Descents(Study):
 
     def run(self) -> Iterator[Update]:
         yield PREPARING
-        points = crowd(self.data, self.pca_components)
+        points = population(self.data, self.pca_components)
         yield _euclidean(points)
         problem = SGD().pose(points.training(0))
         shares = (0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.7, 0.85, 1)
         scored = {round(share * self.steps) for share in shares}
-        cases = list(product(range(self.runs), self.budgets, RIVALS))
+        cases = list(product(range(self.runs), self.budgets, SAMPLED_SCHEMES))
         for place, (number, budget, scheme) in enumerate(cases):
             rng = np.random.default_rng([self.seed, number, budget])
             steps = SGD(scheme, budget, self.learning_rate).iterate(problem, rng)

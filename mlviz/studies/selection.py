@@ -33,7 +33,7 @@ class Labelled(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contender:
+class Candidate:
     """A row of the table: a fixed similarity, or learners to choose among."""
 
     name: str
@@ -43,7 +43,7 @@ class Contender:
     stops_early: bool = False
 
 
-def contenders(hdsl_steps: int, n_classes: int) -> list[Contender]:
+def candidates(hdsl_steps: int, n_classes: int) -> list[Candidate]:
     def diagonal(penalty: str, strengths: Sequence[float]) -> Callable[[float], list[Learner]]:
         power = int(penalty[1])
         return lambda unit: [
@@ -58,13 +58,13 @@ def contenders(hdsl_steps: int, n_classes: int) -> list[Contender]:
         return [OASIS("random", count, max_iter=600) for count in DIRECTIONS]
 
     return [
-        Contender("Identity", DotProduct()),
-        Contender("Cosine", Cosine()),
-        Contender("RP+OASIS", learners=projected, stops_early=True),
-        Contender("PCA+OASIS", learners=lambda _: [OASIS("pca", max_iter=600)], stops_early=True),
-        Contender("Diag-L2", learners=diagonal("l2", (1e-1, 1e-2, 1e-3, 1e-4))),
-        Contender("Diag-L1", learners=diagonal("l1", (1e-2, 3e-3, 1e-3, 1e-4))),
-        Contender("HDSL", learners=hdsl, stops_early=True),
+        Candidate("Identity", DotProduct()),
+        Candidate("Cosine", Cosine()),
+        Candidate("RP+OASIS", learners=projected, stops_early=True),
+        Candidate("PCA+OASIS", learners=lambda _: [OASIS("pca", max_iter=600)], stops_early=True),
+        Candidate("Diag-L2", learners=diagonal("l2", (1e-1, 1e-2, 1e-3, 1e-4))),
+        Candidate("Diag-L1", learners=diagonal("l1", (1e-2, 3e-3, 1e-3, 1e-4))),
+        Candidate("HDSL", learners=hdsl, stops_early=True),
     ]
 
 
@@ -95,7 +95,7 @@ def learn(learner: Learner, train: Labelled, seed: int) -> Iterator[Step]:
 
 
 def folds(y: Ints, count: int, seed: int) -> list[tuple[Ints, Ints]]:
-    """Training and validation rows. Each class is dealt out evenly, however small it is."""
+    """Training and validation rows. Each class is spread evenly, however small it is."""
     order = np.random.default_rng([seed, 2]).permutation(len(y))
     fold = np.empty(len(y), dtype=np.int64)
     if large := len(y) > MAX_ROWS_TO_FOLD:
@@ -107,28 +107,28 @@ def folds(y: Ints, count: int, seed: int) -> list[tuple[Ints, Ints]]:
 
 
 def choose(
-    contender: Contender, data: Labelled, weightings: Sequence[str], n_folds: int, seed: int
+    candidate: Candidate, data: Labelled, weightings: Sequence[str], n_folds: int, seed: int
 ) -> Generator[float, None, Choice]:
     """The choice with the fewest mistakes on left-out rows. Yields the share that is done.
 
     Equal counts go to the lower loss on those rows.
     """
     splits = folds(data.y, n_folds, seed)
-    candidates: list[tuple[str, Learner | None]] = []
+    options: list[tuple[str, Learner | None]] = []
     for weighting in weightings:
         unit = mean_square(fit_scaler(weighting, data.X, 0)(data.X))
-        candidates += [(weighting, one) for one in contender.learners(unit)] or [(weighting, None)]
+        options += [(weighting, one) for one in candidate.learners(unit)] or [(weighting, None)]
 
-    totals = np.zeros((len(candidates), len(STOPS), 2))  # mistakes and loss
-    cases = list(product(splits, enumerate(candidates)))
+    totals = np.zeros((len(options), len(STOPS), 2))  # mistakes and loss
+    cases = list(product(splits, enumerate(options)))
     for done, ((inside, outside), (place, (weighting, learner))) in enumerate(cases):
         train, left_out = weighted(weighting, data.part(inside), data.part(outside))
         yield done / len(cases)
         if learner is None:
-            assert contender.fixed is not None
-            totals[place, :, 0] += mistakes(contender.fixed, train, left_out)
+            assert candidate.fixed is not None
+            totals[place, :, 0] += mistakes(candidate.fixed, train, left_out)
             continue
-        stops = _stops(contender, learner)
+        stops = _stops(candidate, learner)
         for step in learn(learner, train, seed):
             if step.iteration == 0:
                 held_out = step.problem.held_out(*left_out)
@@ -139,13 +139,13 @@ def choose(
         del step, held_out  # a projection of wide data is too large to hold beside the next one
 
     place, stop = min(np.ndindex(totals.shape[:2]), key=lambda at: tuple(totals[at]))
-    weighting, learner = candidates[place]
+    weighting, learner = options[place]
     if learner is not None:
-        learner = clone(learner).set_params(max_iter=int(_stops(contender, learner)[stop]))
+        learner = clone(learner).set_params(max_iter=int(_stops(candidate, learner)[stop]))
     n_scored = sum(len(outside) for _, outside in splits)
     return Choice(weighting, learner, float(totals[place, stop, 0]) / n_scored)
 
 
-def _stops(contender: Contender, learner: Learner) -> Ints:
-    shares = np.array(STOPS) if contender.stops_early else np.ones(len(STOPS))
+def _stops(candidate: Candidate, learner: Learner) -> Ints:
+    shares = np.array(STOPS) if candidate.stops_early else np.ones(len(STOPS))
     return np.round(learner.max_iter * shares).astype(np.int64)

@@ -20,7 +20,7 @@ from mlviz.runs.spread import Row
 from mlviz.studies import selection
 from mlviz.studies.base import SEED, Study, Update, timed
 from mlviz.studies.high_p import DATA
-from mlviz.studies.selection import WEIGHTINGS, Contender, Labelled
+from mlviz.studies.selection import WEIGHTINGS, Candidate, Labelled
 
 CHOSEN = "cross-validated"
 MAJORITY = "Majority class"
@@ -98,18 +98,18 @@ class SparseTable(Study):
     def run(self, only: str | None = None) -> Iterator[Update]:
         yield Update(0, "Preparing the data")
         n_classes = len(DATASETS[self.data]().load(self.seed).class_names)
-        contenders = selection.contenders(self.most_steps, n_classes)
-        contenders = [contender for contender in contenders if only in (None, contender.name)]
-        cases = list(product(range(self.seed, self.seed + self.n_seeds), contenders))
-        for place, (seed, contender) in enumerate(cases):
+        candidates = selection.candidates(self.most_steps, n_classes)
+        candidates = [candidate for candidate in candidates if only in (None, candidate.name)]
+        cases = list(product(range(self.seed, self.seed + self.n_seeds), candidates))
+        for place, (seed, candidate) in enumerate(cases):
             train, test = self._split(seed)
             common = {"data": self.data, "weightings": self.weighting, "seed": seed}
             common |= {"n_train": len(train.y), "n_test": len(test.y)}
-            doing = f"Repeat {seed - self.seed + 1} of {self.n_seeds}: {contender.name}"
-            if contender is contenders[0]:
+            doing = f"Repeat {seed - self.seed + 1} of {self.n_seeds}: {candidate.name}"
+            if candidate is candidates[0]:
                 yield Update(place / len(cases), doing, [common | _majority(train, test)])
             try:
-                work = self._score(contender, train, test, seed)
+                work = self._score(candidate, train, test, seed)
                 while True:
                     yield Update((place + next(work)) / len(cases), doing)
             except StopIteration as end:
@@ -122,14 +122,14 @@ class SparseTable(Study):
         return everything.part(np.r_[train, validation]), everything.part(test)
 
     def _score(
-        self, contender: Contender, train: Labelled, test: Labelled, seed: int
+        self, candidate: Candidate, train: Labelled, test: Labelled, seed: int
     ) -> Generator[float, None, Row]:
         """The test rows are not read until every choice is made."""
         weightings = WEIGHTINGS if self.weighting == CHOSEN else [self.weighting]
-        choice = yield from selection.choose(contender, train, weightings, self.n_folds, seed)
+        choice = yield from selection.choose(candidate, train, weightings, self.n_folds, seed)
         train, test = selection.weighted(choice.weighting, train, test)
-        metric, learner = contender.fixed, choice.learner
-        row: Row = {"method": contender.name, "weighting": choice.weighting}
+        metric, learner = candidate.fixed, choice.learner
+        row: Row = {"method": candidate.name, "weighting": choice.weighting}
         if learner is not None:
             for step, seconds in timed(partial(selection.learn, learner, train, seed)):
                 metric = step.metric
@@ -142,8 +142,8 @@ class SparseTable(Study):
         assert metric is not None
         row["cross_validated_error"] = choice.error
         row["test_error"] = selection.mistakes(metric, train, test) / len(test.y)
-        if contender.name in self.published:
-            row["published_error"] = round(self.published[contender.name] / 100, 3)
+        if candidate.name in self.published:
+            row["published_error"] = round(self.published[candidate.name] / 100, 3)
         return row
 
 

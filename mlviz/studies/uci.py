@@ -18,7 +18,7 @@ from mlviz.studies.base import SEED, Study, Update, data_knob, timed
 from mlviz.studies.selection import Labelled, folds, mistakes, weighted
 
 UCI_SETS = ("wine", "ionosphere", "balance-scale", "iris", "soybean")
-RIVALS = (ITML, LMNN, MCML)
+COMPARED_METHODS = (ITML, LMNN, MCML)
 GAMMAS = (0.01, 0.1, 1.0, 10.0)
 K = 4
 UCI_NOTES = (
@@ -45,7 +45,7 @@ class Uci(Study):
     def run(self) -> Iterator[Update]:
         dataset = DATASETS[self.data]().load(0)
         data = Labelled(dense(dataset.X), dataset.y)
-        for method in RIVALS:  # compiling is not to be timed
+        for method in COMPARED_METHODS:  # compiling is not to be timed
             _fit(method().set_params(max_iter=2), data)
         cases = list(product(range(self.seed, self.seed + self.runs), range(2)))
         for place, (seed, fold) in enumerate(cases):
@@ -54,7 +54,7 @@ class Uci(Study):
             rows = [
                 common | {"method": "Euclidean", "test_error": _error(Euclidean(), train, test)}
             ]
-            for method in RIVALS:
+            for method in COMPARED_METHODS:
                 settings: Row = {"gamma": _best_gamma(train, seed)} if method is ITML else {}
                 learner = method().set_params(random_state=seed, **settings)
                 metric, seconds = _fit(learner, train)

@@ -108,7 +108,7 @@ def test_the_check_passes_a_copy_of_the_lab(run, tmp_path):
 )
 def test_the_check_fails_on_an_unfair_exercise(capsys, tmp_path, monkeypatch, member, value, fault):
     monkeypatch.setattr(EXERCISES["budget"], member, value)
-    monkeypatch.setattr(EXERCISES["budget"], "most_draws", 2)
+    monkeypatch.setattr(EXERCISES["budget"], "max_draws", 2)
     with pytest.raises(SystemExit, match="2 faults"):
         main(["class", "check", str(assignment(tmp_path, 'id = "budget"')), "--students", "2"])
     assert f"seat 2: {fault}" in capsys.readouterr().out

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mlviz.classroom.exercises.penalty import STRENGTHS
 
 from mlviz.classroom.assignment import Task, read_assignment
 from mlviz.classroom.exercises import EXERCISES
 from mlviz.classroom.exercises.base import Shown
+from mlviz.classroom.exercises.penalty import STRENGTHS
 from mlviz.errors import InputError
 from mlviz.player.wire import encode
 

@@ -35,7 +35,7 @@ def test_a_link_cannot_ask_for_more_than_the_widgets(key, text):
 @given(
     st.sampled_from(KEYS), st.sampled_from(["", "mu:", "k:"]), st.text("019.,:-enaif", max_size=9)
 )
-def test_any_link_gives_a_contest(key, start, text):
+def test_any_link_gives_a_comparison(key, start, text):
     assert Plan.read(WINE, {"part": "sweep", key: start + text}, []).comparison.fits
 
 

@@ -17,7 +17,7 @@ from mlviz.cli import main
 from mlviz.datasets import DATASETS
 from mlviz.datasets.large import DexterFull, Large, MnistFull, Newsgroups, NotDownloaded, Rcv1Binary
 from mlviz.datasets.roles import split_rows
-from mlviz.studies.crowd import training_rows
+from mlviz.studies.population import training_rows
 from tests.support.app_driver import free_port
 from tests.support.publisher import publisher, svmlight_archive
 

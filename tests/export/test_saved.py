@@ -234,16 +234,16 @@ def test_any_header_that_is_accepted_can_be_run(value):
             Run(read_run(edited("gaps", {path: value})).experiment)
 
 
-@pytest.mark.parametrize("most_rows", [10, 5000])
-def test_the_command_saves_its_result(tmp_path, capsys, monkeypatch, most_rows):
-    monkeypatch.setattr(curves, "MAX_ROWS", most_rows)
+@pytest.mark.parametrize("max_rows", [10, 5000])
+def test_the_command_saves_its_result(tmp_path, capsys, monkeypatch, max_rows):
+    monkeypatch.setattr(curves, "MAX_ROWS", max_rows)
     out = tmp_path / "run.mlviz"
     assert main(["fit", "lmnn", "iris", "--set", "max_iter=30", "--json", "--out", str(out)]) == 0
     figures, saved = json.loads(capsys.readouterr().out), mlviz.load_run(out)
     for name in ("objective", "validation_error"):
         assert saved.curves[name][-1] == figures[name]
     assert (saved.curves["iteration"][0], saved.step) == (0, figures["steps"])
-    assert np.isnan(saved.curves["train_error"]).all() == (most_rows == 10)
+    assert np.isnan(saved.curves["train_error"]).all() == (max_rows == 10)
     assert saved.differs(Run(saved.experiment).step(saved.step)) == ""
     assert list(tmp_path.iterdir()) == [out]
 

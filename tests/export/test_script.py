@@ -57,8 +57,10 @@ def check(taken, capsys):
         if hasattr(metric, "M"):
             assert abs(names["M"] - metric.M).max() <= 1e-9 * abs(metric.M).max()
         errors = (
-            run.scorer.error(metric, run.scorer.judged),
-            *(run.scorer.validation_baselines | run.scorer.majority(run.scorer.judged)).values(),
+            run.scorer.error(metric, run.scorer.scored_part),
+            *(
+                run.scorer.validation_baselines | run.scorer.majority(run.scorer.scored_part)
+            ).values(),
         )
         assert re.findall(r"[\d.]+%", capsys.readouterr().out) == [f"{e:.1%}" for e in errors]
 

@@ -20,10 +20,10 @@ def mean_errors(experiment, seeds):
     """On the validation and test rows: the learned metric's, and the plain one's."""
     errors = []
     for seed in range(seeds):
-        trial = PreparedExperiment(experiment.with_settings({"seed": seed}))
-        metrics = finish(trial)[0].metric, trial.scorer.plain
-        for part in (trial.split.validation, trial.split.test):
-            errors.append([trial.scorer.error(metric, part) for metric in metrics])
+        prepared = PreparedExperiment(experiment.with_settings({"seed": seed}))
+        metrics = finish(prepared)[0].metric, prepared.scorer.plain
+        for part in (prepared.split.validation, prepared.split.test):
+            errors.append([prepared.scorer.error(metric, part) for metric in metrics])
     return np.mean(errors, axis=0)
 
 
@@ -68,8 +68,12 @@ def test_the_plain_baseline_takes_any_number_of_features(stored):
     data = noise(30, 2497)
     experiment = on(Dataset(stored(data.X), data.y, data.feature_names, list("abc")), "euclidean")
     check_fit(experiment)
-    trial = PreparedExperiment(experiment)
-    last, train, test = finish(trial)[0], dense(trial.split.train.X), dense(trial.split.test.X)
+    prepared = PreparedExperiment(experiment)
+    last, train, test = (
+        finish(prepared)[0],
+        dense(prepared.split.train.X),
+        dense(prepared.split.test.X),
+    )
     squared = ((test[:, None] - train) ** 2).sum(axis=2)
     np.testing.assert_array_equal(last.metric.neighbors(test, train, 3), np.argsort(squared)[:, :3])
     assert last.objective == pytest.approx(1, abs=0.05)  # noise sets no class apart

@@ -8,7 +8,7 @@ import pytest
 import mlviz
 from mlviz.methods.about import Family
 from mlviz.runs.experiment import ENTRIES, Experiment
-from mlviz.runs.rivals import ALONE, GLOBAL
+from mlviz.runs.lmnn_baseline import ALONE, GLOBAL
 from mlviz.runs.run import Run
 from mlviz.step import final
 

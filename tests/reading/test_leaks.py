@@ -285,11 +285,11 @@ def test_every_method_copes_with_a_class_that_only_the_test_rows_have(method):
     frame = noise(np.random.default_rng(0), 60).assign(label=["b", "c"] * 27 + ["a"] * 6)
     data = dataset(text(frame.assign(part=["train"] * 44 + ["test"] * 16)))
     experiment = Experiment.on(Upload(data), method.about.id)
-    trial = PreparedExperiment(
+    prepared = PreparedExperiment(
         experiment.with_settings({"max_iter": 3} if "max_iter" in experiment.knobs else {})
     )
     try:
-        figures = report(trial, *finish(trial))
+        figures = report(prepared, *finish(prepared))
     except ValueError as error:
         assert "domain" in str(error) or "task" in str(error)
     else:

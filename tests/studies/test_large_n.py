@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from mlviz.datasets import DATASETS
 from mlviz.player.wire import encode
 from mlviz.runs.spread import Spread
-from mlviz.studies import crowd as crowd_module
+from mlviz.studies import population as population_module
 from mlviz.studies.base import select
-from mlviz.studies.crowd import crowd, training_rows
 from mlviz.studies.figures import bounds, draws, large_n
 from mlviz.studies.large_n import Bounds, Descents, Draws, OneDraw, Variance
+from mlviz.studies.population import population, training_rows
 from tests.studies.reports import run_and_draw
 
 
@@ -84,11 +84,11 @@ def test_held_out_points_affect_no_training_feature(monkeypatch):
     assert not set(train) & set(held)
     X = DATASETS["digits"]().load(0).X.copy()
     X[np.setdiff1d(np.arange(len(X)), train)] *= 5
-    usual = crowd.__wrapped__("digits", 10)
+    usual = population.__wrapped__("digits", 10)
     monkeypatch.setattr(
-        crowd_module, "training_rows", lambda _: (replace(dataset, X=X), train, held)
+        population_module, "training_rows", lambda _: (replace(dataset, X=X), train, held)
     )
-    np.testing.assert_array_equal(crowd.__wrapped__("digits", 10).X, usual.X)
+    np.testing.assert_array_equal(population.__wrapped__("digits", 10).X, usual.X)
 
 
 @pytest.mark.parametrize("study", [Bounds(), Bounds(100, 10**8, 3, 1000), Bounds(10**7, 10, 3, 1)])

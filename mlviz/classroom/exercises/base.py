@@ -79,7 +79,7 @@ class Exercise(ABC):
     hints: ClassVar[tuple[str, str]]
     mistakes: ClassVar[Mapping[str, Mistake]]
     controls: ClassVar[tuple[str, ...]] = ()  # the fields that an assignment may lock
-    most_draws: ClassVar[int] = 300  # in search of a fair one
+    max_draws: ClassVar[int] = 300  # in search of a fair one
 
     fields: Sequence[Field | Knob]
     question: str

@@ -31,7 +31,7 @@ MARGIN = 1.2  # of the runner-up's distance over the nearest
 
 class Nearest(Exercise):
     id, kind, title, minutes, lesson = "nearest", "predict", "Who is nearest?", 5, "ellipse"
-    names, most_draws = tuple("ABCDE"), 5000
+    names, max_draws = tuple("ABCDE"), 5000
     hints = (
         "The query is at the origin, so $d^2 = x^\\top M x$ for each point $x$.",
         "For $x = (a, b)$ that is $M_{11}a^2 + 2M_{12}ab + M_{22}b^2$. Mind the sign of $ab$.",
@@ -52,7 +52,7 @@ class Nearest(Exercise):
         self.M = small_matrix(rng)
         grid = np.array([(a, b) for a in range(-4, 5) for b in range(-4, 5) if abs(a) + abs(b) > 1])
         self.points = grid[rng.permutation(len(grid))[:5]].astype(float)
-        self.rivals = {"euclidean": np.eye(2), "inverse": np.linalg.inv(self.M)}
+        self.mistaken_metrics = {"euclidean": np.eye(2), "inverse": np.linalg.inv(self.M)}
         self.fields = [Field("point", "The nearest point", "one", self.names)]
         self.question = (
             f"Under $d^2(x, x') = (x - x')^\\top M (x - x')$ with $M = {tex(self.M)}$, which point "
@@ -63,7 +63,7 @@ class Nearest(Exercise):
         return self.names[squared(self.points, M).argmin()]
 
     def flaw(self) -> str:
-        matrices = [self.M, *self.rivals.values()]
+        matrices = [self.M, *self.mistaken_metrics.values()]
         for M in matrices:
             first, second = np.sqrt(np.sort(squared(self.points, M))[:2])
             if second < MARGIN * first:
@@ -76,7 +76,9 @@ class Nearest(Exercise):
 
     @property
     def wrong_answers(self) -> Mapping[str, Answer]:
-        return {mistake: {"point": self._nearest(M)} for mistake, M in self.rivals.items()}
+        return {
+            mistake: {"point": self._nearest(M)} for mistake, M in self.mistaken_metrics.items()
+        }
 
     @property
     def worked(self) -> str:
@@ -90,7 +92,7 @@ class Nearest(Exercise):
     def _mark(self, answer: Answer) -> Verdict:
         if answer["point"] == self._nearest(self.M):
             return Verdict(True, "A growing ellipse reaches that point first.")
-        for mistake, M in self.rivals.items():
+        for mistake, M in self.mistaken_metrics.items():
             if answer["point"] == self._nearest(M):
                 return self._mistaken(mistake)
         return Verdict(False, "Another point is nearer. Check the sign of the mixed term.")
@@ -98,8 +100,8 @@ class Nearest(Exercise):
     def charts(self, shown: Shown) -> list[Chart]:
         points, caption = self.points, "The star is the query."
         traces = [style.dots(ORIGIN, style.INK, 14, "star"), style.dots(points, style.MUTED, 10)]
-        if (rival := self.rivals.get(shown.mistake)) is not None:
-            traces.append(ring(rival, squared(points, rival).min(), style.WARNING, "dash"))
+        if (mistaken := self.mistaken_metrics.get(shown.mistake)) is not None:
+            traces.append(ring(mistaken, squared(points, mistaken).min(), style.WARNING, "dash"))
             caption += " Dashed: the metric that your answer fits."
         if shown.revealed:
             traces.append(ring(self.M, squared(points, self.M).min()))

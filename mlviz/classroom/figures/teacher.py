@@ -17,7 +17,7 @@ def _cell(progress: Progress) -> str:
     return f"… {len(progress.answers) or ''}" if progress.opened else ""
 
 
-def _trouble(work: Work, now: float) -> str:
+def _why_stuck(work: Work, now: float) -> str:
     if (current := work.current) is None or not current.stuck(now):
         return ""
     return (
@@ -27,7 +27,7 @@ def _trouble(work: Work, now: float) -> str:
 
 
 def progress_report(assignment: Assignment, works: Sequence[Work], now: float) -> Report:
-    stuck = [[work.student.label, words] for work in works if (words := _trouble(work, now))]
+    stuck = [[work.student.label, words] for work in works if (words := _why_stuck(work, now))]
     numbers = [str(place + 1) for place in range(len(assignment.exercises))]
     rows = [
         [work.student.label, *map(_cell, work.progress.values()), f"{work.points:g}"]

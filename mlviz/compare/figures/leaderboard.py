@@ -53,8 +53,8 @@ def _chart(standings: Standings, everyone: Sequence[Standing]) -> Chart:
         fixedrange=True, tickfont={"size": 12},
     )  # fmt: skip
     layout = style.layout((150, 14, 4, 34), xaxis=error_axis(standings.comparison), yaxis=y)
-    if rival := lowest(everyone[len(standings.learned) :]):
-        ends = {"x0": rival.error, "x1": rival.error, "y0": 0, "y1": 1, "yref": "paper"}
+    if baseline := lowest(everyone[len(standings.learned) :]):
+        ends = {"x0": baseline.error, "x1": baseline.error, "y0": 0, "y1": 1, "yref": "paper"}
         layout["shapes"] = [{"line": {"color": ORANGE, "width": 1, "dash": "dot"}, **ends}]
     caption = "Small marks are single splits, and large ones their mean. The upright line is the "
     return Chart("Every split", caption + "best baseline.", traces, layout)
@@ -124,10 +124,10 @@ def _unfinished(standing: Standing) -> list[str]:
 
 
 def _caption(standings: Standings, reveal: bool) -> str:
-    comparison, most_rows = standings.comparison, standings.comparison.experiment["max_rows"]
+    comparison, max_rows = standings.comparison, standings.comparison.experiment["max_rows"]
     caption = (
         f"Mean {comparison.score} ± standard deviation over {counted(standings.splits, 'split')}"
-        + (f", each of at most about {most_rows:,} rows" if most_rows else "")
+        + (f", each of at most about {max_rows:,} rows" if max_rows else "")
         + ". Processor time, and the rank and nonzeros of M, are medians. Those marked ≈ cannot "
         "be told from the lowest. "
     )

@@ -14,7 +14,7 @@ from mlviz.knobs import spell
 from mlviz.runs.spread import Row
 from mlviz.words import percent
 
-RIVAL_LINES = ((style.MUTED, "dot"), (ORANGE, "dash"), (GREEN, "dashdot"), (style.INK, "dot"))
+BASELINE_LINES = ((style.MUTED, "dot"), (ORANGE, "dash"), (GREEN, "dashdot"), (style.INK, "dot"))
 SYMBOLS = {"lowest": "star", "within noise": "circle"}
 FAINTEST_SCALE = 0.05  # so that a gap of a row or two stays pale
 CLICK = "to open its first split in the Playground."
@@ -58,11 +58,11 @@ def _curve(sweep: Sweep, standings: Standings, marks: Mapping[Standing, str]) ->
         traces.append(points | {"showlegend": False})
 
     # Far worse baselines would flatten the curve, so the legend alone gives their errors.
-    rivals = {x: standings.rivals(cell) for x, cell in zip(places, cells, strict=True)}
+    baselines = {x: standings.baselines_of(cell) for x, cell in zip(places, cells, strict=True)}
     tops = [spread.mean + spread.deviation for spread in spreads.values()]
-    tops += [best.error for found in rivals.values() if (best := lowest(found))]
+    tops += [best.error for found in baselines.values() if (best := lowest(found))]
     top = 1.4 * max(tops, default=0) + 0.01
-    lines = _baselines(rivals, top)
+    lines = _baselines(baselines, top)
     if failed := {x: cell for x, cell in zip(places, cells, strict=True) if cell.failure}:
         look = Look("failed", style.WARNING, "diamond")
         crosses = curve(list(failed), [0.95 * top] * len(failed), look, "markers")
@@ -77,13 +77,13 @@ def _curve(sweep: Sweep, standings: Standings, marks: Mapping[Standing, str]) ->
     return Chart("Error against the knob", caption, [*lines, *traces], layout)
 
 
-def _baselines(rivals: Mapping[float, Sequence[Standing]], top: float) -> list[Json]:
+def _baselines(baselines: Mapping[float, Sequence[Standing]], top: float) -> list[Json]:
     errors: dict[str, dict[float, float]] = {}
-    for x in sorted(rivals):
-        for rival in (rival for rival in rivals[x] if rival.rows):
-            errors.setdefault(rival.entry.name, {})[x] = rival.error
+    for x in sorted(baselines):
+        for baseline in (baseline for baseline in baselines[x] if baseline.rows):
+            errors.setdefault(baseline.entry.name, {})[x] = baseline.error
     traces = []
-    for (name, at), (colour, dash) in zip(errors.items(), cycle(RIVAL_LINES)):
+    for (name, at), (colour, dash) in zip(errors.items(), cycle(BASELINE_LINES)):
         least = min(at.values())
         name += f": {percent(least)}" * (least == max(at.values())) + ", off the top" * (
             least > top
@@ -97,10 +97,10 @@ def _baselines(rivals: Mapping[float, Sequence[Standing]], top: float) -> list[J
 def _heat_map(sweep: Sweep, standings: Standings, marks: Mapping[Standing, str]) -> Chart:
     (across, up), cells = sweep.axes, standings.learned
     xs, ys = range(len(across.values)), range(len(up.values))
-    rivals = [lowest(standings.rivals(cell)) for cell in cells]
+    baselines = [lowest(standings.baselines_of(cell)) for cell in cells]
     gaps = [
-        cell.error - rival.error if cell.rows and rival else None
-        for cell, rival in zip(cells, rivals, strict=True)
+        cell.error - baseline.error if cell.rows and baseline else None
+        for cell, baseline in zip(cells, baselines, strict=True)
     ]
     words = [
         SIGNS[marks.get(cell, "worse")] + percent(cell.error)
@@ -122,12 +122,12 @@ def _heat_map(sweep: Sweep, standings: Standings, marks: Mapping[Standing, str])
         _knob_axis(sweep, axis, at, range=[-0.5, len(at) - 0.5], showgrid=False, fixedrange=True)
         for axis, at in ((across, xs), (up, ys))
     )
-    baseline = "the best baseline on the same data"
-    if len(shared := {rival for rival in rivals if rival}) == 1:
-        rival = shared.pop()
-        baseline = f"the best baseline ({rival.entry.name}: {percent(rival.error)})"
+    against = "the best baseline on the same data"
+    if len(shared := {baseline for baseline in baselines if baseline}) == 1:
+        baseline = shared.pop()
+        against = f"the best baseline ({baseline.entry.name}: {percent(baseline.error)})"
     caption = (
-        f"Blue is below {baseline}, and red above it. ★ is the lowest mean, and ≈ is within "
+        f"Blue is below {against}, and red above it. ★ is the lowest mean, and ≈ is within "
         f"noise of it. Click a cell {CLICK}"
     )
     layout = axes(x, y | {"automargin": True})

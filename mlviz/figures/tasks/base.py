@@ -71,8 +71,8 @@ class Task(ABC):
 
     def knn(self, part: Part, most: int) -> KnnQueries:
         """At most this many queries of the group in view, with those that vote on them."""
-        knn_queries = list(self.run.scorer.knn_queries(part))
-        knn = next((b for b in knn_queries if b.group == self.spaces.group), knn_queries[0])
+        by_group = list(self.run.scorer.knn_queries(part))
+        knn = next((knn for knn in by_group if knn.group == self.spaces.group), by_group[0])
         return knn._replace(queries=knn.queries.only(slice(most)), skip=None)
 
     def members(self, most: int) -> Ints:

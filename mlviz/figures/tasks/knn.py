@@ -19,15 +19,15 @@ class Classification(Task):
 
     def __init__(self, spaces: Spaces) -> None:
         super().__init__(spaces)
-        self.knn_queries = list(self.run.scorer.knn_queries(self.run.split.validation))
-        self.places = self.cloud.places(np.concatenate([b.queries.rows for b in self.knn_queries]))
+        self.by_group = list(self.run.scorer.knn_queries(self.run.split.validation))
+        self.places = self.cloud.places(np.concatenate([knn.queries.rows for knn in self.by_group]))
         self.true, self.before = self.cloud.y[self.places], self._votes(self.plain)
-        classes = np.unique(np.concatenate([self.true, *(b.voters.y for b in self.knn_queries)]))
+        classes = np.unique(np.concatenate([self.true, *(knn.voters.y for knn in self.by_group)]))
         names = self.run.split.dataset.class_names
         self.table = CountTable(classes, names, "Confusion matrix", "voted class")
 
     def _votes(self, metric: Metric) -> Ints:
-        return np.concatenate([knn.votes(metric, self.run.scorer.k) for knn in self.knn_queries])
+        return np.concatenate([knn.votes(metric, self.run.scorer.k) for knn in self.by_group])
 
     def panels(self) -> Three:
         before = self.spaces.original_panel("Before")

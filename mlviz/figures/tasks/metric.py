@@ -73,7 +73,7 @@ class TheMetric(Task):
             shading = [contours.regions(spaces, metric)]
             caption = caption.partition(" Shading:")[0]
         # Few points go on top of the curves; many would hide them.
-        layers = [*cloud.points(), *curves] if cloud.crowded else [*curves, *cloud.points()]
+        layers = [*cloud.points(), *curves] if cloud.many_points else [*curves, *cloud.points()]
         original = [*shading, *marks, *layers, *lines, *spaces.group_labels()]
         moved = [*under, *overlays.on_rows(laid_on, P, cloud.marker_size)[0], *cloud.points(P)]
         if cloud.marks:

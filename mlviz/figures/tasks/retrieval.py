@@ -18,7 +18,7 @@ MAX_QUERIES = 150
 MAX_K = 50
 
 
-class Search(Task):
+class RetrievalTask(Task):
     summary = "A query's results are ranked by the metric. Its own class is what is relevant."
     showcase = Experiment("faces", "lmnn")
 
@@ -91,7 +91,7 @@ class Search(Task):
                 "dimensions.",
             },
             {
-                "traces": self._sheet(now) if self.pictures else self._lists(now),
+                "traces": self._picture_grid(now) if self.pictures else self._lists(now),
                 "caption": f"Row {cloud.rows[query]} ({cloud.role(query)}), nearest first. "
                 f"{counted}",
             },
@@ -101,7 +101,7 @@ class Search(Task):
     def _right(self, found: Ints) -> list[bool]:
         return list(self.cloud.y[found] == self.cloud.y[self.query])
 
-    def _sheet(self, now: Ints) -> list[Json]:
+    def _picture_grid(self, now: Ints) -> list[Json]:
         assert self.pictures is not None
         pictures, places = self.pictures, np.arange(len(now))
         grid = np.column_stack([0.05 + 1.11 * (places % 5), 1.1 * (places // 5)])

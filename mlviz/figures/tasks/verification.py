@@ -20,7 +20,7 @@ SHOWN = 4  # pairs of each kind
 MAX_QUERIES = 120
 
 
-class Verify(Task):
+class VerificationTask(Task):
     summary = "Two faces count as one person if they are nearer than a threshold."
     showcase = Experiment("faces-unseen", "itml").with_settings({"pca_components": 20})
     in_plane = False
@@ -95,7 +95,7 @@ class Verify(Task):
         ]
         return (
             {
-                "traces": self._sheet(accepted) if self.pictures else self._lists(accepted),
+                "traces": self._picture_grid(accepted) if self.pictures else self._lists(accepted),
                 "caption": f"Validation pairs, drawn at random, with the verdict now. {seen}",
             },
             {
@@ -127,7 +127,7 @@ class Verify(Task):
         ]
         return words, colours
 
-    def _sheet(self, accepted: Mask) -> list[Json]:
+    def _picture_grid(self, accepted: Mask) -> list[Json]:
         assert self.pictures is not None
         pictures = self.pictures
         corners = np.column_stack([0.05 + 2.5 * ~self.matched, 0.4 + 1.43 * self.lines])

@@ -12,8 +12,8 @@ from mlviz.figures import style
 from mlviz.figures.report import SCHEME_LOOKS, Chart, Report
 from mlviz.figures.style import Json
 from mlviz.runs.spread import Row
-from mlviz.studies.crowd import training_rows
 from mlviz.studies.large_n import Draws
+from mlviz.studies.population import training_rows
 from mlviz.words import counted
 
 

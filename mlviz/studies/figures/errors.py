@@ -75,12 +75,12 @@ def comparison(study: SparseTable, rows: Sequence[Row]) -> Report:
     if "HDSL" in methods:
         means = {name: Spread.of(found, column).mean for name, found in methods.items()}
         ours = means.pop("HDSL")
-        rival, n = min(means, key=means.__getitem__), n_train if hidden else n_test
-        noise = math.sqrt((ours * (1 - ours) + means[rival] * (1 - means[rival])) / n)
-        close = " That is within the noise." if abs(ours - means[rival]) <= 2 * noise else ""
+        best_other, n = min(means, key=means.__getitem__), n_train if hidden else n_test
+        noise = math.sqrt((ours * (1 - ours) + means[best_other] * (1 - means[best_other])) / n)
+        close = " That is within the noise." if abs(ours - means[best_other]) <= 2 * noise else ""
         finding = (
-            f"HDSL's {kind} error is {percent(ours)}; the best of the others is {rival}, with "
-            f"{percent(means[rival])}.{close}"
+            f"HDSL's {kind} error is {percent(ours)}; the best of the others is {best_other}, with "
+            f"{percent(means[best_other])}.{close}"
         )
     source = "No figures are published for this dataset."
     traces = [_bars(methods, column, f"computed here: {kind} error")]

@@ -22,7 +22,7 @@ from mlviz.figures.report import (
 from mlviz.figures.style import Json
 from mlviz.runs.spread import MIN_REPEATS, Row, Spread, spreads
 from mlviz.studies.base import select
-from mlviz.studies.large_n import RIVALS, Descents, OneDraw, Variance
+from mlviz.studies.large_n import SAMPLED_SCHEMES, Descents, OneDraw, Variance
 from mlviz.words import counted, number, percent
 
 BAND = "Bands: ± one standard deviation."
@@ -35,7 +35,7 @@ def _column(rows: Sequence[Row], name: str) -> list[float]:
 def variance(study: Variance, rows: Sequence[Row]) -> Report:
     def variances(points: str) -> list[Json]:
         traces = []
-        for scheme in (*RIVALS, COMPLETE) if points == "fresh" else RIVALS:
+        for scheme in (*SAMPLED_SCHEMES, COMPLETE) if points == "fresh" else SAMPLED_SCHEMES:
             for kind, mode in (("exact", "lines"), ("simulated", "markers")):
                 found = select(rows, points=points, scheme=scheme, kind=kind)
                 x, y = _column(found, "n_terms"), _column(found, "variance")
@@ -43,7 +43,7 @@ def variance(study: Variance, rows: Sequence[Row]) -> Report:
         return traces
 
     simulated, estimates = select(rows, points="data", kind="simulated"), []
-    for scheme in reversed(RIVALS):
+    for scheme in reversed(SAMPLED_SCHEMES):
         found = select(simulated, scheme=scheme)
         spread = {r["n_terms"]: Spread(r["mean"], r["variance"] ** 0.5, 1) for r in found}
         estimates += band(spread, SCHEME_LOOKS[scheme], "lines+markers")
@@ -115,9 +115,9 @@ def one_draw(study: OneDraw, rows: Sequence[Row]) -> Report:
     times = {scheme: by_budget(scheme, "seconds") for scheme in SCHEME_LOOKS}
     budgets = sorted({budget for found in risks.values() for budget in found})
     finding = "Each budget is drawn once and learned from. How many pairs does a good metric take?"
-    if shared := [B for B in budgets if all(B in risks[scheme] for scheme in RIVALS)]:
+    if shared := [B for B in budgets if all(B in risks[scheme] for scheme in SAMPLED_SCHEMES)]:
         B = shared[-1]
-        spent = " and ".join(number(times[scheme][B].mean, 2) for scheme in RIVALS)
+        spent = " and ".join(number(times[scheme][B].mean, 2) for scheme in SAMPLED_SCHEMES)
         verdict = _verdict(risks[INCOMPLETE][B], risks[SUBSAMPLE][B])
         finding = f"At an equal B of {B:,}, {verdict} They take {spent} s."
         for total, risk in risks[COMPLETE].items():
@@ -178,10 +178,14 @@ def one_draw(study: OneDraw, rows: Sequence[Row]) -> Report:
 
 def descents(study: Descents, rows: Sequence[Row]) -> Report:
     # Runs count in whole rounds, so that all curves average the same number.
-    done = select(rows, iteration=study.steps, scheme=RIVALS[-1], n_terms=study.budgets[-1])
+    done = select(
+        rows, iteration=study.steps, scheme=SAMPLED_SCHEMES[-1], n_terms=study.budgets[-1]
+    )
     rows = [row for row in rows if row.get("run", 0) < max(len(done), 1)]
     ends = select(rows, iteration=study.steps)
-    final = {s: spreads(select(ends, scheme=s), "n_terms", "held_out_risk") for s in RIVALS}
+    final = {
+        s: spreads(select(ends, scheme=s), "n_terms", "held_out_risk") for s in SAMPLED_SCHEMES
+    }
     # One range for all budgets, close on where the runs end: the start is far above.
     y = style.axis("held-out risk")
     seen = _column([*ends, *select(rows, scheme="euclidean")], "held_out_risk")
@@ -191,7 +195,7 @@ def descents(study: Descents, rows: Sequence[Row]) -> Report:
     charts, cells = [], []
     for B in study.budgets:
         traces = []
-        for scheme in reversed(RIVALS):
+        for scheme in reversed(SAMPLED_SCHEMES):
             found = spreads(select(rows, scheme=scheme, n_terms=B), "iteration", "held_out_risk")
             name = {INCOMPLETE: "random pairs", SUBSAMPLE: "subsample"}[scheme]
             traces += band(found, replace(SCHEME_LOOKS[scheme], name=name))
@@ -203,7 +207,7 @@ def descents(study: Descents, rows: Sequence[Row]) -> Report:
         title = f"B = {B:,}: a subsample of {math.isqrt(2 * B) + 1} points"
         charts.append(Chart(title, caption, traces + _baseline(rows, [0, study.steps]), axes(x, y)))
         if runs:
-            both = [final[scheme][B] for scheme in RIVALS]
+            both = [final[scheme][B] for scheme in SAMPLED_SCHEMES]
             cells.append([
                 f"{B:,}", str(runs), *(plus_minus(spread, 4) for spread in both),
                 *(f"{spread.deviation:.4f}" * (runs > 1) for spread in both),
@@ -215,7 +219,10 @@ def descents(study: Descents, rows: Sequence[Row]) -> Report:
         B = 55 if 55 in final[SUBSAMPLE] else min(final[SUBSAMPLE])
         verdict = _verdict(final[INCOMPLETE][B], final[SUBSAMPLE][B])
         finding = f"After {study.steps:,} steps of B = {B}, {verdict}"
-        if min(final[s][B].mean for s in RIVALS) > select(rows, iteration=0)[0]["held_out_risk"]:
+        if (
+            min(final[s][B].mean for s in SAMPLED_SCHEMES)
+            > select(rows, iteration=0)[0]["held_out_risk"]
+        ):
             finding = f"At B = {B}, both schemes end worse than they began. Lower the step size."
     header = [
         "B", "runs", "random pairs", "subsample", "deviation, random", "deviation, subsample",

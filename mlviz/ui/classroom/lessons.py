@@ -4,7 +4,7 @@ import threading
 
 import streamlit as st
 
-from mlviz.classroom.datafile import blame
+from mlviz.classroom.datafile import in_field
 from mlviz.classroom.figures import lesson as figures
 from mlviz.classroom.hosting import hosted_assignment
 from mlviz.classroom.lessons import Lesson
@@ -63,7 +63,7 @@ def _explain(lesson: Lesson, guess: int | None) -> None:
         if spec.formula:
             st.latex(spec.formula)
         if spec.chart:
-            with blame(lesson.file_name, "chart"):
+            with in_field(lesson.file_name, "chart"):
                 show_report(figures.bars(lesson, spec.chart), "lesson-bars", lesson.id)
         for id, task in hosted_assignment().tasks.items():
             if task.exercise.lesson == lesson.id:

@@ -125,9 +125,9 @@ def _take_files(store: Store) -> None:
         if not st.form_submit_button("Mark them, and add them to the class"):
             return
     with st.spinner("Marking…"):
-        pile = grade(store.assignment, ((file.name, file.getvalue()) for file in files))
-    problems, added = pile.damaged + pile.duplicates, 0
-    for work in pile.graded:
+        grading = grade(store.assignment, ((file.name, file.getvalue()) for file in files))
+    problems, added = grading.damaged + grading.duplicates, 0
+    for work in grading.graded:
         try:
             store.take_in(work)
             added += 1

@@ -22,7 +22,7 @@ def lmnn(part: Part) -> Metric:
     return final(LMNN(tol=1e-3, max_iter=MAX_STEPS).steps(part.X, part.y)).metric
 
 
-class Rivals:
+class LmnnBaseline:
     """`curved` says that the method is local or nonlinear."""
 
     def __init__(self, scorer: Scorer, *, curved: bool, any_size: bool = False) -> None:

@@ -28,7 +28,7 @@ COMPONENTS = replace(PCA_COMPONENTS, only_if=("data", "mnist", "mnist-full", "di
 
 
 @dataclass(frozen=True, eq=False)
-class Crowd:
+class Population:
     """Training points with features of mean variance 1, and some held-out points."""
 
     X: Floats
@@ -69,7 +69,7 @@ def training_rows(data: str) -> tuple[Dataset, Ints, Ints]:
 
 
 @lru_cache(maxsize=4)
-def crowd(data: str, n_components: int) -> Crowd:
+def population(data: str, n_components: int) -> Population:
     dataset, train, held = training_rows(data)
     # Single precision halves the memory that 60,000 images take, and is ample for pixels.
     X, others = (dataset.X[rows].astype(np.float32) for rows in (train, held))
@@ -77,4 +77,4 @@ def crowd(data: str, n_components: int) -> Crowd:
         X, others = map(principal_axes(X, n_components).transform, (X, others))
     X, others = X.astype(np.float64), others.astype(np.float64)
     unit = np.sqrt(X.var(axis=0).mean())
-    return Crowd(X / unit, dataset.y[train], Labelled(others / unit, dataset.y[held]))
+    return Population(X / unit, dataset.y[train], Labelled(others / unit, dataset.y[held]))

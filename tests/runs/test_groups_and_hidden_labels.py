@@ -11,7 +11,7 @@ from mlviz.figures.tasks import TASKS
 from mlviz.player.scene import Scene
 from mlviz.player.wire import encode
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.rivals import ALONE, GLOBAL
+from mlviz.runs.lmnn_baseline import ALONE, GLOBAL
 from mlviz.runs.run import Run
 from mlviz.runs.view import View
 

@@ -128,7 +128,7 @@ def test_every_prefix_can_be_drawn_and_hides_the_test_error(axes):
 def test_a_knob_of_the_score_moves_the_baselines_too():
     comparison = swept(k="1,9", mu="0.2,0.8")
     for cell in comparison.learned:
-        assert {rival.experiment["k"] for rival in comparison.rivals(cell)} == {
+        assert {baseline.experiment["k"] for baseline in comparison.baselines_of(cell)} == {
             cell.experiment["k"]
         }
     assert len(comparison.entries) == 4 + 2 * len(BASELINES)
