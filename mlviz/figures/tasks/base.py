@@ -50,7 +50,6 @@ def menu(place: str, name: str, knob: Knob, value: str) -> Json:
 
 
 class Task(ABC):
-    id: ClassVar[str]
     summary: ClassVar[str]
     showcase: ClassVar[Experiment | None] = None
     coloured_classes: ClassVar[bool] = True  # False if colour stands for something else
@@ -72,8 +71,8 @@ class Task(ABC):
 
     def knn(self, part: Part, most: int) -> KnnQueries:
         """At most this many queries of the group in view, with those that vote on them."""
-        knn_queries = list(self.run.scorer.knn_queries(part))
-        knn = next((b for b in knn_queries if b.group == self.spaces.group), knn_queries[0])
+        by_group = list(self.run.scorer.knn_queries(part))
+        knn = next((knn for knn in by_group if knn.group == self.spaces.group), by_group[0])
         return knn._replace(queries=knn.queries.only(slice(most)), skip=None)
 
     def members(self, most: int) -> Ints:
