@@ -21,6 +21,7 @@ lint: .venv/installed-dev  ## Check style and types. The JavaScript check needs 
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(TSC) --project jsconfig.json
 
 docs: .venv/installed-dev  ## Rewrite docs/knobs.md and the README's animation.

@@ -10,14 +10,6 @@ from mlviz.manual import knobs_page
 from mlviz.paths import SITE
 
 
-def test_only_the_interface_imports_streamlit():
-    sources = (SITE / "mlviz").rglob("*.py")
-    users = [
-        path for path in sources if re.search(r"(import|from) streamlit", path.read_text("utf-8"))
-    ]
-    assert {path.name for path in users if path.parent.name != "ui"} == set()
-
-
 def test_one_file_holds_all_use_of_streamlits_internals():
     sources = [SITE / "app.py", *(SITE / "pages").glob("*.py"), *(SITE / "mlviz").rglob("*.py")]
     private = re.compile(r"(import|from) streamlit\.(?!components\.v\d|typing)|\bst\.(_|runtime)")

@@ -108,7 +108,7 @@ class _Measured(PreparedExperiment):
 
     @fact
     def features(self) -> int:
-        """The features that M task_scores."""
+        """The features that M uses."""
         return int(np.count_nonzero(abs(self.metric.M).sum(axis=0) > 1e-12))
 
     @fact

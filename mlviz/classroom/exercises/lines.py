@@ -18,8 +18,8 @@ from mlviz.classroom.exercises.base import (
     place,
     tex,
 )
+from mlviz.classroom.exercises.pictures import bars
 from mlviz.classroom.expression import evaluate
-from mlviz.classroom.figures.exercises import bars
 from mlviz.errors import InputError
 from mlviz.figures import style
 from mlviz.figures.report import ORANGE, Chart, Look, axes

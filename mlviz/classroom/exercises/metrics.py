@@ -10,7 +10,7 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints
 from mlviz.classroom.exercises.base import Answer, Exercise, Field, Mistake, Random, Shown, Verdict
-from mlviz.classroom.figures.exercises import plane_chart
+from mlviz.classroom.exercises.pictures import plane_chart
 from mlviz.datasets.shapes import Blobs, turned
 from mlviz.errors import InputError
 from mlviz.figures import style

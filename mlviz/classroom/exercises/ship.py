@@ -17,7 +17,7 @@ from mlviz.classroom.exercises.base import (
     Verdict,
     table,
 )
-from mlviz.classroom.figures.exercises import bars
+from mlviz.classroom.exercises.pictures import bars
 from mlviz.figures import style
 from mlviz.figures.report import GREEN, Chart, Look, axes
 from mlviz.metrics import Mahalanobis

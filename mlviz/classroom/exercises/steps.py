@@ -20,7 +20,7 @@ from mlviz.classroom.exercises.base import (
     table,
     tex,
 )
-from mlviz.classroom.figures.exercises import EYE, ORIGIN, plane_chart, point_names, ring
+from mlviz.classroom.exercises.pictures import EYE, ORIGIN, plane_chart, point_names, ring
 from mlviz.figures import style
 from mlviz.figures.report import Chart, class_dots
 from mlviz.methods.itml import project_pairs

@@ -1,1 +1,1 @@
-"""The pictures of lessons and exercises, and the teacher's tables."""
+"""The pictures of lessons, and the teacher's tables."""
