@@ -11,6 +11,7 @@ import { Children } from "./elements.js";
 /** @import { Player } from "../../player/static/player.js" */
 
 const SLOW_MS = 1500; // after which the page says that it is waiting
+const WAITING = "Waiting for the server…";
 
 export class Page {
   /**
@@ -117,7 +118,7 @@ export class Page {
     if (this.busy) return;
     this.busy = true;
     clearTimeout(this.timer);
-    const slow = setTimeout(() => this.settled || this.complain(this.trouble || "Waiting for the server…"), SLOW_MS);
+    const slow = setTimeout(() => this.settled || this.complain(this.trouble || WAITING), SLOW_MS);
     try {
       while (this.due && this.open) this.due = !(await this.round()) || this.due;
     } finally {
@@ -208,7 +209,9 @@ export class Page {
    */
   async frames(scene, frames) {
     const request = { path: this.path, query: this.shown.query, scene, frames };
+    const slow = setTimeout(() => this.player?.source.current || this.complain(this.trouble || WAITING), SLOW_MS);
     const { bytes, problem, message } = await this.connection.send("frames", request);
+    clearTimeout(slow);
     if (scene !== this.player?.source.scene) return null;
     if (problem === "refused" || problem === "out of date") this.player.suspend();
     if (problem === "out of date") this.refresh();
