@@ -132,7 +132,7 @@ def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):
             answer(page, distance, distance.wrong_answers["root"])
             expect(page.locator(".st-key-feedback")).to_contain_text(f"Try {attempt} is saved")
         page.goto(f"{address}/class?key={codes[1]}")
-        expect(page.get_by_role("alert")).to_contain_text("secret link")
+        expect(page.get_by_text("It opens by the secret link")).to_be_visible()
         expect(page.locator("body")).not_to_contain_text("Zoë")
 
         teacher = visit(f"class?key={key}", address, wait=False).page

@@ -53,7 +53,7 @@ def table(labelled=True):
 
 def upload(visitor, name, data):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-    visitor.page.locator("input[type=file]").set_input_files(file)
+    visitor.page.locator("input[type=file]").last.set_input_files(file)
 
 
 def press(visitor, name):
@@ -139,7 +139,7 @@ def test_a_saved_run_that_replays_otherwise_or_not_at_all_says_so(visit):
     visitor.page.get_by_role("link", name="Your data").click()
     press(visitor, "Remove")
     upload(visitor, "run.mlviz", saved(k=40))
-    expect(visitor.page.get_by_role("alert")).to_contain_text("cannot replay this run")
+    expect(visitor.page.get_by_text("cannot replay this run")).to_be_visible()
     with visitor.page.expect_download() as started:
         visitor.button("Matrix M").click()
     assert len(started.value.path().read_text("utf-8-sig").splitlines()) >= 4
