@@ -16,23 +16,23 @@ from tests.support.tab import Tab
 
 def test_each_side_shows_its_own_iterates_and_the_shorter_one_waits():
     short, long = Experiment("iris", "itml"), Experiment("iris", "lmnn").with_settings({"mu": 0.7})
-    scene = PlayerState().scene(SceneSpec(long, pinned=short))
-    scene.advance(math.inf, math.inf)
+    both = PlayerState().scene(SceneSpec(long, pinned=short))
+    both.advance(math.inf, math.inf)
     alone = {"pinned-": Scene(Run(short), View()), "": Scene(Run(long), View())}
     for scene in alone.values():
         scene.advance(math.inf, math.inf)
     ends = [scene.progress().latest for scene in alone.values()]
-    assert scene.progress().latest == ends[1] > ends[0] > 2
+    assert both.progress().latest == ends[1] > ends[0] > 2
     for step in (2, ends[1]):
-        frame = scene.frame_at(step, math.inf)
+        frame = both.frame_at(step, math.inf)
         for (prefix, scene), end in zip(alone.items(), ends, strict=True):
             own = scene.frame_at(min(step, end), math.inf)["panels"]
             for name in ("original", "learned", "matrix", "error"):
                 assert encode(frame["panels"][prefix + name]) == encode(own[name])
     assert [side["heading"] for side in frame["sides"]] == ["Pinned: ITML", "Now: LMNN, mu = 0.7"]
     assert frame["sides"][0]["sentence"].startswith(f"Step {ends[0]} (converged)")
-    assert scene.frame_at(ends[1] + 1, math.inf) is None
-    first, second = (figure["layout"] for figure in scene.figures().values())
+    assert both.frame_at(ends[1] + 1, math.inf) is None
+    first, second = (figure["layout"] for figure in both.figures().values())
     assert all(first[axis]["range"] == second[axis]["range"] for axis in ("xaxis", "yaxis"))
 
 
