@@ -2,13 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 TSC := npx --yes --package typescript@5.9 tsc
 
-.PHONY: run test test-core test-browser lint docs bench
+# Fast tests of every layer, from the solvers to the pages.
+QUICK := $(addprefix tests/, optim methods/test_gradients.py methods/test_baselines.py \
+	datasets/test_formats.py reading/test_text.py runs/test_settings.py runs/test_uses.py \
+	compare/test_plan.py studies/test_ustatistics.py export/test_tables.py \
+	classroom/test_expression.py classroom/test_store.py serving pages ui)
+
+.PHONY: run test test-quick test-core test-browser lint docs bench
 
 run: .venv/installed  ## Serve the app. Options go in ARGS, as in ARGS="--port 9000".
 	$(BIN)/mlviz $(ARGS)
 
 test: .venv/installed-dev  ## Run every test, those in a browser included.
 	$(MAKE) --jobs 2 --keep-going test-core test-browser
+
+test-quick: .venv/installed-dev  ## Run some tests of every layer, without a browser.
+	$(BIN)/python -m pytest -q $(QUICK) $(ARGS)
 
 # The browser tests wait half of the time. The others take what they leave.
 test-core: .venv/installed-dev
