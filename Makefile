@@ -3,10 +3,11 @@ BIN := .venv/bin
 TSC := npx --yes --package typescript@5.9 tsc
 
 # Fast tests of every layer, from the solvers to the pages.
-QUICK := $(addprefix tests/, optim methods/test_gradients.py methods/test_baselines.py \
-	datasets/test_formats.py reading/test_text.py runs/test_settings.py runs/test_uses.py \
-	compare/test_plan.py studies/test_ustatistics.py export/test_tables.py \
-	classroom/test_expression.py classroom/test_store.py serving pages ui)
+QUICK := $(addprefix tests/, constraints metrics optim datasets/test_formats.py \
+	methods/test_baselines.py methods/test_gradients.py methods/test_lmnn.py \
+	reading/test_text.py runs/test_link.py runs/test_task_scores.py compare/test_plan.py \
+	studies/test_ustatistics.py export/test_tables.py classroom/test_store.py player \
+	serving/test_jobs.py serving/test_queue.py pages/test_playground.py ui)
 
 .PHONY: run test test-quick test-core test-browser lint docs bench
 
