@@ -2,13 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 TSC := npx --yes --package typescript@5.9 tsc
 
-.PHONY: run test test-core test-browser lint docs bench
+# Fast tests of every layer, from the solvers to the pages.
+QUICK := $(addprefix tests/, constraints metrics optim datasets/test_formats.py \
+	methods/test_baselines.py methods/test_gradients.py methods/test_lmnn.py \
+	reading/test_text.py runs/test_link.py runs/test_task_scores.py compare/test_plan.py \
+	studies/test_ustatistics.py export/test_tables.py classroom/test_store.py player \
+	serving/test_jobs.py serving/test_queue.py pages/test_playground.py ui)
+
+.PHONY: run test test-quick test-core test-browser lint docs bench
 
 run: .venv/installed  ## Serve the app. Options go in ARGS, as in ARGS="--port 9000".
 	$(BIN)/mlviz $(ARGS)
 
 test: .venv/installed-dev  ## Run every test, those in a browser included.
 	$(MAKE) --jobs 2 --keep-going test-core test-browser
+
+test-quick: .venv/installed-dev  ## Run some tests of every layer, without a browser.
+	$(BIN)/python -m pytest -q $(QUICK) $(ARGS)
 
 # The browser tests wait half of the time. The others take what they leave.
 test-core: .venv/installed-dev
