@@ -17,6 +17,7 @@ from mlviz.reading.limits import MAX_BYTES
 from mlviz.runs.limits import check_playable
 from mlviz.ui.common import bridge, session_cleanup
 from mlviz.ui.common.layout import as_text
+from mlviz.ui.common.streamlit_internals import UploadedFile
 from mlviz.ui.upload import preview
 from mlviz.ui.upload.state import UploadState
 from mlviz.words import listed
@@ -70,7 +71,8 @@ def _uploader(state: UploadState, label: str, take: Callable[[File], None], help
     key = f"{label} {state.changes}"
 
     def arrived() -> None:
-        if (uploaded := st.session_state.get(key)) is not None:
+        # A rerun that crosses the first one reports the file again, as deleted.
+        if isinstance(uploaded := st.session_state.get(key), UploadedFile):
             take(File(_file_name(uploaded.name), session_cleanup.take(uploaded)))
 
     megabytes = MAX_BYTES // 10**6
