@@ -26,7 +26,10 @@ def main() -> None:
         identity.follow()
         bridge.visitor().on_server_machine = local.on_server_machine()
         bridge.connect(page.url_path, [each.url_path for each in pages])
-    page.run()
+    if bridge.may_run():
+        page.run()
+    else:
+        bridge.slot("main")
 
 
 app = st.App(

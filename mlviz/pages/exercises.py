@@ -16,7 +16,7 @@ class Exercises(Page):
 
     def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
         super().__init__(query, visitor)
-        self._asked = (
+        self.asked = (
             query["exercise"] if query.get("exercise") in hosted_assignment().tasks else None
         )
 
@@ -26,9 +26,9 @@ class Exercises(Page):
 
     def query(self) -> Query:
         """Without one in the address, the exercise that the student was last at."""
-        if self._asked is None and (work := self._work()):
+        if self.asked is None and (work := self._work()):
             return {"exercise": (work.current or next(iter(work.progress.values()))).task.id}
-        return {"exercise": self._asked} if self._asked else {}
+        return {"exercise": self.asked} if self.asked else {}
 
     def slots(self, dialog: str) -> dict[str, list[Json]]:
         if (work := self._work()) is None:

@@ -32,12 +32,12 @@ def show(introduction: str) -> None:
             _welcome(host, introduction)
         return
     work = store.work(student)
+    # Until the address names an exercise, one more report is on its way.
+    if not isinstance(page := bridge.shown_page(), Exercises) or (chosen := page.asked) is None:
+        return
     with st.sidebar:
         bridge.slot("sidebar")
         _own(host, work)
-    if (page := bridge.shown_page()) is None:
-        return
-    chosen = page.query()["exercise"]
     attempts = st.session_state.setdefault(ATTEMPTS, {})
     if (student, chosen) not in attempts:
         with st.spinner("Drawing your numbers…"):

@@ -43,6 +43,11 @@ def connect(path: str, paths: list[str]) -> None:
     host(key=HOST, data=data, on_address_change=lambda: None, on_wake_change=lambda: None)
 
 
+def may_run() -> bool:
+    """A page with forms waits for the first report, which could otherwise interrupt a press."""
+    return st.session_state[PATH] not in WITH_FORMS or shown_page() is not None
+
+
 def slot(name: str) -> None:
     """Put one of the page's places here. The browser fills it."""
     data = {"name": name, "path": (path := st.session_state[PATH]), "base": f"{base_path()}/"}

@@ -10,7 +10,7 @@ import { Page } from "../../pages/static/page.js";
  * @property {string} base The front page's path.
  * @property {string[]} paths Of all pages.
  * @property {string} token
- * @property {string} run Changes when the page's elements may have, though its address has not.
+ * @property {string} run On a page with forms it differs in every run, which may change the slots.
  * @property {{id: string, url: string, inPlace: boolean} | null} go Where the script last sent us.
  */
 
@@ -102,6 +102,8 @@ function report() {
   connected = online;
   if (!page || !settings || !online) return;
   if (!page.open && now - announcedAt > LOST_MS) address.announce();
+  // A report would cut a run short, and with it the press of a form's button that began it.
+  if (settings.run && document.querySelector("[data-test-script-state=running]")) return;
   // Typesetting is slow to load, so it waits until the first picture is up.
   if (!page.settled || (page.player?.source.scene && !page.player.picture)) return;
   const { query } = address.entry;
