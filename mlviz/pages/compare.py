@@ -115,6 +115,8 @@ class Compare(Page):
             if comparison not in jobs:
                 comparison.check(MAX_SECONDS)
                 self._keep_measured()
+                if comparison.experiment.own:
+                    self._drop_unfinished()
                 known = {k: visitor.measured[k] for k in comparison.keys if k in visitor.measured}
                 n_bytes = job_bytes(comparison.experiment)
                 jobs[comparison] = Job(WORKER.updates(partial(comparison.run, known), n_bytes))
@@ -126,6 +128,12 @@ class Compare(Page):
                 for earlier, job in self.visitor.jobs[part].items():
                     assert isinstance(earlier, Comparison)
                     self.visitor.measured.update(earlier.measured(job.rows))
+
+    def _drop_unfinished(self) -> None:
+        """Each holds a copy of the upload in the worker, and a share of the memory budget."""
+        for jobs in (self.visitor.jobs[part] for part in TITLES):
+            for earlier in [earlier for earlier, job in jobs.items() if not job.finished]:
+                jobs.pop(earlier).stopped = True
 
     def ways_out(self) -> list[Json]:
         return [
@@ -212,7 +220,9 @@ class Compare(Page):
     def on_pick(self, _: str, pick: Any) -> Outcome:
         """A click on an entry of the table or the chart."""
         comparison, (verb, _, label) = self.plan.comparison, str(pick).partition(" ")
-        standings = Standings(comparison, self._job(comparison).rows)
+        with self.visitor.lock:
+            job = self.visitor.jobs[comparison.id].get(comparison)
+        standings = Standings(comparison, job.rows if job else [])
         if (standing := standings.all.get(label)) is None:
             return Outcome(self.query())
         if verb == leaderboard.SWEEP:

@@ -1,5 +1,8 @@
 """The Export dialog: everything that can be taken away from the step on screen."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from mlviz.datasets.account import predicted
 from mlviz.errors import InputError
 from mlviz.export import Download, downloads
@@ -8,7 +11,17 @@ from mlviz.figures.style import Json
 from mlviz.pages import elements as el
 from mlviz.pages.page import SavedFile
 from mlviz.pages.player_page import PlayerPage
+from mlviz.player.state import SceneSpec
 from mlviz.runs.run import Run
+from mlviz.serving.queue import WorkQueue
+
+EXPORTS = WorkQueue(max_running=1, max_waiting=50, overdue_seconds=2)
+
+
+@contextmanager
+def _working_on(page: PlayerPage, spec: SceneSpec) -> Iterator[None]:
+    with page.player.lock, EXPORTS.slot(), page.player.held(spec):
+        yield
 
 
 def _offers(page: PlayerPage, wanted: int | None) -> tuple[str, int, list[Download]]:
@@ -17,7 +30,9 @@ def _offers(page: PlayerPage, wanted: int | None) -> tuple[str, int, list[Downlo
     assert spec is not None
     scene, run = page.player.scene(spec), page.player.run(spec)
     assert isinstance(run, Run)
-    step = run.latest if wanted is None else run.step(wanted) or run.latest
+    # Only the player takes the solver further, a moment at a time.
+    step = run.step(min(wanted, run.latest.iteration)) if wanted is not None else None
+    step = step or run.latest
     title = f"{run.learner.about.name} on {run.experiment.source().name}"
     if run.split.dataset.origin:
         title += f", predicting {predicted(run.split.dataset)}"
@@ -35,7 +50,7 @@ def contents(page: PlayerPage) -> list[Json]:
     spec = page.scene_spec()
     assert spec is not None
     try:
-        with page.player.held(spec):
+        with _working_on(page, spec):
             heading, step, offers = _offers(page, page.link.step)
     except InputError as error:
         return [el.text(f"There is no result to export yet. {error}", "info")]
@@ -51,7 +66,7 @@ def download(page: PlayerPage, name: str) -> SavedFile:
     """The name holds the step that the dialog spoke of."""
     spec, (wanted, _, step) = page.scene_spec(), name.partition(" ")
     assert spec is not None
-    with page.player.held(spec):
+    with _working_on(page, spec):
         for offer in _offers(page, int(step) if step.isdecimal() else None)[2]:
             if offer.id == wanted and offer.make:
                 return SavedFile(offer.file_name, offer.mime, offer.make())

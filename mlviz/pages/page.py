@@ -35,7 +35,7 @@ class SavedFile(NamedTuple):
 
 
 class Page:
-    """A method `on_KIND(name, value)` handles the actions of that kind, and changes nothing.
+    """A method `on_KIND(name, value)` gives the address to which an action of that kind leads.
 
     What the address cannot hold, such as stopping a job, is a command.
     """

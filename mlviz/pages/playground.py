@@ -108,24 +108,21 @@ class Playground(PlayerPage):
             name, "Choose a method", [el.box("families", map(family, Family))], look="picker"
         )
 
-    def _showcases(self) -> dict[str, Experiment]:
+    def _showcases(self) -> dict[str, tuple[str, Experiment]]:
+        """Of the method and of the task: its name, and its showcase if it has one."""
         about, task = ENTRIES[self.experiment.entry], self.link.view.task
-        offers = {
-            about.name: Experiment.showcase(about.id),
-            dict(TASK.choices)[task]: TASKS[task].showcase,
-        }
-        return {name: showcase for name, showcase in offers.items() if showcase is not None}
+        offers = {"method": (about.name, Experiment.showcase(about.id))}
+        if (showcase := TASKS[task].showcase) is not None:
+            offers["task"] = dict(TASK.choices)[task], showcase
+        return offers
 
     def _showcase_buttons(self) -> list[Json]:
         help = "Opens a dataset and settings on which its point is plain to see."
         return [
             el.button(
-                f"Showcase: {name}",
-                action=el.action("showcase", str(place)),
-                look="quiet",
-                help=help,
+                f"Showcase: {name}", action=el.action("showcase", of), look="quiet", help=help
             )
-            for place, name in enumerate(self._showcases())
+            for of, (name, _) in self._showcases().items()
         ]
 
     def _actions(self, dialog: str) -> Json:
@@ -170,8 +167,9 @@ class Playground(PlayerPage):
             self.experiment.with_entry(entry) if entry in ENTRIES else self.experiment
         )
 
-    def on_showcase(self, place: str, _: Any) -> Outcome:
-        return self._show([*self._showcases().values()][-(place != "0")])
+    def on_showcase(self, of: str, _: Any) -> Outcome:
+        showcases = self._showcases()
+        return self._show(showcases[of][1] if of in showcases else self.experiment)
 
     def on_alternative(self, label: str, _: Any) -> Outcome:
         return self._show(alternatives(self.experiment).get(label, self.experiment))

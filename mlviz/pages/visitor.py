@@ -1,4 +1,4 @@
-"""What the server holds for one browser tab. Only the upload cannot be made again."""
+"""What the server holds for one browser tab: its upload, where it has been, and cached work."""
 
 import secrets
 import threading
@@ -79,6 +79,7 @@ class Visitor:
             shown = read_link(self.last.pop(PLAYGROUND, {}), earlier).experiment
             self.upload = upload
             self.last.pop(COMPARE, None)
+            self.pages.clear()
             if earlier is not None:
                 self.pause_jobs()
                 self._forget_results()

@@ -58,11 +58,11 @@ class PlayerState:
     """A cache: emptied at any moment, it gives the same pictures again."""
 
     def __init__(self) -> None:
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()  # take it before a queue's slot, so that none is held idle
         self.clear()
 
     def clear(self) -> None:
-        with self._lock:
+        with self.lock:
             self.spec: SceneSpec | None = None  # of the scene at hand
             self._runs: list[Recording[Any]] = []
             self._scene: Playable | None = None
@@ -70,7 +70,7 @@ class PlayerState:
     @contextmanager
     def held(self, spec: SceneSpec) -> Iterator[None]:
         """Keeps other threads from this player's runs, the shared ones among them."""
-        with self._lock, holding(e for e in spec.experiments if e in spec.shared):
+        with self.lock, holding(e for e in spec.experiments if e in spec.shared):
             yield
 
     def possible(self, spec: SceneSpec) -> tuple[SceneSpec, list[str]]:

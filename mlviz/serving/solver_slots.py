@@ -38,7 +38,7 @@ def solver_slot(state: PlayerState, spec: SceneSpec, *, urgent: bool) -> Iterato
     key, heavy, slow = _weights.get(state, ("", False, False))
     if key != spec.run_key:
         heavy, slow = _looks_heavy(spec), False
-    with HEAVY.slot() if heavy or slow else LIGHT.slot(not urgent):
+    with state.lock, HEAVY.slot() if heavy or slow else LIGHT.slot(not urgent):
         started = thread_seconds()
         yield CROWDED if time.monotonic() - LIGHT.last_wait < CROWDED_SECONDS else USUAL
         _weights[state] = spec.run_key, heavy, thread_seconds() - started > HEAVY_SLOT_SECONDS

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import given
@@ -69,7 +70,7 @@ ODD = st.recursive(
     st.sampled_from(
         ["set", "data", "method", "showcase", "pin", "view", "gesture", "continue", "x"]
     ),
-    st.sampled_from(["", "0", "gamma", "mmc"]),
+    st.sampled_from(["", "task", "gamma", "mmc"]),
     ODD | st.dictionaries(st.sampled_from(["tool", "places", "point", "x", "reach"]), ODD),
 )
 def test_odd_actions_lead_to_an_address_that_opens(kind, name, value):
@@ -141,3 +142,19 @@ def test_the_player_and_the_pages_need_no_streamlit():
         "assert Tab(query='data=iris&method=whitening').frames()['frames']"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_export_takes_the_solver_no_further_than_the_player_has():
+    tab = Tab(query="data=iris&method=sgd&max_iter=100000&step=100000").view(dialog="export")
+    assert "at step 0 of 0 so far" in tab.words
+    assert tab.download("M 100000").name.endswith("step0-M.csv")
+
+
+def test_a_player_that_waits_for_its_own_export_holds_no_slot_of_others():
+    tabs = [Tab(query="data=iris&method=itml") for _ in range(5)]
+    with ThreadPoolExecutor(5) as pool, ExitStack() as exports:
+        for tab in tabs[1:]:
+            exports.enter_context(tab.page.player.lock)
+        waiting = [pool.submit(tab.frames) for tab in tabs[1:]]
+        assert pool.submit(tabs[0].frames).result(120)["frames"]
+        assert not any(future.done() for future in waiting)

@@ -1,5 +1,7 @@
 """Large n, High p and Compare as functions of their address, with jobs that stand still."""
 
+import weakref
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,9 +10,11 @@ from mlviz.knobs import knobs_of, spell
 from mlviz.pages.high_p import HighP
 from mlviz.pages.large_n import LargeN
 from mlviz.pages.visitor import Visitor
+from mlviz.reading.upload import Upload
 from mlviz.serving.jobs import Job
 from mlviz.studies.catalogue import PAGES
 from mlviz.studies.large_n import Draws
+from tests.export.cases import table
 from tests.runs.test_link import values
 from tests.support.tab import Tab
 
@@ -97,3 +101,10 @@ def test_only_the_teacher_gets_the_class_or_its_gradebook():
     assert tab.elements() == []
     with pytest.raises(ValueError, match="no longer offered"):
         tab.download("gradebook")
+
+
+def test_only_one_unfinished_comparison_holds_a_copy_of_the_upload():
+    tab = Tab("compare", "data=upload&method=itml")
+    tab.visitor.set_upload(Upload(table()))
+    first = weakref.ref(job(tab.view()))
+    assert tab.act("set", "seed", "1").elements("report") and first() is None

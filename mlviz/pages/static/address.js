@@ -128,12 +128,12 @@ class Address extends EventTarget {
   /** @param {"undo" | "redo"} stack The kind of the first pending action. */
   revert(stack) {
     const { entry } = this;
-    const [place, other] = [this.lastEdit(stack), stack === "undo" ? "redo" : "undo"];
-    const edit = entry[stack][place];
+    const other = stack === "undo" ? "redo" : "undo";
+    const edit = entry[stack][this.lastEdit(stack)];
     this.entry = { ...entry, pending: entry.pending.slice(1) };
     if (edit) {
       const rest = entry[stack].filter((each) => each !== edit);
-      const inverse = [...entry[stack === "undo" ? "redo" : "undo"], { before: edit.after, after: edit.before }];
+      const inverse = [...entry[other], { before: edit.after, after: edit.before }];
       const query = withKeys(entry.query, { ...edit.before, step: null, phase: null, point: null });
       Object.assign(this.entry, { query, [stack]: rest, [other]: inverse });
     }

@@ -57,7 +57,8 @@ export function control(item, change) {
     editing = false;
     change(item, value());
   };
-  input.onblur = () => (editing = false);
+  // A drag that ends where it began changes nothing.
+  input.onblur = input.onpointerup = input.onpointercancel = () => (editing = false);
 
   return {
     element,

@@ -27,7 +27,7 @@ export class Page {
     this.slots = new Map();
     /** @type {Record<string, Item[]>} */
     this.items = {};
-    /** @type {string[]} */
+    /** @type {{name: string, query: string}[]} Each is for the address at which it was given. */
     this.commands = [];
     this.dialog = "";
     this.trouble = "";
@@ -81,7 +81,7 @@ export class Page {
 
   /** @param {string} name */
   command(name) {
-    this.commands.push(name);
+    this.commands.push({ name, query: this.shown.query });
     this.refresh();
   }
 
@@ -120,7 +120,10 @@ export class Page {
     clearTimeout(this.timer);
     const slow = setTimeout(() => this.settled || this.complain(this.trouble || WAITING), SLOW_MS);
     try {
-      while (this.due && this.open) this.due = !(await this.round()) || this.due;
+      while (this.due && this.open) {
+        const done = await this.round();
+        if (!done) this.due = true;
+      }
     } finally {
       this.busy = false;
       clearTimeout(slow);
@@ -136,8 +139,9 @@ export class Page {
       address.revert(action.kind);
       return false;
     }
-    const [commands, more] = [[...this.commands], entry.pending.length > 1];
-    const request = { path: this.path, query: entry.query, action, more, commands, dialog: this.dialog };
+    if (this.commands.length) return this.sendCommand();
+    const more = entry.pending.length > 1;
+    const request = { path: this.path, query: entry.query, action, more, dialog: this.dialog };
     const { bytes, problem, message } = await this.connection.send("view", request);
     if (problem === "retry") this.complain(message);
     // The entry that was asked about may be left behind by now. Its actions wait in it.
@@ -150,9 +154,16 @@ export class Page {
     }
     address.resolve(reply, Boolean(action));
     if (action?.kind === "gesture") this.gestures.refusal = reply.refusal;
-    if (reply.slots) this.commands.splice(0, commands.length);
     if (!reply.slots || address.entry.pending.length) return false;
     return this.show(reply);
+  }
+
+  /** The next round draws what it did. */
+  async sendCommand() {
+    const [{ name, query }] = this.commands;
+    const { problem } = await this.connection.send("view", { path: this.path, query, commands: [name] });
+    if (problem !== "retry") this.commands.shift();
+    return false;
   }
 
   /** @param {any} reply */

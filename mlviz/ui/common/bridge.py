@@ -66,9 +66,9 @@ def shown_page() -> "Page | None":
     return page
 
 
-def go(url: str, *, in_place: bool = False) -> None:
+def go(url: str) -> None:
     """Send the browser to an address, and end this run."""
-    st.session_state[GO] = {"id": secrets.token_hex(4), "url": url, "inPlace": in_place}
+    st.session_state[GO] = {"id": secrets.token_hex(4), "url": url}
     st.rerun()
 
 

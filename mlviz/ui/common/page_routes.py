@@ -48,7 +48,9 @@ def _answer(kind: str, token: str, body: bytes) -> Response:
     from mlviz.pages import protocol
     from mlviz.pages.visitor import find_visitor
 
-    if (visitor := find_visitor(token)) is None:
+    visitor = find_visitor(token)
+    # A tab whose sign-in has ended elsewhere is emptied by the run that this answer causes.
+    if visitor is None or (visitor.sign_in_token and not visitor.signed_in()):
         return _problem("unknown visitor")
     try:
         request = msgspec.json.decode(body, type=protocol.Request)

@@ -11,7 +11,7 @@ import { Page } from "../../pages/static/page.js";
  * @property {string[]} paths Of all pages.
  * @property {string} token
  * @property {string} run On a page with forms it differs in every run, which may change the slots.
- * @property {{id: string, url: string, inPlace: boolean} | null} go Where the script last sent us.
+ * @property {{id: string, url: string} | null} go Where the script last sent us.
  */
 
 const STEP_REPORT_MS = 800; // between reports that differ only by the player's step
@@ -46,7 +46,7 @@ export function mount({ data, setStateValue }) {
   const current = pageAt(data.path, data.base);
   // Streamlit shows the front page for an address that it does not know.
   if (!isOurs(location)) address.go(new URL(data.base + location.search, location.href), [], true);
-  if (data.go && data.go.id !== earlier?.go?.id) address.go(new URL(data.go.url, current.home), [], data.go.inPlace);
+  if (data.go && data.go.id !== earlier?.go?.id) address.go(new URL(data.go.url, current.home));
   if (current !== before || data.token !== earlier?.token || data.run !== earlier.run) current.refresh();
 }
 
