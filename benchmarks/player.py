@@ -100,7 +100,7 @@ def playback(browser: Browser, address: str) -> None:
 
 
 def stepping(browser: Browser, address: str) -> None:
-    visitor = Visitor(browser).open(f"{address}/?data=needle&n=375&step=20").idle()
+    visitor = Visitor(browser).open(f"{address}/?data=needle&n=375&step=5").idle()
     visitor.slider.focus()
     for label, keys in (("step", ["ArrowRight"] * 20), ("scrub", ["PageUp", "PageDown"] * 10)):
         times = []
