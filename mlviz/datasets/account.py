@@ -39,18 +39,31 @@ def _held_out(dataset: Dataset, origin: Origin) -> str:
         rows = counted(np.count_nonzero(dataset.is_test), "test row")
         words = f"{rows}, as {origin.test}. A random quarter of the other rows validate."
     else:
-        drawn = "the groups" if origin.group else "the rows"
+        drawn = "the groups" if origin.group and dataset.together is not None else "the rows"
         drawn += "" if dataset.scored_by_marks else " of each class"
         words = (
             f"a random {held_out_share(dataset):.0%} of {drawn} to validate, and as many to test."
         )
-    if origin.group:
-        words += f" Rows with the same {origin.group!r} are a group, and stay on one side."
+    if origin.group and dataset.together is None:
+        words += f" No two rows have the same {origin.group!r}, so it keeps none together."
+    elif origin.group and dataset.together is not None:
+        count = counted(len(np.unique(dataset.together)), "group")
+        words += f" By {origin.group!r}, the rows form {count}, and each stays on one side."
     if origin.copies:
         words += f" Equal rows stay on one side, as they may be copies ({origin.copies:,} repeat)."
     if (groups := dataset.groups) and groups.target is not None:
         words += f" Only the rows of {groups.names[groups.target]!r} are scored."
-    return words
+    return f"{words} {doubt(dataset)}".strip()
+
+
+def doubt(dataset: Dataset) -> str:
+    """Why held-out rows may not be new. Empty if there is no reason to think so."""
+    if not (found := dataset.origin and dataset.origin.possible_group):
+        return ""
+    return (
+        f"If {found.part!r} in {found.cell!r} names a subject, the same subjects are in training "
+        "and held out, and the errors are too low."
+    )
 
 
 def headline(dataset: Dataset, file_name: str) -> str:

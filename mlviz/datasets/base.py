@@ -32,6 +32,14 @@ class Marks(NamedTuple):
         return sum(map(len, self))
 
 
+class PartOfId(NamedTuple):
+    """As S01 is of the cell S01_3."""
+
+    column: str
+    cell: str
+    part: str
+
+
 class Origin(NamedTuple):
     """How a dataset stands to the user's file that it was read from."""
 
@@ -42,6 +50,7 @@ class Origin(NamedTuple):
     test: str | None = None  # what names the test rows, in words
     rows: Ints | None = None  # each row's number in the file, from 0, if some were dropped
     ids: tuple[tuple[str, Any], ...] = ()  # each ID column's name, and an array of its texts
+    possible_group: PartOfId | None = None  # may name a subject, and is not used as a group
 
 
 @dataclass(frozen=True, eq=False)

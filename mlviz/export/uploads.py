@@ -86,14 +86,14 @@ def _per_row(file: Container, name: str, kind: str, n: int) -> Any:
 
 def _origin(file: Container, n: int) -> Origin:
     given = file.header["upload"]["origin"]
-    words = {key: given[key] and _texts([given[key]])[0] for key in ("label", "group", "test")}
+    label, group, test = (given[k] and _texts([given[k]])[0] for k in ("label", "group", "test"))
     require(type(given["copies"]) is int, "the copies are not counted")
     stored = json.loads(file.array("ids", "u").tobytes()) if file.has("ids") else {}
     require(all(len(texts) == n for texts in stored.values()), "the IDs do not match the rows")
     ids = (np.array(_texts(texts), dtype=np.dtypes.StringDType()) for texts in stored.values())
     names = _texts([*stored])
     return Origin(
-        columns=_texts(given["columns"]), copies=given["copies"], **words,
+        label, _texts(given["columns"]), group, given["copies"], test,
         rows=_per_row(file, "file_rows", "i", n), ids=tuple(zip(names, ids, strict=True)),
     )  # fmt: skip
 

@@ -91,7 +91,8 @@ class Compare(Page):
 
     def main(self) -> list[Json]:
         if self._without_upload:
-            return [el.text(f"This link cannot be shown. {UPLOAD_GONE}", "warning")]
+            gone = el.text(f"This link cannot be shown. {UPLOAD_GONE}", "warning")
+            return [gone, el.link("Upload the file", el.url("upload"))]
         self.plan.experiment.source().check_present()
         comparison = self.plan.comparison
         job = self._job(comparison)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from msgspec import ValidationError
 
-from mlviz.datasets.account import account_of, headline
+from mlviz.datasets.account import account_of, doubt, headline
 from mlviz.errors import InputError
 from mlviz.figures.style import Json
 from mlviz.knobs import Knob, Value
@@ -95,4 +95,7 @@ def predicting(experiment: Experiment) -> list[Json]:
     if not isinstance(upload := experiment.own, Upload):
         return []
     held_out = f"Held out: {account_of(upload.dataset).held_out}"
-    return [el.text(headline(upload.dataset, upload.file_name), "predicting", held_out)]
+    lines = [el.text(headline(upload.dataset, upload.file_name), "predicting", held_out)]
+    if words := doubt(upload.dataset):
+        lines.append(el.text(f"{words} Your data has a button to hold them out whole.", "warning"))
+    return lines

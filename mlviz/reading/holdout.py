@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from mlviz.arrays import Ints, Mask
+from mlviz.datasets.base import PartOfId
 from mlviz.errors import InputError
 from mlviz.reading.choices import folded
 from mlviz.reading.column_roles import FEATURES, ColumnRoles
@@ -32,6 +33,7 @@ class HoldOut(NamedTuple):
     group: str | None
     copies: int
     test: str | None
+    possible_group: PartOfId | None
 
 
 def hold_out(
@@ -42,8 +44,12 @@ def hold_out(
         raise InputError("group_part needs a column to take it from. Give one the role group.")
     if group_part:
         groups[0] = _part_of(groups[0], group_part)
-    elif not groups:
-        _suggest_part(found, notes)
+    possible = None if group_part else _possible_group(found)
+    if possible:
+        notes.append(
+            f"To hold out whole subjects, give {possible.column!r} the role group, with "
+            f"{possible.part!r} as the part that names the group (group_part)."
+        )
     for column in groups:
         found.findings[column.name] = f"{counted(len(column.sizes), 'group')}, each kept together"
     groupings = [_group_numbers(column)[kept] for column in groups]
@@ -64,21 +70,20 @@ def hold_out(
             together, is_test, "share a group with" if groups else "are copies of", notes
         )
     group = " or ".join(column.name for column in groups) or None
-    return HoldOut(together, is_test, group, int(n_copies), test)
+    return HoldOut(together, is_test, group, int(n_copies), test, possible)
 
 
-def _suggest_part(found: ColumnRoles, notes: list[str]) -> None:
+def _possible_group(found: ColumnRoles) -> PartOfId | None:
     """An ID such as S01_3 may start with its subject. Only the user can know."""
-    for column in found.having("ignore"):
-        if found.roles[column.name].reason == ID and column.strays.all():
+    groups = found.having("group")
+    ids = [column for column in found.having("ignore") if found.roles[column.name].reason == ID]
+    for column in groups[:1] or ids:
+        if column.strays.all() and (not groups or column.sizes.max() == 1):
             cells = [column.cell(row)[:MAX_CHARACTERS] for row in range(min(len(column.gaps), 500))]
             starts = [re.sub(r"[\W_][^\W_]*$", "", cell) for cell in cells]
             if MIN_GROUPS <= len({*starts}) <= len({*cells}) / 2:
-                notes.append(
-                    f"If {starts[0]!r} in {cells[0]!r} names a subject with several rows, errors "
-                    f"are too low. Then give {column.name!r} the role group, and set group_part to "
-                    f"{starts[0]!r}."
-                )
+                return PartOfId(column.name, cells[0], starts[0])
+    return None
 
 
 def _part_of(column: Column, example: str) -> Column:

@@ -124,7 +124,9 @@ def _build(
     if shape and (shape[0] * shape[1] != X.shape[1] or sparse.issparse(X)):
         shape = None
     held = hold_out(table, found, kept, choices.group_part, notes)
-    origin = _origin(found, kept)._replace(group=held.group, copies=held.copies, test=held.test)
+    origin = _origin(found, kept)._replace(
+        group=held.group, copies=held.copies, test=held.test, possible_group=held.possible_group
+    )
     return Dataset(
         X, classes.of, names, classes.names, shape, tuple(notes), groups=groups, marks=marks,
         together=held.together, is_test=held.is_test, origin=origin,

@@ -26,7 +26,7 @@ def test_every_page_names_the_label_and_the_export_keeps_groups_apart(visit, tmp
     visitor = opened(visit, 'a "b".csv', (CASES / "repeated-subjects.csv").read_bytes())
     page = visitor.page
     expect(page.locator(".st-key-account")).to_contain_text("the column 'label'")
-    expect(page.locator(".st-key-account")).to_contain_text("same 'patient_id' are a group")
+    expect(page.locator(".st-key-account")).to_contain_text("By 'patient_id', the rows form")
     press(visitor, "Does metric learning help?")
     expect(page.locator(".mv-predicting")).to_contain_text("predicting the column 'label'")
     expect(page.locator(".mv-tables")).to_contain_text("over 10 splits", timeout=120_000)
@@ -82,3 +82,15 @@ def test_labels_or_only_similar_pairs_in_a_second_file(visit):
     page.get_by_role("link", name="Your data").click()
     press(visitor, "Watch it learn")
     assert "method=itml" in visitor.rest().page.url
+
+
+def test_one_press_holds_out_the_subjects_that_ids_start_with(visit):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"name": [f"S{row // 4}_{row % 4}" for row in range(80)]})
+    frame = frame.assign(a=rng.normal(size=80), label=np.repeat(["ill", "well"], 40))
+    visitor = opened(visit, "voices.csv", frame.to_csv(index=False).encode())
+    account = visitor.page.locator(".st-key-account")
+    expect(account).to_contain_text("errors are too low")
+    visitor.button("Hold out whole subjects").click()
+    expect(account).to_contain_text("the rows form 20 groups")
+    expect(account).not_to_contain_text("errors are too low")

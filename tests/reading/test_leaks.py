@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
+from mlviz.datasets.account import account_of
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.fit_report import finish, report
@@ -228,6 +229,19 @@ def test_subjects_who_have_every_class_are_held_out_whole():
     rows = parts(dataset(text(frame)))
     assert_apart(frame.speaker, rows)
     assert [len(part) for part in rows] == [90, 30, 30]
+
+
+def test_a_possible_subject_is_named_until_it_is_held_out_whole():
+    frame = visits(np.random.default_rng(0), "who", int)
+    who = frame.pop("who")
+    file = text(frame.assign(name=[f"S{k}_{row}" for row, k in enumerate(who)]))
+    as_group = {"roles": (("name", "group"),)}
+    assert "errors are too low" in account_of(dataset(file)).held_out
+    whole_cell = account_of(dataset(file, **as_group)).held_out
+    assert "errors are too low" in whole_cell and "keeps none together" in whole_cell
+    part = dataset(file).origin.possible_group.part
+    grouped = account_of(dataset(file, **as_group, group_part=part)).held_out
+    assert f"form {who.nunique()} groups" in grouped and "too low" not in grouped
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def show(introduction: str) -> None:
     elif state.problem:
         st.error(as_text(state.problem))
     elif upload := visitor.upload:
-        preview.show_account(upload.dataset)
+        preview.show_account(state, upload.dataset)
         bridge.slot("onward")
     if state.reading:
         preview.show_reading(state, state.reading)

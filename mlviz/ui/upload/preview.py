@@ -53,9 +53,12 @@ def _group_part(state: UploadState, column: str) -> None:
     )  # fmt: skip
 
 
-def show_account(dataset: Dataset) -> None:
+def show_account(state: UploadState, dataset: Dataset) -> None:
     lines = (f"**{title}:** {as_text(words)}" for title, words in account_of(dataset).lines())
-    st.container(key="account", border=True).markdown("  \n".join(lines))
+    with st.container(key="account", border=True):
+        st.markdown("  \n".join(lines))
+        if found := dataset.origin and dataset.origin.possible_group:
+            st.button("Hold out whole subjects", on_click=state.group_by, args=(found,))
 
 
 def ask(state: UploadState, question: Question) -> None:

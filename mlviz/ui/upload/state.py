@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
+from mlviz.datasets.base import PartOfId
 from mlviz.errors import InputError
 from mlviz.export.saved import SavedRun, is_saved_run, read_run
 from mlviz.pages.visitor import Visitor
@@ -94,6 +95,10 @@ class UploadState:
         )
         part = self.choices.group_part if self._still_has("group", but=column) else None
         return self.choose(label=label, roles=roles, target=target, group_part=part)
+
+    def group_by(self, found: PartOfId) -> None:
+        others = (given for given in self.choices.roles if given[0] != found.column)
+        self.choose(roles=(*others, (found.column, "group")), group_part=found.part)
 
     def _still_has(self, *roles: str, but: str) -> bool:
         columns = self.reading.columns if self.reading else []
