@@ -24,9 +24,10 @@ def _table(header: list[str], rows: Iterable[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def method_text(about: About) -> str:
+def method_text(about: About, update: str | None = None) -> str:
+    """`update` is the rule of a chosen solver, in place of the default one."""
     # Markdown sets a formula apart only if its dollar signs have lines of their own.
-    update = about.update.replace("$$", "\n$$\n")
+    update = (update or about.update).replace("$$", "\n$$\n")
     return (
         f"{about.summary} ({about.source}.)\n\n{update}\n\n"
         f"**Compared with the paper.** {about.departures}"

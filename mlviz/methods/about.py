@@ -48,7 +48,7 @@ class About:
     summary: str
     source: str
     risk: str  # what the risk curve measures
-    update: str  # what one step does
+    update: str  # what one step does; with a choice of solvers, the default one
     departures: str  # where this is not the paper's algorithm
     showcase: str  # the id of a dataset on which its point is plain to see
     showcase_settings: Mapping[str, Value] = field(default_factory=dict)

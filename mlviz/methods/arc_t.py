@@ -14,6 +14,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Learner
 from mlviz.methods.explanations import sum_formula
+from mlviz.methods.rules import STEP_SIZE, bullets, momentum
 from mlviz.metrics import CrossDomain
 from mlviz.optim.minimise import Check, Objective, minimise
 from mlviz.step import Measure, Problem, Step
@@ -179,10 +180,19 @@ ARCt.about = About(
     source="Kulis, Saenko and Darrell 2011",
     risk="Mean squared hinge per cross-domain pair",
     update=r"""A source point $x$ and a target point $z$ have the similarity $x^\top W z$. It
-should be above 1 if their classes agree, and below $-1$ if not. $W$ is any matrix, so a step is
-plain gradient descent:
+should be above 1 if their classes agree, and below $-1$ if not. $W$ is any matrix, so a step
+against the gradient of the objective $F$ needs no projection:
 
-$$W \leftarrow W - \eta\,\nabla F(W)$$
+$$Y = W + \rho\,(W - W_{\text{before}}), \qquad W \leftarrow Y - \eta\, P\,\nabla F(Y)\, Q$$
+
+"""
+    + bullets(
+        "**Rescaling:** the fixed matrices $P$ and $Q$ shorten the step in the directions in which "
+        "the source and the target spread most.",
+        momentum("Y"),
+        STEP_SIZE,
+    )
+    + r"""
 
 $Wz$ is the target point carried into the source's space, where it should point towards its
 class.""",

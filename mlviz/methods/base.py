@@ -91,6 +91,11 @@ class Learner(BaseEstimator, ABC):
         """The two features on which its work is best seen, if there are any such."""
         return None
 
+    @property
+    def update_rule(self) -> str:
+        """What one step does under these settings: Markdown with LaTeX."""
+        return self.about.update
+
     def check_settings(self) -> None:
         for name, knob in knobs_of(type(self)).items():
             knob.check(getattr(self, name))

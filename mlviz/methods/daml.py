@@ -15,6 +15,7 @@ from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, Embedder
 from mlviz.methods.explanations import PAIR_HINGE, SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.kernel import COMPONENTS, KERNEL, WIDTH, KernelMap, unwarped, warped
+from mlviz.methods.rules import whitened_step
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs
 from mlviz.objectives.penalised import Penalised
@@ -130,10 +131,14 @@ DAML.about = About(
     risk="Mean hinge per pair: in the source, and to held-out rows",
     update=r"""Both domains get kernel coordinates together. If $\delta$ is the difference of
 their means there, $\delta^\top M \delta$ is their squared **maximum mean discrepancy** under the
-metric. A step follows the gradient, and cuts negative eigenvalues to 0:
+metric. A step goes against the gradient $G$, in which $\lambda$ weighs the penalty and $\nu$ the
+discrepancy:
 
-$$M \leftarrow \Pi\big(M - \eta\,(\nabla \text{loss}(M) + 2\lambda M +
-\nu\,\delta\delta^\top)\big)$$
+$$G = \nabla \text{loss} + 2\lambda M + \nu\,\delta\delta^\top$$
+
+"""
+    + whitened_step()
+    + r"""
 
 Merging the clouds does not promise that their classes match.""",
     departures="The discrepancy and the kernel coordinates are the paper's, as its abstract "

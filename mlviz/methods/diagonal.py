@@ -12,6 +12,7 @@ from mlviz.arrays import Floats, mean_square
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, Learner
+from mlviz.methods.rules import STEP_SIZE, bullets, momentum
 from mlviz.metrics import Diagonal, DotProduct
 from mlviz.objectives.ranking import WeightedRanking, choose_triplets, smoothed_hinge
 from mlviz.optim.proximal import Descent, Smooth
@@ -150,10 +151,16 @@ Diag.about = About(
     source="The baselines Diag-L1 and Diag-L2 of Liu, Bellet and Sha 2015",
     risk="Mean smoothed hinge loss per triplet",
     update=r"""With $M = \operatorname{diag}(w)$, only features that both rows have count. Each
-step moves $w$ down the gradient of the loss, to $v$, and then applies the penalty:
+step moves the weights $w$ against the gradient of the loss, to $v$, and then applies the penalty,
+whose strength is $\lambda$:
+
+$$y = w + \rho\,(w - w_{\text{before}}), \qquad v = y - \eta\,\nabla \text{loss}(y)$$
 
 $$\text{L1:}\;\; w \leftarrow \operatorname{sign}(v)\,[\,|v| - \eta\lambda\,]_+ \qquad
-\text{L2:}\;\; w \leftarrow \frac{v}{1 + 2\eta\lambda}$$""",
+\text{L2:}\;\; w \leftarrow \frac{v}{1 + 2\eta\lambda}$$
+
+"""
+    + bullets(momentum("y"), STEP_SIZE),
     departures="The paper names these baselines; this formulation and its solver are ours, and "
     "were not checked against it.",
     showcase="topics",

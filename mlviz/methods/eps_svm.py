@@ -178,6 +178,9 @@ between them:
 
 $$a_i \mathrel{+}= s, \qquad a_j \mathrel{-}= s, \qquad w \mathrel{+}= \tfrac{s}{2}(x_i - x_j)$$
 
+The amount $s$ ends their disagreement, unless a weight meets its limit first. A step makes one or
+more corrections.
+
 The metric is $M = ww^\top$, so $d^2 = (w \cdot (x - x'))^2$: its ellipses are bands along the
 separator.""",
     departures="The objective agrees with lecture slides on the method; the paper's full text "

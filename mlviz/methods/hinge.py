@@ -14,6 +14,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
 from mlviz.methods.explanations import PAIR_HINGE, TRIPLET_HINGE, explain_violations, sum_formula
+from mlviz.methods.rules import whitened_step
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs, triplet_risk
 from mlviz.objectives.penalised import Penalised
@@ -187,10 +188,17 @@ Hinge.about = About(
     source="As in the survey of Bellet, Habrard and Sebban 2014; the draws of pairs follow "
     "Clémençon, Colin and Bellet 2016",
     risk="Mean hinge per constraint: drawn, and held out",
-    update=r"""The constraints are drawn once. Each step moves $M$ down the gradient of their
-mean loss, and then to the PSD matrix that best trades nearness against the penalty:
+    update=r"""The constraints are drawn once. Each step goes against $G$, the gradient of their
+mean loss plus the smooth part of the penalty: all of Frobenius and of the trace, the trace in
+LogDet, and none of L2,1.
 
-$$M \leftarrow \operatorname{prox}_{\eta\lambda}\big(M - \eta\,\nabla \text{loss}(M)\big)$$
+"""
+    + whitened_step(
+        r"$\Pi$ cuts negative eigenvalues to 0. With LogDet or L2,1 it does more: it takes the PSD "
+        r"matrix that best trades nearness against $\eta$ times the rest of the penalty. With "
+        "L2,1, $T$ scales all features alike."
+    )
+    + r"""
 
 **Frobenius** shrinks everything. **LogDet** keeps every eigenvalue above 0 and near 1. The
 **trace** cuts eigenvalues to 0, which lowers the rank. **L2,1** cuts whole rows to 0, which drops

@@ -16,6 +16,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
 from mlviz.methods.base import GRAPH_NEIGHBORS, MAX_ITER, TOL, Learner
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
+from mlviz.methods.rules import SMOOTHING, STEP_SIZE, bullets, momentum
 from mlviz.metrics import LocalWeights
 from mlviz.metrics.neighbors import nearest
 from mlviz.objectives.penalised import Penalised
@@ -175,9 +176,21 @@ ISD.about = About(
     risk="Mean loss per pair of labelled points",
     update=r"""A labelled point $i$ wants its classmates below a distance of 1 and the other
 labelled points above it, under its own weights $w_i$. Every point wants weights like its
-neighbours' in the graph. A step follows the gradient, and cuts negative weights to 0:
+neighbours' in the graph. A step moves the table $W$ of all weights against the gradient of the
+objective $F$, and cuts negative weights to 0:
 
-$$W \leftarrow \big[W - \eta\,\nabla F(W)\big]_+$$
+$$Y = W + \rho\,(W - W_{\text{before}}), \qquad
+W \leftarrow \big[Y - \eta\, S \odot \nabla F(Y)\big]_+$$
+
+"""
+    + bullets(
+        r"**Rescaling:** $S \odot$ multiplies each entry by a fixed factor of its own, which is "
+        "small where $F$ bends sharply.",
+        momentum("Y"),
+        STEP_SIZE,
+        SMOOTHING + " A squared hinge has no corner, and needs none.",
+    )
+    + r"""
 
 So weights travel one edge a step, as labels do in label propagation. A distance uses the
 **query's** weights, and its ellipses cannot turn.""",

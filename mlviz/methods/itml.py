@@ -274,15 +274,22 @@ ITML.about = About(
     "one distance and dissimilar pairs above another.",
     source="Davis, Kulis, Jain, Sra and Dhillon 2007",
     risk="Mean cost of the missed bounds",
-    update=r"""A **projection** takes one pair, with difference $v$, and stretches or squeezes
-space along one direction until the pair meets its bound $\xi$, which gives way a little too:
+    update=r"""A **projection** takes one pair, with difference $v$ and squared distance $d^2$. It
+stretches or squeezes space along one direction until the pair meets its bound $\xi$, which gives
+way a little too:
 
 $$\alpha = \min\Big(\lambda,\; \delta \tfrac{\gamma}{\gamma + 1}
 \big(\tfrac{1}{d^2} - \tfrac{1}{\xi}\big)\Big), \qquad
 M \leftarrow M + \tfrac{\delta\alpha}{1 - \delta\alpha d^2}\, M v v^\top M$$
 
-Here $\delta$ is $+1$ for a similar pair and $-1$ for a dissimilar one, and $\lambda$ remembers
-the pair's earlier corrections. A **sweep** visits every pair once.
+$$\xi \leftarrow \frac{\gamma\,\xi}{\gamma + \delta\alpha\xi}, \qquad
+\lambda \leftarrow \lambda - \alpha$$
+
+Here $\delta$ is $+1$ for a similar pair and $-1$ for a dissimilar one, $\alpha$ sets the size of
+the correction, and $\gamma$ is the cost of moving a bound. Each pair has its own $\xi$, which
+starts at $u$ if it is similar and at $\ell$ if not. Its $\lambda$ starts at 0 and adds up its
+corrections, so that no more is undone than was done. A **sweep** visits every pair once, in random
+order.
 
 There is another reading. Each $M$ stands for the Gaussian with covariance $M^{-1}$, and the
 divergence is twice the KL divergence from the prior's Gaussian to the learned one. The menu above

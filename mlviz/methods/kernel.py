@@ -112,6 +112,10 @@ class Kernelized(Embedder):
         return getattr(self.estimator, "about", ABOUT)
 
     @property
+    def update_rule(self) -> str:
+        return getattr(self.estimator, "update_rule", ABOUT.update)
+
+    @property
     def needs_supervision(self) -> bool:  # type: ignore[override]
         return getattr(self.estimator, "needs_supervision", True)
 

@@ -16,6 +16,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Family, Traits
 from mlviz.methods.base import GRAPH_NEIGHBORS, MAX_ITER, N_PAIRS, TOL, MapLearner
 from mlviz.methods.explanations import PAIR_HINGE, explain_violations, sum_formula
+from mlviz.methods.rules import whitened_step
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, signed_pairs
 from mlviz.objectives.pairwise import PairRatio
@@ -163,11 +164,17 @@ Laplacian.about = About(
     source="Hoi, Liu and Chang 2008 and 2010",
     risk="Mean hinge per pair (log-det form: similar ÷ dissimilar d²)",
     update=r"""A graph joins every row, labelled or not, to its nearest ones. Its edges cost
-their $d^2$, so directions in which neighbours differ shrink. The hinge form steps and projects:
+their $d^2$, so directions in which neighbours differ shrink. The hinge form steps against the
+gradient $G$, where $v$ is the difference along an edge and $\lambda$ the graph's weight:
 
-$$M \leftarrow \Pi\big(M - \eta\,(\nabla \text{loss}(M) + \lambda\, C_G / |E|)\big)$$
+$$G = \nabla \text{loss} + \lambda \operatorname*{mean}_{\text{edges}} v v^\top$$
 
-The log-det form minimises $\langle K, M\rangle - \log\det M$, whose solution is $M = K^{-1}$.
+"""
+    + whitened_step()
+    + r"""
+
+The log-det form gathers the costs of the edges and the pairs in one matrix $K$, and minimises
+$\langle K, M\rangle - \log\det M$ in one step: $M = K^{-1}$.
 Without the $\log\det$, either $M = 0$ would be best or nothing would be.""",
     departures="The graph and the terms are the paper's. The log-det form follows notes on the "
     "2010 version, which normalises the graph and adds a ridge where we limit the push. The "

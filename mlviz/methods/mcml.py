@@ -9,6 +9,7 @@ import numpy as np
 from mlviz.arrays import Floats, covariance
 from mlviz.methods.about import NOISY_BLOBS, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
+from mlviz.methods.rules import whitened_step
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.penalised import scaled_identity
 from mlviz.objectives.soft_neighbors import Collapse
@@ -95,10 +96,13 @@ MCML.about = About(
     risk="Mean KL divergence from the ideal picks",
     update=r"""As in NCA, point $i$ picks $j$ with a chance $P_{ij}$ in proportion to
 $e^{-d^2}$. If its class were one point, it would pick each classmate with the same chance
-$Q_{ij}$. Each step moves $P$ towards $Q$, and cuts negative eigenvalues to 0:
+$Q_{ij}$. Steps against the gradient $G$, a sum over the $n$ points' pairs, move $P$ towards $Q$:
 
-$$M \leftarrow \Pi\Big(M - \frac{\eta}{n} \sum_{i,j} (Q_{ij} - P_{ij})\,
-(x_i - x_j)(x_i - x_j)^\top\Big)$$
+$$G = \frac{1}{n} \sum_{i,j} (Q_{ij} - P_{ij})\,(x_i - x_j)(x_i - x_j)^\top$$
+
+"""
+    + whitened_step(hinge=False)
+    + r"""
 
 It suits classes that are single blobs: far classmates count as much as near ones.""",
     departures="The objective agrees with van der Maaten's toolbox; the paper was not at hand. "

@@ -14,6 +14,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
 from mlviz.methods.explanations import rankings, sum_formula
+from mlviz.methods.rules import whitened_step
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import pair_risk, triplet_terms
 from mlviz.objectives.penalised import Penalised
@@ -127,9 +128,12 @@ MLR.about = About(
     risk="A bound on the share of wrongly ordered results",
     update=r"""A query's **AUC** is the share of its (relevant, irrelevant) pairs of results
 that are in the right order. Each such pair gets a hinge, whose mean is at least $1 - \text{AUC}$.
-A step follows the gradient, and cuts negative eigenvalues to 0:
+A step goes against the gradient $G = I + C\,\nabla \text{loss}$, where the identity $I$ comes from
+the trace and $C$ is the cost of the loss:
 
-$$M \leftarrow \Pi\big(M - \eta\,(I + C\,\nabla \text{loss}(M))\big)$$
+"""
+    + whitened_step()
+    + r"""
 
 The trace makes small eigenvalues vanish, so the rank falls.""",
     departures="The paper poses a constraint for every possible ranking, and solves by cutting "

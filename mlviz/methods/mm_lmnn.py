@@ -14,6 +14,7 @@ from mlviz.methods.about import SEVERAL_MATRICES, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.lmnn import MU
+from mlviz.methods.rules import whitened_step
 from mlviz.objectives.margins import MarginConstraints
 from mlviz.objectives.mixtures import SECOND, local_margins
 from mlviz.objectives.penalised import Penalised
@@ -92,10 +93,12 @@ MMLMNN.about = About(
     source="Weinberger and Saul 2009",
     risk="Margin violations per target pair",
     update=r"""The distance from any point to a training point $j$ uses the matrix of **$j$'s
-cluster**, so a new point needs no cluster of its own. Each step moves every matrix against its
-gradient, and cuts its negative eigenvalues to 0:
+cluster**, so a new point needs no cluster of its own. Every cluster's matrix $M$ takes this step,
+with its own $T$ and with $G$ the objective's gradient in that matrix:
 
-$$M_c \leftarrow \Pi\big(M_c - \eta\,\nabla_c F\big)$$
+"""
+    + whitened_step()
+    + r"""
 
 The distance from $i$ to $j$ is not that from $j$ to $i$, and no single map shows it.""",
     departures=f"The objective is the paper's. {SHARED_SOLVER}",

@@ -186,13 +186,23 @@ MMC.about = About(
     "between similar pairs.",
     source="Xing, Ng, Jordan and Russell 2002",
     risk="Mean d² of similar pairs ÷ that of dissimilar pairs",
-    update=r"""Each step moves $M$ up the gradient of the spread, then to the nearest matrix
-that has no negative eigenvalue and uses exactly the budget:
+    update=r"""The **spread** $g$ is the total distance between dissimilar pairs. Its gradient $G$,
+the change of $M$ that raises it fastest, sums over those pairs, each with its difference $v$ and
+distance $d$. A step goes up that gradient in rescaled coordinates:
 
-$$M \leftarrow \Pi\big(M + \eta\,\nabla g(M)\big)$$
+$$G = \sum_{\text{dissimilar}} \frac{v v^\top}{2d}, \qquad
+N \leftarrow \Pi\big(N + \eta\, T^\top G\, T\big), \qquad M = T N T^\top$$
 
-The diagonal form multiplies each weight by its gain in spread over its cost on the similar
-pairs.""",
+- **Whitening:** the fixed matrix $T$ rescales the space so that similar pairs differ equally in
+  every direction. $N$ is $M$ in that space, and its diagonal adds up to the budget that is used.
+- The **projection** $\Pi$ takes the nearest $N$ that has no negative eigenvalue and uses exactly
+  the budget.
+- **Step size:** $\eta$ starts at 1.5 times its last value, and is halved until $g$ rises enough.
+
+The **diagonal form** has one weight $w_a$ for each feature $a$, and no step size. It multiplies
+each weight by its gain in spread over its cost on the similar pairs:
+
+$$w_a \leftarrow w_a\, \frac{G_{aa} / g}{\sum_{\text{similar}} v_a^2}$$""",
     departures="The objectives are the paper's; the solvers are ours. The paper alternates two "
     "projections, and uses Newton's method for the diagonal form. We project exactly, in "
     "coordinates whitened by the similar pairs. MMC has no loss term, so the risk curve shows "

@@ -14,6 +14,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import SEVERAL_MATRICES, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
+from mlviz.methods.rules import whitened_step
 from mlviz.metrics import MultiTask
 from mlviz.objectives.margins import MarginConstraints
 from mlviz.objectives.mixtures import FIRST, preconditioned_cone, pull_matrices, push_terms
@@ -129,11 +130,18 @@ MTLMNN.about = About(
     "one of its own, so tasks with few rows borrow from the others.",
     source="Parameswaran and Weinberger 2010",
     risk="Margin violations per target pair",
-    update=r"""Targets and impostors come from a point's own task. The shared matrix follows the
-gradients $G_t$ of all tasks, and each task's matrix only its own:
+    update=r"""Targets and impostors come from a point's own task $t$, whose pull and push have
+the gradient $G_t$. The shared matrix $M_0$ follows all tasks, and each task's matrix $M_t$ only its
+own. The strengths $\gamma$ hold them near the identity $I$ and near 0:
 
-$$M_0 \leftarrow \Pi\big(M_0 - \eta\,(2\gamma_0 (M_0 - I) + \textstyle\sum_t G_t)\big), \qquad
-M_t \leftarrow \Pi\big(M_t - \eta\,(2\gamma_t M_t + G_t)\big)$$
+$$G = 2\gamma_0 (M_0 - I) + \textstyle\sum_t G_t \;\text{ for } M_0, \qquad
+G = 2\gamma_t M_t + G_t \;\text{ for } M_t$$
+
+Every matrix $M$ takes this step, with its own $G$ and $T$:
+
+"""
+    + whitened_step()
+    + r"""
 
 A task can only add to $M_0$, so its ellipse lies inside the shared one.""",
     departures="The objective agrees with a copy of the authors' code, whose γ are half of "

@@ -139,12 +139,21 @@ NCA.about = About(
     "the chance that it picks a classmate.",
     source="Goldberger, Roweis, Hinton and Salakhutdinov 2004",
     risk="The chance of picking another class",
-    update=r"""The kNN error jumps as $L$ changes, so it has no gradient. Soft picks make it
-smooth: point $i$ picks $j$ with a chance $P_{ij}$ in proportion to $e^{-\|Lx_i - Lx_j\|^2}$.
+    update=r"""NCA learns a map $L$ of the points, and $M = L^\top L$. The kNN error jumps as $L$
+changes, so it has no gradient. Soft picks make it smooth: point $i$ picks $j$ with a chance
+$P_{ij}$ in proportion to $e^{-\|Lx_i - Lx_j\|^2}$, and $f$ is the mean chance of picking a
+classmate. Its gradient $\nabla f$ is the change that raises $f$ fastest.
 
-$$L \leftarrow L + H\,\nabla f(L)$$
+$$K \leftarrow K + \eta\, H\,\nabla_K f, \qquad L = K S^{-1}$$
 
-Here $H$ is the inverse curvature, as far as the last few steps have revealed it.
+- **Rescaling:** the diagonal matrix $S$ holds each feature's standard deviation, so $K$ is the map
+  for standardised features.
+- **Curvature:** $H$ turns and stretches the gradient, to go further where $f$ bends little. It is
+  estimated from the last 10 steps (L-BFGS). With none to go by, it changes nothing.
+- **Step size:** a move may be at most a share of the size of $K$, and that share doubles with each
+  step, up to 1. $\eta$ starts at that limit, or at 1 if that is less and $H$ has steps to go by. It
+  is halved until $f$ rises enough.
+
 Any $L$ gives a valid metric, so there is no projection. As $L$ grows the picks harden, and the
 training score can reach 1 while the held-out one falls.""",
     departures="The objective is the paper's, divided by n. The solver is ours: L-BFGS, "

@@ -14,6 +14,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import SEVERAL_MATRICES, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
+from mlviz.methods.rules import whitened_step
 from mlviz.metrics.neighbors import squared_table
 from mlviz.objectives.margins import MarginConstraints
 from mlviz.objectives.mixtures import FIRST, local_margins
@@ -137,9 +138,12 @@ PLML.about = About(
     risk="Margin violations per target pair",
     update=r"""Before step 0, each point gets shares $W_{ib}$ of the anchors that rebuild its
 position, favour near anchors, and agree with its neighbours'. Then LMNN's pull and push train the
-anchors' matrices, with $M_i = \sum_b W_{ib} M_b$:
+anchors' matrices, with $M_i = \sum_b W_{ib} M_b$. Every anchor's matrix $M$ takes this step, with
+its own $T$ and with $G$ the objective's gradient in that matrix:
 
-$$M_b \leftarrow \Pi\big(M_b - \eta\,\nabla_b F\big)$$
+"""
+    + whitened_step()
+    + r"""
 
 A distance uses the **query's** matrix. A new point copies the shares of its nearest training
 point.""",

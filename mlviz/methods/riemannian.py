@@ -155,7 +155,8 @@ is taken:
 
 $$M \leftarrow \operatorname{SVD}_r\big(M - \eta\,(UU^\top G + GVV^\top - UU^\top GVV^\top)\big)$$
 
-The step is halved until the objective falls. $M$ need not be symmetric.""",
+The step size $\eta$ starts at 1.5 times its last value, and is halved until the objective falls
+enough. $M$ need not be symmetric.""",
     departures="This is our own variant. The fixed rank and the descent along the surface are "
     "the paper's, as the survey of Bellet, Habrard and Sebban reports them; the paper itself "
     "was not at hand. It learns from pairs and allows a rectangular M. Our loss on triplets, "

@@ -14,6 +14,7 @@ from mlviz.knobs import Knob
 from mlviz.methods.about import NO_DECOMPOSITION, NOISY_BLOBS, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
 from mlviz.methods.explanations import SHARED_SOLVER, TRIPLET_HINGE, explain_violations, sum_formula
+from mlviz.methods.rules import SMOOTHING, STEP_SIZE, bullets, momentum
 from mlviz.metrics import Composed
 from mlviz.metrics.neighbors import nearest
 from mlviz.metrics.reduction import unit_rows
@@ -143,9 +144,20 @@ SCML.about = About(
     source="Shi, Bellet and Sha 2014",
     risk="Mean hinge per triplet",
     update=r"""The directions $q_b$ are Fisher's discriminants in small neighbourhoods, and stay
-fixed. With $M = \sum_b w_b\, q_b q_b^\top$, a step moves the weights and cuts those below 0:
+fixed. With $M = \sum_b w_b\, q_b q_b^\top$, a step moves the weights $w$ against the gradient, and
+cuts those below 0. The sparsity $\beta$ is what a unit of weight costs:
 
-$$w \leftarrow \big[w - \eta\,(\nabla \text{loss}(w) + \beta)\big]_+$$
+$$y = w + \rho\,(w - w_{\text{before}}), \qquad
+w_b \leftarrow \big[y_b - \eta\, s_b\,(\nabla_b \text{loss}(y) + \beta)\big]_+$$
+
+"""
+    + bullets(
+        "**Rescaling:** $s_b$ is 1 over the square of the data's variance along $q_b$.",
+        momentum("y"),
+        STEP_SIZE,
+        SMOOTHING,
+    )
+    + r"""
 
 Weights of at least 0 make $M$ PSD, so no eigendecomposition is needed.""",
     departures="This is the paper's global form; its local one is not here. The objective, the "

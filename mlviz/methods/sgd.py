@@ -130,7 +130,8 @@ if not. Those with a loss give the gradient, and $\Pi$ cuts negative eigenvalues
 $$M \leftarrow \Pi\Big(M - \frac{\eta_t}{B} \sum_{\text{loss} > 0} y_{ij}\,
 (x_i - x_j)(x_i - x_j)^\top\Big)$$
 
-The gradient is right only on average, so the risk does not fall at every step.""",
+The step size shrinks with the number $t$ of steps taken: $\eta_t = \eta_0 / (1 + t/50)$. The
+gradient is right only on average, so the risk does not fall at every step.""",
     departures="The two ways to sample are the paper's. The threshold of 2, the start and the "
     "step sizes are ours, and were not checked against it. There is no certificate: a run "
     "always ends at the iteration limit. One run cannot rank the two schemes; the Large n "

@@ -183,6 +183,9 @@ forces into a gradient $g$ in the weights, and Adam steps by its running means:
 
 $$\theta \leftarrow \theta - \eta\; \overline{g} \Big/ \sqrt{\overline{g^2}}$$
 
+Here $\theta$ is one weight, $\eta$ the learning rate, and a bar a mean over recent steps: about 10
+of them for $g$, which gives momentum, and about 1,000 for $g^2$.
+
 There is no optimum to certify, and long runs can overfit: choose the step by validation error.""",
     departures="The loss agrees with third-party code. The papers use convolutional networks "
     "on images. Our two tanh layers, Adam, and "

@@ -1,6 +1,6 @@
 """LMNN's objective: (1 − μ) Σ d²(i, target) + μ Σ [1 + d²(i, target) − d²(i, impostor)]+."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -96,6 +96,14 @@ class LargeMargin(Problem):
             return [self.listed]
         assert self.rule is not None and self.labels is not None
         return scan(E, self.labels, self.anchors, self.targets, len(self.rule.y), margin, widening)
+
+    def triplet_columns(self, E: Floats) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """`triplets` written out, a block at a time: anchors, targets, points of other classes."""
+        for anchors, targets, starts, others in self.triplets(E):
+            groups = np.repeat(np.arange(len(anchors)), np.diff(starts))
+            for column in targets.T:
+                real = column[groups] >= 0
+                yield anchors[groups[real]], column[groups[real]], others[real]
 
     def value_and_gradient(self, E: Floats) -> tuple[float, Floats]:
         """The objective among the embedded points E, and its gradient in them."""

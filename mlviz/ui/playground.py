@@ -26,7 +26,7 @@ def show_method(page: Playground) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         st.subheader(f"How {method.about.name} works", anchor=False)
-        st.markdown(method_text(method.about))
+        st.markdown(method_text(method.about, experiment.estimator().update_rule))
         if experiment.kernelized:
             st.subheader("With the kernel trick", anchor=False)
             st.markdown(method_text(ENTRIES[experiment.entry]))

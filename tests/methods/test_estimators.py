@@ -26,7 +26,17 @@ each_map = pytest.mark.parametrize(
 )
 
 
-@parametrize_with_checks(VARIANTS)
+def refused_checks(estimator):
+    if getattr(estimator, "solver", None) != "textbook":
+        return {}
+    names = (
+        "dont_overwrite_parameters", "fit2d_1feature", "fit2d_predict1d",
+        "methods_sample_order_invariance", "methods_subset_invariance",
+    )  # fmt: skip
+    return {f"check_{name}": "It sets a rank limit, which this solver refuses." for name in names}
+
+
+@parametrize_with_checks(VARIANTS, expected_failed_checks=refused_checks, xfail_strict=True)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -33,6 +33,7 @@ VARIANTS = [
     *map(quick, METHODS.values()),
     quick(mlviz.LMNN, impostors="nearest", n_rounds=2),
     quick(mlviz.LMNN, n_components=1),
+    quick(mlviz.LMNN, solver="textbook", max_iter=40),
     quick(mlviz.MMC, diagonal=True),
     quick(mlviz.ITML, prior="covariance"),
     quick(mlviz.NCA, init="random", n_components=1),

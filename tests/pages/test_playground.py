@@ -19,6 +19,7 @@ from mlviz.player import shared_runs
 from mlviz.reading.upload import Upload
 from mlviz.runs.recording import Recording
 from mlviz.ui.common import page_routes
+from mlviz.ui.playground import show_method
 from tests.export.cases import table
 from tests.support.tab import Tab
 
@@ -30,6 +31,15 @@ def test_every_method_follows_its_controls(method):
     assert tab.keys.items() >= {"data": "iris", "method": method.about.id, "scaling": "pca"}.items()
     shown = {item["label"]: item["value"] for item in tab.elements("control")}
     assert (shown["Dataset"], shown["Scaling"]) == ("iris", "pca")
+
+
+@pytest.mark.parametrize(("solver", "other"), [("fast", "textbook"), ("textbook", "fast")])
+def test_the_page_prints_the_rule_of_the_chosen_solver(solver, other, monkeypatch):
+    tab, printed = Tab(query={"method": "lmnn", "solver": solver, "max_iter": "5"}), []
+    monkeypatch.setattr("streamlit.markdown", printed.append)
+    assert tab.frames()["frames"]
+    show_method(tab.page)
+    assert f"**{solver} solver**" in printed[0] and f"**{other} solver**" not in printed[0]
 
 
 def test_another_server_shows_the_same_at_the_same_address():

@@ -223,14 +223,22 @@ HDSL.about = About(
     "thousands of features.",
     source="Liu, Bellet and Sha 2015; Liu and Bellet 2019",
     risk="Mean smoothed hinge loss per triplet",
-    update=r"""An **atom** $B = \lambda (e_a \pm e_b)(e_a \pm e_b)^\top$ links two features:
-with $+$ they count as alike, with $-$ as opposites. Each step picks the atom that lowers the loss
-fastest and mixes it in, with the best share $\gamma$:
+    update=r"""An **atom** $B = \lambda (e_a \pm e_b)(e_a \pm e_b)^\top$ links two features $a$
+and $b$: with $+$ they count as alike, with $-$ as opposites. Here $e_a$ is 1 at feature $a$ and 0
+elsewhere, and $\lambda$ is the scale. $M$ is a mixture of atoms, whose weights add up to 1.
+
+The exact search finds the atom that lowers the loss fastest. The other searches find a good one,
+and an atom in use is taken if it is better. A step mixes it in:
 
 $$M \leftarrow (1 - \gamma)\, M + \gamma\, B$$
 
-An **away step** takes weight from the worst atom in use instead. After $k$ steps $M$ has at most
-$4(k + 1)$ nonzeros, so stopping early keeps it simple.""",
+If moving away from the worst atom in use, $A$, lowers the loss faster, an **away step** does that
+instead:
+
+$$M \leftarrow (1 + \gamma)\, M - \gamma\, A$$
+
+Either way, $\gamma$ is the share that gives the lowest loss and leaves no weight negative. After
+$k$ steps $M$ has at most $4(k + 1)$ nonzeros, so stopping early keeps it simple.""",
     departures="The loss, the steps and the heuristic search were checked against the authors' "
     "code; the mini-batch search follows a summary of the paper and was not. Our heuristic "
     "search uses all triplets. The inexact searches give no certificate, and normally run to "

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from mlviz.arrays import Floats
+from mlviz.arrays import Floats, blocks
+from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import (
@@ -21,23 +24,85 @@ from mlviz.methods.base import (
     negative_eigenvalues,
 )
 from mlviz.methods.explanations import sum_formula
-from mlviz.methods.lmnn.loss import FactoredMarginLoss, MarginLoss
-from mlviz.methods.lmnn.schedule import Schedule
+from mlviz.methods.lmnn.fast import descend_fast
+from mlviz.methods.lmnn.rules import FAST_RULE, TEXTBOOK_RULE
 from mlviz.metrics import Mahalanobis
 from mlviz.metrics.reduction import first_map
 from mlviz.objectives.large_margin import LargeMargin, NeighborRule
-from mlviz.optim.proximal import Descent
+from mlviz.optim.proximal import MAX_HALVINGS
 from mlviz.step import Phase, Step, Stop
 from mlviz.training import Training
 from mlviz.words import change, counted
+
+GROWTH = 1.1  # of the step size, after each step
+MEMORY = 10  # a step may raise the objective, but not above all of this many latest values
+PATIENCE = 50  # steps over which the objective must stay level
+MAX_TEXTBOOK_ROWS = 2000  # an n × n table then takes 32 MB
+
+
+def pair_weights(problem: LargeMargin, M: Floats) -> Floats:
+    """W[i, j] = ∂F/∂d²(i, j). A positive weight pulls its pair together; a negative one pushes."""
+    E = Mahalanobis(M).embed(problem.X - problem.X.mean(axis=0))
+    squared = cdist(E, E, "sqeuclidean")
+    W = np.zeros_like(squared)
+    np.add.at(W, tuple(problem.pairs.T), 1 - problem.mu)  # every target is pulled
+    for i, target, other in problem.triplet_columns(E):
+        inside = squared[i, other] < squared[i, target] + 1  # the margin: `other` is an impostor
+        np.add.at(W, (i[inside], target[inside]), problem.mu)
+        np.add.at(W, (i[inside], other[inside]), -problem.mu)
+    return W
+
+
+def gradient(X: Floats, W: Floats) -> Floats:
+    """∇F = Σ w vvᵀ over the pairs, with v = x_i − x_j, because d² = vᵀMv."""
+    i, j = np.nonzero(W)
+    G = np.zeros((X.shape[1], X.shape[1]))
+    for some in blocks(len(i), X.shape[1]):  # all the v at once might not fit in memory
+        V, w = X[i[some]] - X[j[some]], W[i[some], j[some]]
+        G += (w * V.T) @ V
+    return G
+
+
+def project(M: Floats) -> Floats:
+    """Π: the nearest PSD matrix has the same eigenvectors, and no eigenvalue below 0."""
+    values, vectors = np.linalg.eigh(M)
+    return (vectors * np.maximum(values, 0)) @ vectors.T
+
+
+def descend(problem: LargeMargin, M: Floats, step_size: float, tol: float) -> Iterator[Step]:
+    """The textbook solver: M ← Π(M − η∇F), until the objective F stays level."""
+    recent = deque([Step(problem, Mahalanobis(M)).objective], maxlen=PATIENCE)
+    eta, overshot, stop = 0.0, False, None
+    while not stop:
+        G = gradient(problem.X, pair_weights(problem, M))
+        eta = GROWTH * eta or step_size * float(np.linalg.norm(M) / (np.linalg.norm(G) or 1))
+        # At a corner of a hinge every step may go uphill, so F is allowed to rise a little.
+        ceiling = max(list(recent)[-MEMORY:]) * (1 + 1e-12)
+        for _ in range(MAX_HALVINGS):
+            moved = M - eta * G
+            metric = Mahalanobis(project(moved))
+            if (F := Step(problem, metric).objective) <= ceiling:
+                break
+            eta, overshot = eta / 2, True
+        else:
+            yield Step(problem, Mahalanobis(M), stop=Stop.DIVERGED)
+            return
+        recent.append(F)
+        level = len(recent) == PATIENCE and max(recent) - min(recent) <= tol * F
+        # Until a step has overshot, a level F may only mean that η is still too small.
+        stop = Stop.SETTLED if level and (overshot or np.array_equal(metric.M, M)) else None
+        phases = (Phase("gradient", Mahalanobis(moved)),)
+        yield Step(problem, metric, facts={"eta": eta}, phases=phases, stop=stop)
+        M = metric.M
 
 
 @dataclass(eq=False, repr=False)
 class LMNN(MapLearner):
     """Minimise (1 − μ) Σ d²(i, j) + μ Σ [1 + d²(i, j) − d²(i, l)]+ over PSD M.
 
-    j is a target neighbour of i, and l has another class. A step costs O(np² + p³) and O(p) for
-    each impostor in the working set; a scan of all pairs, every few steps, costs O(n²p).
+    j is a target neighbour of i, and l has another class. A step of the fast solver costs
+    O(np² + p³) and O(p) for each impostor in the working set; a scan of all pairs, every few steps,
+    costs O(n²p). A textbook step costs O(n²p + p³), and O(p²) for each pair that has a weight.
     With explicit `triplets`, the pull term sums over `similar`, or else over their (i, j).
     """
 
@@ -52,38 +117,22 @@ class LMNN(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
     init: Annotated[str, INIT] = "euclidean"
-
-    effort = Effort(pair=4.0, scan_share=0.1)
+    solver: Annotated[str, SOLVER] = "fast"
 
     def _descend(
         self, problem: LargeMargin, L: Floats, round_number: int
     ) -> Generator[Step, None, Step]:
-        """M ← Π(M − η∇F) for fixed targets. The last step is returned, not yielded."""
-        full = self.n_components is None  # with a rank limit, the variable is L and not M
-        loss = MarginLoss(problem) if full else FactoredMarginLoss(problem)
-        descent = Descent(loss.variable(L), self.step_size)
-        schedule = Schedule(loss, descent, self.tol)
-        while True:
-            M, gradient = descent.look_ahead(loss)  # in whitened coordinates, with momentum
-            for eta in descent.step_sizes():  # halved until the loss falls enough
-                moved = M - eta * gradient
-                projected = loss.project(moved)  # negative eigenvalues become 0
-                if descent.accept(loss, moved, projected, eta):
-                    stop = schedule.after_step()  # now and then, this looks for new impostors
-                    break
-            else:
-                stop = Stop.DIVERGED
-            step = Step(
-                problem,
-                loss.metric(descent.z),
-                bound=schedule.bound,
-                facts={"round": round_number},
-                phases=(Phase("gradient", loss.metric(descent.unprojected)),) if full else (),
-                stop=stop,
-            )
-            if stop:
-                return step
-            yield step
+        """The steps for fixed targets. The last one is returned, not yielded."""
+        if self.solver == "textbook":
+            steps = descend(problem, L.T @ L, self.step_size, self.tol)
+        else:
+            full = self.n_components is None
+            steps = descend_fast(problem, L, self.step_size, self.tol, full=full)
+        for step in steps:
+            step = replace(step, facts={**step.facts, "round": round_number})
+            if not step.stop:
+                yield step
+        return step
 
     def iterate(self, problem: LargeMargin, rng: np.random.Generator) -> Iterator[Step]:
         """Descend; in each further round, pick the targets anew and descend again."""
@@ -111,6 +160,8 @@ class LMNN(MapLearner):
 
     def pose(self, training: Training) -> LargeMargin:
         X = training.X
+        if self.solver == "textbook":
+            self._check_textbook(len(X))
         training.check_rank(self.n_components)
         if self.mu == 0:
             training.notes.append(
@@ -126,6 +177,29 @@ class LMNN(MapLearner):
         if self.n_rounds > 1 or self.impostors == "nearest":
             training.notes.append("n_rounds and impostors need labels, and were not applied.")
         return LargeMargin.from_triplets(X, self.mu, pairs, triplets)
+
+    def _check_textbook(self, n_rows: int) -> None:
+        if self.n_components is not None:
+            raise InputError(
+                "The textbook solver learns the full M, so it cannot keep a rank limit. Set "
+                "solver to fast, or leave the rank limit (n_components) on auto."
+            )
+        if n_rows > MAX_TEXTBOOK_ROWS:
+            raise InputError(
+                "The textbook solver keeps a table of all pairs, and takes at most "
+                f"{MAX_TEXTBOOK_ROWS:,} training rows, not {n_rows:,}. Set solver to fast, or "
+                "use fewer rows."
+            )
+
+    @property
+    def effort(self) -> Effort:  # type: ignore[override]
+        if self.solver == "textbook":
+            return Effort(steps=500, cube=1.0, pair=40.0)
+        return Effort(pair=4.0, scan_share=0.1)
+
+    @property
+    def update_rule(self) -> str:
+        return TEXTBOOK_RULE if self.solver == "textbook" else FAST_RULE
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         impostors = counted(step.measure.violated, "point–impostor pair")
@@ -168,6 +242,12 @@ INIT = Knob(
     help="The solver's first matrix. It does not choose the targets, so without a rank limit every "
     "start leads to the same optimum.",
 )  # fmt: skip
+SOLVER = Knob(
+    "Solver", choices=(("fast", "Fast"), ("textbook", "Textbook")), advanced=True,
+    help="Both minimise the same objective. Textbook steps straight against the gradient, which is "
+    "easy to follow but can be very slow. Fast adds momentum and rescales the space. Textbook "
+    f"takes no rank limit, and at most {MAX_TEXTBOOK_ROWS:,} training rows.",
+)  # fmt: skip
 N_ROUNDS = Knob(
     "Rounds of picking targets", 1, 5, valid=(1, np.inf), advanced=True,
     help="After solving, pick the targets again under the learned metric and solve on. "
@@ -184,14 +264,10 @@ LMNN.about = About(
     "margin around them.",
     source="Weinberger, Blitzer and Saul 2005; Weinberger and Saul 2009",
     risk="Margin violations per target pair",
-    update=r"""A point's **targets** $j$ are its nearest classmates, picked before learning.
-A point $l$ of another class is an **impostor** if it is less than one unit of squared distance
-beyond a target. Each step moves $M$ against the gradient, then cuts negative eigenvalues to zero:
-
-$$M \leftarrow \Pi_{\text{PSD}}\big(M - \eta\,\nabla F(M)\big)$$""",
-    departures="The objective is the paper's; the solver is ours. It adds momentum, smooths the "
-    "hinge less and less, and takes steps and projections in whitened coordinates. It "
-    "starts from the Euclidean distance, scaled so that targets lie at d² = 1 on average. The "
+    update=FAST_RULE,
+    departures="The objective is the paper's. The textbook solver takes the paper's step, as we "
+    "remember it, with our own rule for the step size. The fast solver is ours. Both "
+    "start from the Euclidean distance, scaled so that targets lie at d² = 1 on average. The "
     "curves show the exact objective on all triplets, which need not fall at every step. With "
     "a rank limit or re-picked targets the problem is not convex.",
     showcase="stripes",
