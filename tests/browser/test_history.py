@@ -2,6 +2,7 @@
 
 import random
 import re
+import time
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -124,6 +125,24 @@ def test_a_link_makes_one_entry_and_back_returns_to_its_tab(slowly):
     assert entries(visitor) == before + 2
     page.go_back()
     expect(page.get_by_role("link", name="Watch LMNN")).to_be_visible()
+
+
+def test_a_change_that_is_answered_during_a_reload_is_kept(slowly):
+    visitor = slowly("?data=iris&method=itml")
+    page, held = visitor.page, []
+    page.route("**/page/view", lambda route: held.append(route), times=1)
+    page.get_by_role("combobox", name="Dataset").select_option("wine")
+    while not held:
+        page.wait_for_timeout(20)
+
+    def answer_first(route):
+        held[0].continue_()
+        time.sleep(2)
+        route.continue_()
+
+    page.route(re.compile(r"/\?data=iris"), answer_first, times=1)
+    page.reload()
+    expect_run(visitor, "data=wine&method=itml")
 
 
 # Controls are worked through the page's own events, as fast as no hand could.

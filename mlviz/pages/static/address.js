@@ -19,6 +19,7 @@
  */
 
 const MAX_EDITS = 100;
+const LAST_ENTRY = "mlviz-entry";
 const WRITE_MS = 350; // Safari allows only about three writes a second
 
 // Streamlit writes the address of whichever page it last ran, however late that is.
@@ -50,16 +51,42 @@ function withKeys(query, keys) {
   return changes.length ? String(parts) : query;
 }
 
+/**
+ * Chromium drops an entry's state if its address changes while a reload is under way. So the page
+ * also leaves its last entry in the tab's storage, for the next page alone.
+ * @param {Entry} [entry] The one to leave.
+ * @returns {Entry | null} The one that was left.
+ */
+function handOver(entry) {
+  try {
+    const left = JSON.parse(sessionStorage.getItem(LAST_ENTRY) ?? "null");
+    entry ? sessionStorage.setItem(LAST_ENTRY, JSON.stringify(entry)) : sessionStorage.removeItem(LAST_ENTRY);
+    return left;
+  } catch {
+    return null; // the browser allows no storage
+  }
+}
+
+/** @returns {Entry} */
+function firstEntry() {
+  const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  const left = handOver();
+  const reloaded = load?.type === "reload" && left && samePath(left.path);
+  return history.state?.mlviz ?? (reloaded ? left : freshEntry(location));
+}
+
 class Address extends EventTarget {
   constructor() {
     super();
     /** @type {Entry} */
-    this.entry = history.state?.mlviz ?? freshEntry(location);
+    this.entry = firstEntry();
     /** Counts the changes that are not the player's moving along its timeline. */
     this.version = 0;
     /** Counts the arrivals by a link, Back or Forward. */
     this.arrivals = 0;
     this.writing = 0;
+    if (this.entry.query !== location.search.slice(1)) this.write();
+    addEventListener("pagehide", () => handOver(this.entry));
     addEventListener("popstate", () => {
       clearTimeout(this.writing);
       this.writing = 0;
