@@ -2,13 +2,14 @@
 
 import math
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from tests.support.wire_client import Tab
 
 SPEED, AHEAD, SMALL_RUN = 10, 80, 300  # steps a second; steps; steps
-REPORT_SECONDS = 0.8  # between two reports of the step to Streamlit, as in host.js
+REPORT_SECONDS, CROWDED_SECONDS = 0.8, 5  # between reports of the step to Streamlit, as in host.js
 
 
 class WirePlayer:
@@ -19,6 +20,7 @@ class WirePlayer:
         self.steps: set[int] = set()  # whose frames are at hand
         self.step, self.reported_at = 0, 0.0
         self.shown, self.due = 0, math.inf  # steps in all, and when the next one is
+        self._sender = ThreadPoolExecutor(1)  # one request for frames is under way at a time
         step = dict(parse_qsl(tab.query)).get("step")
         self._first_picture(int(step) if step else None)
 
@@ -37,13 +39,14 @@ class WirePlayer:
         self._report()
 
     def play(self, until: float) -> None:
-        """Up to that time of `time.monotonic`, and to the end of a request then under way."""
+        """Up to that time of `time.monotonic`, even if a request is then under way."""
         self.due = time.monotonic()
         while (now := time.monotonic()) < until:
-            if now - self.reported_at > REPORT_SECONDS:
+            if now - self.reported_at > (CROWDED_SECONDS if self.tab.crowded else REPORT_SECONDS):
                 self._report()
             if (missing := self._missing()) or self.status["test"] is None:
-                self._ask(*missing or (None, 0))
+                first, count = missing or (None, 0)
+                self._ask(first, count, until)
             else:
                 time.sleep(max(min(self.due, until) - now, 0.001))
                 self._show()
@@ -77,10 +80,15 @@ class WirePlayer:
         self.tab.report(urlencode(query), wait=False)
         self.reported_at = time.monotonic()
 
-    def _ask(self, first: int | None, count: int) -> None:
+    def _ask(self, first: int | None, count: int, until: float | None = None) -> None:
         wanted = {**self.has, "first": first, "count": count}
-        reply = self.tab.post("frames", scene=self.tab.view["player"]["scene"], frames=wanted)
+        scene = self.tab.view["player"]["scene"]
+        asked = self._sender.submit(self.tab.post, "frames", scene=scene, frames=wanted)
+        wait([asked], until and max(until - time.monotonic(), 0))
         self._show()
+        if not asked.done():
+            return
+        reply = asked.result()
         if reply["scene"] != self.has["scene"]:
             self.steps, self.step, self.stage = set(), 0, reply["stage"]
         curves = reply.get("curves", {}).get("key", self.has["curves"])

@@ -22,7 +22,7 @@ from mlviz.pages.visitor import Visitor
 from mlviz.player import protocol
 from mlviz.player.wire import encode
 from mlviz.serving.queue import Busy
-from mlviz.serving.solver_slots import solver_slot
+from mlviz.serving.solver_slots import OutOfDate, solver_slot
 
 PAGES = {  # by path; imported when first opened, so that the front page waits for no other
     "": "playground:Playground",
@@ -41,10 +41,6 @@ FAILED = (
 )
 
 _log = logging.getLogger(__name__)
-
-
-class OutOfDate(Exception):
-    """The address no longer means the scene that the player has, as when an upload is gone."""
 
 
 class Action(Struct):

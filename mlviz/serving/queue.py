@@ -34,6 +34,10 @@ class WorkQueue:
         self._waiting: list[tuple[float, int]] = []
         self._since: dict[int, float] = {}  # of those at work
 
+    def n_waiting(self, rank: float) -> int:
+        with self._changed:
+            return sum(ticket[0] == rank for ticket in self._waiting)
+
     @contextmanager
     def slot(self, rank: float = 0, wait: Callable[[int], None] = lambda _: None) -> Iterator[None]:
         """`wait` is told now and then how many are ahead, and may raise to leave the queue."""

@@ -126,6 +126,10 @@ class Tab:
         return next(e for e in self.elements if getattr(e, "label", "").startswith(label))
 
     @property
+    def crowded(self) -> bool:
+        return bool(self._host["crowded"])
+
+    @property
     def words(self) -> str:
         return "\n".join(getattr(element, "body", "") for element in self.elements)
 

@@ -47,6 +47,7 @@ def _answer(kind: str, token: str, body: bytes) -> Response:
     load_numerics()
     from mlviz.pages import protocol
     from mlviz.pages.visitor import find_visitor
+    from mlviz.serving.solver_slots import OutOfDate
 
     visitor = find_visitor(token)
     # A tab whose sign-in has ended elsewhere is emptied by the run that this answer causes.
@@ -59,7 +60,7 @@ def _answer(kind: str, token: str, body: bytes) -> Response:
             return Response(data, media_type=mime, headers={"X-Mlviz-File": quote(name)})
         answer = protocol.frames if kind == "frames" else protocol.view
         return Response(answer(visitor, request), media_type="application/json")
-    except protocol.OutOfDate:
+    except OutOfDate:
         return _problem("out of date")
     except Busy as error:
         return _problem("retry", str(error))

@@ -11,10 +11,12 @@ import { Page } from "../../pages/static/page.js";
  * @property {string[]} paths Of all pages.
  * @property {string} token
  * @property {string} run On a page with forms it differs in every run, which may change the slots.
+ * @property {boolean} crowded Whether players have lately had to wait for the solvers.
  * @property {{id: string, url: string} | null} go Where the script last sent us.
  */
 
 const STEP_REPORT_MS = 800; // between reports that differ only by the player's step
+const CROWDED_REPORT_MS = 5000; // the same while playing on a crowded server: each costs a script run
 const LOST_MS = 2000; // for which Streamlit may run another page than the address names
 
 /** @type {Page | null} */
@@ -108,7 +110,8 @@ function report() {
   if (!page.settled || (page.player?.source.scene && !page.player.picture)) return;
   const { query } = address.entry;
   const [key, own] = [query, query.replace(/&?\b(step|phase)=\d+/g, "")].map((q) => `${settings?.token} ${page?.path}?${q}`);
-  if (key === reported.key || (own === reported.settings && now - reported.at < STEP_REPORT_MS)) return;
+  const pause = settings.crowded && page.player?.root.dataset.state === "playing" ? CROWDED_REPORT_MS : STEP_REPORT_MS;
+  if (key === reported.key || (own === reported.settings && now - reported.at < pause)) return;
   reported = { key, settings: own, at: now };
   tell("address", { path: page.path, query, at: Date.now() });
 }
