@@ -1,28 +1,15 @@
 """What the page Your data says of a file, and how it is corrected there."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
 from tests.browser.test_own_data import download, press, upload
+from tests.support.menus import choose
 
 CASES = Path(__file__).parents[1] / "reading" / "cases"
-
-
-def choose(page, label, option):
-    """Streamlit's menu can close again while the panel around it is still unfolding."""
-    menu = page.get_by_role("combobox", name=label)
-    entry = page.get_by_role("option", name=option, exact=True)
-    for _ in range(10):
-        if not entry.is_visible():
-            menu.click()
-        with suppress(TimedOut):
-            return entry.click(timeout=5000)
-    raise AssertionError(f"The menu {label} never offered {option}.")
 
 
 def opened(visit, name, data=None):

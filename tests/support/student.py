@@ -5,6 +5,7 @@ from playwright.sync_api import Page, expect
 from mlviz.classroom.exercises.base import Answer, Exercise
 from mlviz.classroom.exercises.penalty import STRENGTHS
 from mlviz.knobs import Knob
+from tests.support.menus import choose
 
 
 def answer(page: Page, exercise: Exercise, given: Answer) -> None:
@@ -27,8 +28,7 @@ def answer(page: Page, exercise: Exercise, given: Answer) -> None:
 def _turn(page: Page, knob: Knob, value: float | str) -> None:
     if knob.choices:
         menu = page.get_by_role("combobox", name=knob.label)
-        menu.click()
-        page.get_by_role("option", name=dict(knob.choices)[str(value)]).click()
+        choose(page, knob.label, dict(knob.choices)[str(value)])
         expect(menu).to_have_value(dict(knob.choices)[str(value)])
         return
     stops = [stop for stop in STRENGTHS if stop >= knob.low]
