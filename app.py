@@ -7,6 +7,7 @@ from mlviz.ui.common import bridge, identity, layout, local, page_routes, server
 
 def main() -> None:
     pages = [
+        st.Page("pages/start.py", title="Start", url_path="start"),
         st.Page("pages/playground.py", title="Playground", default=True),
         st.Page("pages/lessons.py", title="Lessons", url_path="lessons"),
         st.Page("pages/exercises.py", title="Exercises", url_path="exercises"),

@@ -6,6 +6,7 @@ from mlviz.datasets.base import Source
 DATASETS: dict[str, type[Source]] = {
     source.id: source
     for source in (
+        shapes.Streaks,
         shapes.Stripes,
         shapes.Blobs,
         shapes.Needle,

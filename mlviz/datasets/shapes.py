@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -64,6 +64,7 @@ class Shape(Source):
 
     scaling = "none"
     plane = (0, 1)
+    lines: ClassVar[str] = ""  # what its parallel lines are called; unturned, they lie level
 
     @abstractmethod
     def draw(self, rng: np.random.Generator) -> tuple[Floats, Ints]:
@@ -75,10 +76,31 @@ class Shape(Source):
         extra = self.noise_scale * rng.standard_normal((self.noise_features, self.n)).T
         names = ["x₁", "x₂", *(f"noise {a + 1}" for a in range(self.noise_features))]
         X = np.hstack([turned(points, self.rotation), extra])
-        return Dataset(X, y, names, list("ABC"[: y.max() + 1]))
+        return Dataset(X, y, names, list("ABCDEF"[: y.max() + 1]))
 
     def _jitter(self, points: Floats, rng: np.random.Generator) -> Floats:
         return points + self.noise * rng.standard_normal(points.shape)
+
+
+@dataclass(frozen=True)
+class Streaks(Shape):
+    """Classes lie end to end as well as side by side, so the best ellipse has a finite length."""
+
+    n: Size = 90
+    noise: Noise = 0.15
+    rotation: Annotated[float, ROTATION] = 30.0
+
+    id, name = "streaks", "Streaks"
+    summary = (
+        "Six classes, each a streak. A step across the streaks changes the class much sooner than "
+        "a step along them."
+    )
+    lines = "streaks"
+
+    def draw(self, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        y = np.arange(self.n) % 6
+        along = 6 * rng.uniform(-0.5, 0.5, self.n) + 7.2 * (y // 3 - 0.5)
+        return np.column_stack([along, self._jitter(y % 3 - 1.0, rng)]), y
 
 
 @dataclass(frozen=True)
@@ -89,6 +111,7 @@ class Stripes(Shape):
 
     id, name = "stripes", "Stripes"
     summary = "Three long stripes. Only the direction across them matters."
+    lines = "stripes"
 
     def draw(self, rng: np.random.Generator) -> tuple[Floats, Ints]:
         y = np.arange(self.n) % 3

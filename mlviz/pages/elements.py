@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
+from markdown_it import MarkdownIt
+
 from mlviz.figures.style import Json
 from mlviz.knobs import AUTO, Knob, Value, in_effect, spell
 
@@ -26,6 +28,12 @@ def url(path: str, query: Mapping[str, str] = {}) -> str:
 def text(words: str, look: str = "", help: str = "") -> Json:
     """Only the look "lead", which is for our own words, reads **bold**."""
     return {"type": "text", "text": words, "look": look, "help": help}
+
+
+def prose(markdown: str) -> Json:
+    """A teacher's words. HTML in them stays text, and they can load no image."""
+    html = MarkdownIt("commonmark", {"html": False}).disable("image").render(markdown)
+    return {"type": "prose", "html": html}
 
 
 def box(look: str, children: Iterable[Json]) -> Json:

@@ -26,6 +26,7 @@ from mlviz.serving.solver_slots import OutOfDate, solver_slot
 
 PAGES = {  # by path; imported when first opened, so that the front page waits for no other
     "": "playground:Playground",
+    "start": "start:Start",
     "lessons": "lessons:Lessons",
     "exercises": "exercises:Exercises",
     "upload": "upload:YourData",

@@ -3,10 +3,11 @@ import shutil
 
 import pytest
 
+from mlviz.classroom.course_file import BLANK
 from mlviz.classroom.exercises import EXERCISES
 from mlviz.classroom.facts import FACTS
 from mlviz.classroom.figures.lesson import bars, cover
-from mlviz.classroom.lessons import BLANK, course, read_course
+from mlviz.classroom.lessons import course, read_course
 from mlviz.errors import InputError
 from mlviz.paths import DATA, SITE
 from mlviz.player.wire import encode

@@ -86,6 +86,12 @@ const BUILDERS = {
     };
   },
 
+  prose() {
+    const element = make("div", { class: "mv-prose", "aria-live": "polite" });
+    let shown = "";
+    return { element, update: ({ html }) => shown !== (shown = html) && (element.innerHTML = html) };
+  },
+
   button(item, page) {
     const [label, detail] = [make("span"), make("small")];
     const element = make("button", { type: "button" }, label, detail);

@@ -1,0 +1,7 @@
+"""The page Start here."""
+
+from mlviz.pages.page import Page
+
+
+class Start(Page):
+    path = "start"
