@@ -3,30 +3,23 @@
 import streamlit as st
 
 from mlviz.ui.common import bridge, identity, layout, local, page_routes, server, sign_in_routes
+from mlviz.ui.common.navigation import PLACES
 
 
 def main() -> None:
     pages = [
-        st.Page("pages/start.py", title="Start", url_path="start"),
-        st.Page("pages/playground.py", title="Playground", default=True),
-        st.Page("pages/lessons.py", title="Lessons", url_path="lessons"),
-        st.Page("pages/exercises.py", title="Exercises", url_path="exercises"),
-        st.Page("pages/upload.py", title="Your data", url_path="upload"),
-        st.Page("pages/compare.py", title="Compare", url_path="compare"),
-        st.Page("pages/studies.py", title="Large n", url_path="large-n"),
-        st.Page("pages/studies.py", title="High p", url_path="high-p"),
-        st.Page("pages/teacher.py", title="Class", url_path="class"),
-        st.Page("pages/reference.py", title="Reference", url_path="reference"),
+        st.Page(f"pages/{script}", title=title, url_path=path or None, default=not path)
+        for title, path, script in PLACES
     ]
-    page = st.navigation(pages, position="top")
+    page = st.navigation(pages, position="hidden")  # ui/static/navigation.js draws it
     with (hidden := st.container(key="hidden")):
-        layout.setup_page()
+        layout.setup_page(page.title)
     with st.spinner("Starting the solvers…"):
         server.load_numerics()
     with hidden:
         identity.follow()
         bridge.visitor().on_server_machine = local.on_server_machine()
-        bridge.connect(page.url_path, [each.url_path for each in pages])
+        bridge.connect(page.url_path)
     if bridge.may_run():
         page.run()
     else:

@@ -30,8 +30,10 @@ def seconds(visitor: Visitor, act: Callable[[], object], title: str = "") -> flo
 
 def visit(browser: Browser, address: str, page: str) -> dict[str, float]:
     visitor = Visitor(browser).open(address).idle()
+    visitor.page.get_by_role("link", name="Learn", exact=True).click()
     entry = visitor.page.get_by_role("link", name=page).first
-    times = {"from the Playground": seconds(visitor, entry.click)}
+    entry.wait_for()
+    times = {"from Learn": seconds(visitor, entry.click)}
     for title in TABS[page]:
         visitor.page.wait_for_timeout(1500)
         tab = visitor.page.locator(".mv-tabs").get_by_role("button", name=title)

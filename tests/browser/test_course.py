@@ -53,14 +53,14 @@ def test_a_lesson_from_its_prediction_to_the_playground(visit):
     size = "element => parseFloat(getComputedStyle(element).fontSize)"
     small = visitor.rest().page.locator(".mv-sentence").evaluate(size)
     page.keyboard.press("f")
-    expect(page.get_by_role("link", name="Reference")).to_be_hidden()
+    expect(page.get_by_role("link", name="Teach")).to_be_hidden()
     assert page.locator(".mv-sentence").evaluate(size) > 1.25 * small
     expect(page).to_have_url(re.compile("present=true"))
     page.reload()
     expect(visitor.rest().page.locator(".katex-error")).to_have_count(0)
     press(page, "Open in the Playground")
     expect(page).to_have_url(re.compile(r"/\?data=stripes&method=lmnn&length=22&mu=0.05&.*point="))
-    expect(page.get_by_role("link", name="Reference")).to_be_visible()
+    expect(page.get_by_role("link", name="Teach")).to_be_visible()
 
 
 def test_alone_with_hints_the_solution_and_an_answer_file(visit):

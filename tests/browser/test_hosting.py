@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.app_driver import MLVIZ, free_port, serve, wait_for
+from tests.support.menus import navigate
 
 NGINX = shutil.which("nginx", path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
 pytestmark = pytest.mark.skipif(NGINX is None, reason="nginx is not installed")
@@ -54,7 +55,7 @@ def test_two_replicas_under_a_base_path_behind_nginx(visit, proxied):
     page.locator("input[type=file]").first.set_input_files(file)
     expect(page.get_by_text("60 rows").first).to_be_visible(timeout=60_000)
 
-    page.get_by_role("link", name="Exercises").click()
+    navigate(page, "Exercises")
     page.get_by_role("textbox", name="Your name").fill("Student 1")
     with page.expect_response(f"{proxied}/sign-in"):
         visitor.button("Start").click()

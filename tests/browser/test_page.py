@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.app_driver import Visitor, free_port, serve
+from tests.support.menus import navigate
 
 expect.set_options(timeout=30_000)
 
@@ -68,7 +69,7 @@ def test_leave_the_page_and_come_back(visit):
     visitor = visit("?data=wine&method=itml&gamma=10&step=4")
     visitor.button("Step forward").click()
     expect(visitor.page.locator(".katex").first).to_contain_text(re.compile(r"Step\s5"))
-    visitor.page.get_by_role("link", name="Reference").click()
+    navigate(visitor.page, "Reference")
     expect(visitor.page.get_by_role("button", name="Datasets")).to_be_visible()
     expect(visitor.page.locator(".mv-player")).to_have_count(0)
 

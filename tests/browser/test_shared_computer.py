@@ -13,6 +13,7 @@ from mlviz.classroom.assignment import read_assignment
 from mlviz.classroom.store import Store
 from tests.browser.test_own_data import FORGETFUL
 from tests.support.app_driver import LAPTOP, serve
+from tests.support.menus import navigate
 
 PUBLIC = "https://www.school.example"  # only ever shown
 ROWS = "u,v,label\n" + "".join(f"{i % 7},{i % 11},{'ab'[i % 2]}\n" for i in range(60))
@@ -91,7 +92,7 @@ def test_leave_frees_the_upload(first, room):
     join(first, "Cleo")
     first.get_by_role("link", name="Your data").click()
     upload(first)
-    first.get_by_role("link", name="Exercises").click()
+    navigate(first, "Exercises")
     assert room.held.exists()
     button(first, "Leave").click()
     join(first, "Dev")
@@ -135,7 +136,7 @@ def test_a_student_who_joins_after_the_teacher_is_neither_teacher_nor_host(first
     join(first, "Eli")
     expect(teacher.get_by_text("Ask whoever runs this server")).to_be_visible()
     expect(button(teacher, "Download about")).to_have_count(0)
-    teacher.get_by_role("link", name="Class", exact=True).click()
+    teacher.get_by_role("link", name="Teach", exact=True).click()
     expect(teacher.get_by_text("It opens by the secret link")).to_be_visible()
 
 

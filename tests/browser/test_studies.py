@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.menus import navigate
 from tests.support.publisher import svmlight_archive
 
 expect.set_options(timeout=60_000)
@@ -65,9 +66,9 @@ def test_high_p_steps_stops_early_continues_and_keeps_its_link(visit):
     expect(finding(visitor)).to_contain_text("closed with away steps")
     page.get_by_role("link", name="Playground", exact=True).click()
     expect(visitor.panel("learned")).to_be_visible()
-    page.get_by_role("link", name="High p", exact=True).click()
+    navigate(page, "High p")
     expect(finding(visitor)).to_contain_text("closed with away steps")
-    page.evaluate("history.go(-3)")
+    page.evaluate("history.go(-4)")
     expect(visitor.panel("pattern")).to_be_visible()
     assert visitor.rest().step == star
 
@@ -77,7 +78,7 @@ def test_high_p_steps_stops_early_continues_and_keeps_its_link(visit):
     expect(page.get_by_role("row", name="Cosine")).not_to_contain_text("hidden")
     page.get_by_role("link", name="Diag-L2").click()
     expect(page.locator(".mv-sentence")).to_contain_text("weights in use")
-    page.get_by_role("link", name="High p", exact=True).click()
+    navigate(page, "High p")
     expect(page.get_by_role("row", name="Cosine")).to_be_visible()
     page.get_by_role("link", name="RP+OASIS").click()
     expect(visitor.slider).to_be_visible()

@@ -1,9 +1,11 @@
-"""Works Streamlit's menus."""
+"""Works Streamlit's menus and the navigation."""
 
 from contextlib import suppress
 
 from playwright.sync_api import Page
 from playwright.sync_api import TimeoutError as TimedOut
+
+from mlviz.ui.common.navigation import ENTRIES
 
 
 def choose(page: Page, label: str, option: str) -> None:
@@ -16,3 +18,14 @@ def choose(page: Page, label: str, option: str) -> None:
         with suppress(TimedOut):
             return entry.click(timeout=5000)
     raise AssertionError(f"The menu {label} never offered {option}.")
+
+
+def navigate(page: Page, title: str) -> None:
+    """Open a page by the navigation: by its entry first, unless its own link is already there."""
+    navigation = page.get_by_role("navigation", name="Pages")
+    entry = next(name for name, places in ENTRIES.items() if title in (p.title for p in places))
+    own, above = (navigation.get_by_role("link", name=name, exact=True) for name in (title, entry))
+    above.wait_for()
+    if not own.is_visible():
+        above.click()
+    own.click()

@@ -182,6 +182,7 @@ class Address extends EventTarget {
     clearTimeout(this.writing);
     this.writing = 0;
     const { path, query } = this.entry;
+    this.dispatchEvent(new Event("write"));
     try {
       how({ mlviz: this.entry }, "", query ? `${path}?${query}` : path);
     } catch {

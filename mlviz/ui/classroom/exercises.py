@@ -62,7 +62,7 @@ def _welcome(host: Hosted, introduction: str) -> None:
     st.title(as_text(store.assignment.title), anchor=False)
     st.markdown(introduction)
     if identity.is_teacher():
-        st.info("Joining signs you out as the teacher. To try the exercises, use Class → Preview.")
+        st.info("Joining signs you out as the teacher. To try the exercises, use Teach → Preview.")
     new, back = st.columns(2, gap="medium")
     with new, st.form("join"):
         name = st.text_input("Your name", max_chars=LONGEST_NAME, key="name")

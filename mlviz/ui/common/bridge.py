@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from mlviz.ui.common.layout import component
+from mlviz.ui.common.navigation import ENTRIES
 from mlviz.ui.common.server import base_path
 
 if TYPE_CHECKING:
@@ -28,14 +29,17 @@ def visitor() -> "Visitor":
     return st.session_state[VISITOR]
 
 
-def connect(path: str, paths: list[str]) -> None:
+def connect(path: str) -> None:
     """Call it before the page at `path` runs."""
     from mlviz.serving.solver_slots import crowded
 
     st.session_state[PATH] = path
     data = {
         "path": path,
-        "paths": paths,
+        "entries": [
+            {"title": title, "pages": [{"title": p.title, "path": p.path} for p in places]}
+            for title, places in ENTRIES.items()
+        ],
         "base": f"{base_path()}/",
         "token": visitor().token,
         "run": secrets.token_hex(4) if path in WITH_FORMS else "",

@@ -17,8 +17,8 @@ LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 110 32">{MARK}<t
  font-family="sans-serif" font-size="24" font-weight="700" fill="#7a6be6">mlviz</text></svg>"""
 
 
-def setup_page() -> None:
-    st.set_page_config("mlviz", ICON, layout="wide", initial_sidebar_state=270)
+def setup_page(title: str) -> None:
+    st.set_page_config(f"{title} · mlviz", ICON, layout="wide", initial_sidebar_state=270)
     st.logo(LOGO)
     for path in (path for folder in STATIC for path in sorted(folder.glob("*.css"))):
         st.html(path)

@@ -1,14 +1,18 @@
-// Joins our pages to Streamlit, which supplies the frame, the navigation, forms and typeset prose.
+// Joins our pages to Streamlit, which supplies the frame, forms and typeset prose.
 
 import { address, samePath } from "../../pages/static/address.js";
 import { Connection } from "../../pages/static/connection.js";
 import { Page } from "../../pages/static/page.js";
+import { inLesson, showNavigation } from "./navigation.js";
+import { showTop } from "./phone.js";
+
+/** @import { Entry } from "./navigation.js" */
 
 /**
  * @typedef {object} Settings
  * @property {string} path Of the page that Streamlit is running.
  * @property {string} base The front page's path.
- * @property {string[]} paths Of all pages.
+ * @property {Entry[]} entries Of the navigation, with all pages.
  * @property {string} token
  * @property {string} run On a page with forms it differs in every run, which may change the slots.
  * @property {boolean} crowded Whether players have lately had to wait for the solvers.
@@ -46,6 +50,7 @@ export function mount({ data, setStateValue }) {
   [settings, tell] = [data, setStateValue];
   Object.assign(connection, { url: `${data.base}page`, token: data.token });
   const current = pageAt(data.path, data.base);
+  showNavigation(data.entries, data.base, data.path);
   // Streamlit shows the front page for an address that it does not know.
   if (!isOurs(location)) address.go(new URL(data.base + location.search, location.href), [], true);
   if (data.go && data.go.id !== earlier?.go?.id) address.go(new URL(data.go.url, current.home));
@@ -64,7 +69,8 @@ export function mountSlot({ parentElement, data }) {
 
 /** @param {{origin: string, pathname: string}} url */
 function isOurs({ origin, pathname }) {
-  return origin === location.origin && settings?.paths.some((path) => samePath(settings?.base + path, pathname));
+  const pages = settings?.entries.flatMap((entry) => entry.pages) ?? [];
+  return origin === location.origin && pages.some(({ path }) => samePath(settings?.base + path, pathname));
 }
 
 address.addEventListener("change", () => {
@@ -73,7 +79,7 @@ address.addEventListener("change", () => {
   else page?.player?.suspend();
 });
 
-// Every link within the app goes through the address, Streamlit's own among them.
+// Every link within the app goes through the address.
 document.addEventListener(
   "click",
   (event) => {
@@ -81,7 +87,9 @@ document.addEventListener(
     const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
     if (!(link instanceof HTMLAnchorElement) || modified || !isOurs(link)) return;
     event.preventDefault();
-    if (link.search || !samePath(link.pathname)) address.go(new URL(link.href));
+    // A bare link to the open page would lead back here, except from a lesson to their index.
+    if (link.search || !samePath(link.pathname) || inLesson()) address.go(new URL(link.href));
+    showTop(link);
   },
   true,
 );
