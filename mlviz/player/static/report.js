@@ -1,6 +1,7 @@
 // A finding with its charts and tables. Charts are updated in place, so they keep their zoom.
 
 import { yieldToBrowser, make, setText, swatch } from "./dom.js";
+import { IMAGE_BUTTONS } from "./image.js";
 import { plotlyLoaded } from "./plotly.js";
 import { PLOT_CONFIG, themeOf } from "./theme.js";
 import { adapt, decode } from "./wire.js";
@@ -22,6 +23,10 @@ import { adapt, decode } from "./wire.js";
  * @property {boolean} tables_first
  * @property {Record<string, string>} dark
  */
+
+// Under a finger a chart does not zoom, so that a swipe scrolls the page.
+const TOUCH = matchMedia("(pointer: coarse)");
+const TOUCH_CONFIG = { ...PLOT_CONFIG, displayModeBar: true, modeBarButtons: [IMAGE_BUTTONS] };
 
 /** @type {WeakMap<HTMLElement, ReportView>} */
 const views = new WeakMap();
@@ -116,14 +121,16 @@ export class ReportView {
       const i = (this.turn = (this.turn + 1) % this.cards.length);
       const [card, chart] = [this.cards[i], report.charts[i]];
       const [width, height] = [card.area.clientWidth, card.area.clientHeight];
-      const key = [chart.key, report.subject, dark, scale, width, height].join();
+      const key = [chart.key, report.subject, dark, scale, width, height, TOUCH.matches].join();
       if (key === card.drawn || width < 60) continue;
       const look = { swaps: new Map(dark ? Object.entries(report.dark) : []), scale };
       const layout = { ...adapt(chart.layout, look), width, height, uirevision: report.subject };
+      if (TOUCH.matches) Object.assign(layout, { dragmode: false });
       const fresh = !card.drawn;
       card.drawn = key;
       card.legend.replaceChildren(...adapt(chart.legend, look).map(legendEntry));
-      this.Plotly.react(card.plot, adapt(chart.traces, look), layout, PLOT_CONFIG);
+      this.Plotly.react(card.plot, adapt(chart.traces, look), layout, TOUCH.matches ? TOUCH_CONFIG : PLOT_CONFIG);
+      card.element.style.setProperty("--above", `${card.area.offsetTop - card.title.offsetTop}px`);
       if (fresh) this.listen(card.plot);
       return true;
     }
@@ -175,14 +182,25 @@ function patch(old, wanted) {
   });
 }
 
+/**
+ * @param {string} text
+ * @param {string} label Its column's, which a phone shows beside it.
+ */
+function cell(text, label) {
+  return make("td", { "data-label": label, ...(text === "–" && { "data-absent": "" }) }, text);
+}
+
 /** @param {Table} table */
 function table({ title, caption, header, rows, actions }) {
-  const head = make("thead", {}, make("tr", {}, ...header.map((text) => make("th", {}, text))));
-  const lines = rows.map((cells) => make("tr", {}, ...cells.map((text) => make("td", {}, text))));
+  const head = make("thead", {}, make("tr", {}, ...header.map((text) => make(text ? "th" : "td", {}, text))));
+  const lines = rows.map((cells) => make("tr", {}, ...cells.map((text, i) => cell(text, header[i]))));
   actions.forEach((buttons, i) => {
     const made = buttons.map(([label, pick]) => make("button", { "data-pick": pick, "aria-label": `${label} ${rows[i][0]}` }, label));
     lines[i].append(make("td", { class: "mv-actions" }, ...made));
   });
-  const parts = [make("table", {}, head, make("tbody", {}, ...lines)), make("p", { class: "mv-note" }, caption)];
+  const grid = make("table", actions.length ? { class: "mv-with-actions" } : {}, head, make("tbody", {}, ...lines));
+  // A wide table scrolls sideways, which the keyboard can do only where it has the focus.
+  const scroller = make("div", { class: "mv-scroller", tabindex: "0", role: "group", "aria-label": title || "Table" }, grid);
+  const parts = [scroller, make("p", { class: "mv-note" }, caption)];
   return make("section", { class: "mv-panel" }, ...(title ? [make("h2", {}, title)] : []), ...parts);
 }
