@@ -110,6 +110,20 @@ class Cloud:
             self._before, self.nearest(metric, self.chosen, self.run.scorer.k), margin
         )
 
+    @property
+    def shows_votes(self) -> bool:
+        """Whether wrong votes are ringed. Among many points the rings would hide everything."""
+        return not (self.many_points or self.run.split.dataset.scored_by_marks)
+
+    def voted_wrong(self, metric: Metric) -> Ints:
+        """The places of such training and validation rows. No row votes for itself."""
+        scorer, split = self.run.scorer, self.run.split
+        queries = (
+            knn for part in (split.train, split.validation) for knn in scorer.knn_queries(part)
+        )
+        wrong = [knn.queries.rows[knn.votes(metric, scorer.k) != knn.queries.y] for knn in queries]
+        return self.places(np.concatenate(wrong))
+
     def markers(self, places: Ints | None = None) -> Json:
         """The trace of some points, by default those that can be chosen, without coordinates."""
         places = self.layers["cloud"] if places is None else places
@@ -158,9 +172,6 @@ class Cloud:
         if isinstance(step.focus, Batch) and near is None:
             traces += batch_lines(P, step.focus)
         if near is None or self.chosen is None:
-            if step.measure.impostors is not None and not self.many_points:
-                shown = np.intersect1d(step.measure.impostors, self.drawn)
-                traces.append(style.rings(P[shown], style.WARNING, size - 1, 0.7))
             return traces
 
         if near.margin is not None:

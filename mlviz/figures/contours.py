@@ -50,11 +50,16 @@ def _size(B: Floats) -> float:
     return float(max(np.sqrt(low * high), high / 25))
 
 
+def level_for(B: Floats, radius: float) -> float:
+    """The d² whose curve is about as large as a circle of that radius."""
+    return _size(B) * radius**2
+
+
 def levels(spaces: Spaces, metric: Mahalanobis, near: Neighbourhood | None) -> list[Level]:
     cloud, chosen = spaces.cloud, spaces.cloud.chosen
     if near is None or chosen is None:
         # Scaling M changes no neighbour, so the level follows M to keep the curves in view.
-        squared = _size(spaces.block(metric.M)) * (RADIUS * spaces.half) ** 2
+        squared = level_for(spaces.block(metric.M), RADIUS * spaces.half)
         return [Level(site, squared, style.ACCENT) for site in spaces.sites]
     if near.margin is not None:
         radius = near.margin.squared_radius
@@ -94,22 +99,26 @@ def _ellipses(spaces: Spaces, metric: Mahalanobis, near: Neighbourhood | None) -
     if kind == "none":
         caption = "No curve to draw: here the metric measures no positive distance."
     elif near is None:
-        caption = f"Each {kind}: d² = {number(drawn[0].squared, 2)} from its centre"
+        squared = number(drawn[0].squared, 2)
+        caption = f"Each {kind} marks one distance from its centre (d² = {squared})."
         caption += {
-            "ellipse": "; the short axis counts most.",
-            "band": ". Along it, d = 0.",
-            "hyperbola": ". M is indefinite: d² can be below 0.",
+            "ellipse": " Its short axis is the direction that counts most.",
+            "band": " Moving along it costs no distance.",
+            "hyperbola": " M has a negative eigenvalue, so d² can be below 0.",
         }[kind]
-        caption += " Dotted: Euclidean."
+        caption += " Dotted: the ordinary, Euclidean circle." * (spaces.p == 2)
     elif near.margin is not None:
-        caption = f"Solid {kind}: the farthest target's d². Dashed: the margin, d² + 1."
+        caption = (
+            f"The solid {kind} holds the point's targets, its nearest classmates at the start. "
+            "Another class inside the dashed margin (d² + 1) is an impostor."
+        )
     else:
-        caption = f"The {kind}: as far as the farthest neighbour."
+        caption = f"The {kind} holds the ringed point's nearest neighbours, which vote."
     if spaces.p > 2:
         share = np.trace(B) / (np.abs(np.diag(metric.M)).sum() or 1)
         caption += (
-            f" A slice of {spaces.p} dimensions ({spaces.plane.kept:.0%} of the variance, "
-            f"{share:.0%} of M's trace): points that look near may not be."
+            f" This is a slice of {spaces.p} dimensions, with {spaces.plane.kept:.0%} of the "
+            f"variance and {share:.0%} of M's weight: points that look near may not be."
         )
     return traces, caption
 
@@ -162,8 +171,8 @@ def _field(spaces: Spaces, metric: Local) -> Drawing:
         traces.append(style.labels(x, y, map(str, range(1, len(x) + 1)), size=14))
     whose = "the query's" if metric.by_query else "the training point's"
     caption = (
-        f"Each ellipse: d² = {number(squared, 2)} under its centre's own matrix; long ones are cut "
-        f"off. A distance uses {whose} matrix."
+        f"Each point has its own ellipse (d² = {number(squared, 2)}); long ones are cut off. A "
+        f"distance uses {whose} matrix."
     )
     return traces, caption
 

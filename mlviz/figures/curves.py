@@ -55,6 +55,8 @@ class Curves(ABC):
         """The fixed words under each panel."""
 
     def y_axis(self, name: str, values: list[np.ndarray]) -> Json:
+        if name == "risk" and values:  # always linear, so that two runs' curves read alike
+            return _linear_axis()
         return _error_axis(values) if name == "error" else _value_axis(values)
 
     def figures(self) -> dict[str, Json]:
@@ -137,9 +139,9 @@ class PlaygroundCurves(Curves):
     def titles(self) -> dict[str, str]:
         run = self.run
         goal = "maximised" if run.latest.problem.maximise else "minimised"
-        goal = goal if run.latest.problem.optimised else "none: a description"
+        goal = goal if run.latest.problem.optimised else "not optimised"
         return {
-            "risk": "Risk",
+            "risk": "Risk (mean loss)",
             "objective": f"Objective ({goal})",
             "error": run.scorer.name[0].upper() + run.scorer.name[1:],
         }
@@ -150,9 +152,9 @@ class PlaygroundCurves(Curves):
         risk = f"No held-out risk: {why}." if why else risk
         return {
             "risk": risk,
-            "objective": "Gap: the most, as a share, that is left to gain."
+            "objective": "Duality gap: the best value is at most this share away."
             if any(score.gap is not None for score in run.curve)
-            else "No certificate says how much is left to gain."
+            else "This solver cannot tell how far the best value is."
             if run.latest.problem.optimised
             else "Nothing is optimised.",
             "error": self._error_note(),
@@ -164,12 +166,12 @@ class PlaygroundCurves(Curves):
         if not scorer.count(scorer.scored_part):
             return "An error needs classes, triplets, or pairs of both kinds."
         if not n:
-            return "Nothing is held out, so these are training errors, which flatter."
+            return "No row is held out, and training errors are usually too low."
         if not next(iter(scorer.validation_baselines.values())):
             return f"These {n:,} validation {unit}s are too easy to show any gain."
         if self.run.split.dataset.scored_by_marks:
             return f"How often the far pair is the nearer one, among {n:,} validation marks."
-        return f"Baselines use the same {n:,} validation rows; one row is {percent(1 / n)}."
+        return f"Grey: without learning. One of {n:,} validation rows is {percent(1 / n)}."
 
 
 def _term(name: str, place: int) -> Series:
@@ -198,4 +200,8 @@ def _value_axis(values: list[np.ndarray]) -> Json:
     if np.nanmin(values) >= 0 and low > 1e-9 * high and np.max(values[-1]) > 30 * low:
         ends = [math.log10(low / 5), math.log10(1.5 * high)]
         return style.axis(type="log", range=ends, dtick=1, exponentformat="power", minexponent=4)
+    return _linear_axis()
+
+
+def _linear_axis() -> Json:
     return style.axis(rangemode="tozero", nticks=6, exponentformat="e", minexponent=5)

@@ -72,3 +72,13 @@ def square_grid(centre: Floats, half: float) -> Floats:
     ticks = np.linspace(-half, half, 13)
     upright = np.array([[[tick, -half], [tick, half]] for tick in ticks])
     return centre + np.vstack([upright, upright[:, :, ::-1]])
+
+
+def arrow_paths(starts: Floats, ends: Floats, head: float) -> Floats:
+    """One path for all the arrows, with gaps between. A short arrow gets a smaller head."""
+    shafts = ends - starts
+    lengths = np.hypot(*shafts.T)[:, None]
+    back = shafts * np.minimum(head / np.maximum(lengths, 1e-300), 0.6)
+    side, gaps = 0.5 * back[:, ::-1] * [1, -1], np.full_like(ends, np.nan)
+    parts = [starts, ends, gaps, ends - back + side, ends, ends - back - side, gaps]
+    return np.stack(parts, axis=1).reshape(-1, 2)

@@ -1,5 +1,7 @@
 """The strip that names the classes, or shows the chosen point's neighbours before and now."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mlviz.arrays import Ints
@@ -50,33 +52,42 @@ def _legend(cloud: Cloud, step: Step | None, keys: list[Key], coloured: bool) ->
     if len(names) > MAX_CLASSES:
         items = items[:3]
     more = f"and {len(names) - len(items)} more" if len(names) > len(items) else ""
-    marks = [{"label": "hollow: validation row", "colour": style.MUTED, "symbol": "square-open"}]
+    marks = [
+        {"label": "hollow: held out for validation", "colour": style.MUTED, "symbol": "square-open"}
+    ]
     marks *= len(cloud.y) > cloud.n_seen
     if cloud.n_seen > cloud.n_train:
         marks.append(_class(-1, "no label"))
-    keys = keys + (_step_keys(cloud, step) if step else [])
-    marks += [{"label": k.label, "colour": k.colour, "symbol": k.symbol} for k in keys if k.symbol]
-    lines = [
-        {"label": "", "items": [], "colour": key.colour, "dash": key.dash, "remark": key.label}
-        for key in keys
-        if key.dash
-    ]
+    keys = keys + (_step_keys(step) if step else [])
     hint = "Click a point" + (" to see its neighbours." if len(keys) < 2 else ".")
     drawn = isinstance(cloud.run.experiment.own, Drawing)  # its tools have their own words
     return [
         {"label": "Classes", "items": items, "remark": more},
-        {"label": "", "items": marks},
-        *lines,
-        *[{"label": "", "items": [], "remark": hint, "hint": True}] * (not drawn),
+        *key_groups(keys, marks),
+        *[{"label": "", "items": [], "remark": hint, "hint": True}] * (not drawn and len(keys) < 3),
     ]
 
 
-def _step_keys(cloud: Cloud, step: Step) -> list[Key]:
+def key_groups(keys: Sequence[Key], marks: Sequence[Json] = ()) -> list[Json]:
+    """The markers in one group, after those given, and then a group for each line."""
+    more = ({"label": k.label, "colour": k.colour, "symbol": k.symbol} for k in keys if k.symbol)
+    items = [*marks, *more]
+    return [{"label": "", "items": items}] * bool(items) + [
+        {"label": "", "items": [], "colour": key.colour, "dash": key.dash, "remark": key.label}
+        for key in keys
+        if key.dash
+    ]
+
+
+def vote_groups(cloud: Cloud, near: Neighbourhood) -> list[Json]:
+    """The chosen point and its present vote, and nothing else."""
+    assert cloud.chosen is not None
+    voters = _voters(cloud, f"Its {len(near.now)} nearest:", near.now, "", "")
+    return [{"label": "The ringed point:", "items": [_item(cloud, cloud.chosen)]}, voters]
+
+
+def _step_keys(step: Step) -> list[Key]:
     keys, focus = [], step.focus
-    if step.measure.impostors is not None and not cloud.many_points:
-        keys.append(
-            Key("impostor: inside another class's margin", style.WARNING, "", "circle-open")
-        )
     if isinstance(focus, Pair):
         keys.append(
             Key(f"{'dis' * (not focus.similar)}similar pair", style.WARNING, "", "circle-open")

@@ -67,21 +67,19 @@ def learned(
     elif isinstance(inner, Similarity):
         caption = "Here similarity is the dot product, so near need not mean similar."
     elif isinstance(inner, Mahalanobis) and (inner.spectrum < 0).any():
-        caption = warning = "No map L exists for an indefinite M: this is only its positive part."
+        caption = warning = "No stretch gives a negative d²: this shows M's positive part only."
     elif isinstance(whole, Local):
         caption = "No one map shows a local metric. This is space under the ringed point's matrix."
         warning = "No one map shows a local metric: this is one point's view."
         traces.append(cloud.ring(P, spaces.query))
     elif not isinstance(metric, Mahalanobis):
-        caption = (
-            "The points and a grid on the left plane, mapped and zoomed to fit. The grid bends"
-        )
+        caption = "The same points and a grid, where the method has moved them. The grid bends"
         folded = spread[0] < 0.01 * spread[1]
         caption += ", here almost onto one line: play from the start." if folded else "."
     else:
-        caption = "The points and a grid on the left plane, mapped by L and zoomed to fit."
+        caption = "The same points and a grid, stretched until the ellipses are circles."
         if spaces.p == 2:
-            caption += " Ellipses become circles."
+            caption += " Ordinary kNN in this picture is kNN with the learned distance."
         elif near is not None:
             caption += " A point inside a circle may be far off in the hidden dimensions."
         if near is not None or spaces.p == 2:
@@ -93,7 +91,7 @@ def learned(
         only = f"Drawn: {groups.names[spaces.group]} only{others}."
         caption, warning = f"{only} {caption}", f"{only} {warning}".strip()
     if spaces.p > 2 or flat.kept < 0.995:
-        caption += f" The top two axes hold {flat.kept:.0%} of the variance."
+        caption += f" The two axes drawn hold {flat.kept:.0%} of the variance."
     return Learned(P, traces, caption, warning)
 
 

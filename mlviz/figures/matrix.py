@@ -30,7 +30,10 @@ SECOND: Json = {"xaxis": "x2", "yaxis": "y2"}
 
 
 class Matrix:
-    def __init__(self, names: Sequence[str], example: Metric, indefinite: bool) -> None:
+    def __init__(
+        self, names: Sequence[str], example: Metric, indefinite: bool, *, with_spectrum: bool
+    ) -> None:
+        self.with_spectrum = with_spectrum
         if isinstance(example, Bilinear) and example.reduction:
             names = example.reduction.names
         self.names, self.p = names, len(names)
@@ -67,18 +70,25 @@ class Matrix:
             x |= named | {"showticklabels": longest * self.p <= 36}  # columns repeat the rows
             margins = (max(30, 10 + 5 * longest), 44, 16, 20)
             bases = {"cells": self._cells()}
-        return {
-            "title": f"Matrix {self.letter}",
-            "layout": style.layout(
-                margins, xaxis=x, yaxis=y, xaxis2=x2, yaxis2=y2 | {"anchor": "x2"}
-            ),
-            "bases": bases,
-        }
+        layout = style.layout(margins, xaxis=x, yaxis=y, xaxis2=x2, yaxis2=y2 | {"anchor": "x2"})
+        if not (self.as_pattern or self.with_spectrum):
+            layout = style.layout((*margins[:3], 2), xaxis=x, yaxis=y | {"domain": [0, 1]})
+        return {"title": f"Matrix {self.letter}", "layout": layout, "bases": bases}
+
+    @staticmethod
+    def hide_scale(panel: Json) -> None:
+        """For a matrix so small that its cells hold their numbers."""
+        panel["bases"]["cells"]["showscale"] = False
+        panel["layout"]["margin"]["r"] = 8
 
     def _cells(self) -> Json:
         names = [style.plain(name, 30) for name in self.names]
-        bar = {"thickness": 8, "len": 0.7, "y": 1, "yanchor": "top", "outlinewidth": 0, "xpad": 4}
-        bar |= {"tickvals": [-1, 0, 1], "tickfont": {"size": 10}}
+        bar = {"thickness": 8, "y": 1, "yanchor": "top", "outlinewidth": 0, "xpad": 4}
+        bar |= {
+            "len": 0.7 if self.with_spectrum else 1,
+            "tickvals": [-1, 0, 1],
+            "tickfont": {"size": 10},
+        }
         return {
             "type": "heatmap", "x": np.arange(self.p), "y": np.arange(self.p),
             "zmin": -1, "zmax": 1, "colorscale": style.DIVERGING, "colorbar": bar,
@@ -93,7 +103,7 @@ class Matrix:
             bars = ranked_bars(heaviest(metric, self.names, HEAVIEST), **SECOND)
             traces, caption = pattern(M, self.names, most) + bars, ""
         else:
-            traces, caption = self._heat_map(dense(M))
+            traces, caption = self._heat_map(dense(M), count_zeros=not sparse.issparse(M))
         if sparse.issparse(M):
             caption += f" {sparsity(M)}"
             if self.as_pattern:
@@ -103,7 +113,7 @@ class Matrix:
             traces.append(atom_rings(step.focus, 40 if self.p <= 4 else 13))
         return {"traces": traces, "caption": caption.strip()}
 
-    def _heat_map(self, M: Floats) -> tuple[list[Json], str]:
+    def _heat_map(self, M: Floats, *, count_zeros: bool) -> tuple[list[Json], str]:
         symmetric = self.spectrum == "eigenvalues"
         values = Mahalanobis(M).spectrum if symmetric else np.linalg.svd(M, compute_uv=False)
         values = np.where(np.abs(values) > NEGLIGIBLE * np.abs(values).max(), values, 0.0)
@@ -114,16 +124,18 @@ class Matrix:
             "marker": {"color": np.where(values < 0, style.WARNING, style.ACCENT).tolist()},
             "hovertemplate": f"%{{y:.3g}} × {top:.4g}<extra></extra>", **SECOND,
         }  # fmt: skip
-        traces: list[Json] = [
-            {"base": "cells", "z": M / (largest or 1), "hovertemplate": hover},
-            bars,
-        ]
+        traces: list[Json] = [{"base": "cells", "z": M / (largest or 1), "hovertemplate": hover}]
+        traces += [bars] * self.with_spectrum
         if self.p <= 4:
             y, x = np.indices(M.shape).reshape(2, -1)
             colours = np.where(np.abs(M.ravel()) > 0.6 * largest, style.PAPER, style.INK).tolist()
             texts = [number(value, 3 if self.p == 2 else 2) for value in M.ravel().tolist()]
             traces.append(style.labels(x, y, texts, colours, 13 if self.p == 2 else 10))
-        caption = f"Colour: {self.letter} ÷ its largest entry, {number(largest, 3)}. "
+        caption = f"Colour: each entry ÷ the largest, {number(largest, 3)}. "
+        if not self.with_spectrum:
+            zeros = int((M == 0).sum())
+            caption += f"{zeros:,} of {M.size:,} are 0." * bool(zeros and count_zeros)
+            return traces, f"The weight of each pair of features. {caption}"
         if not symmetric:
             skew = np.linalg.norm(M - M.T) / 2 / (np.linalg.norm(M) or 1)
             caption += f"Its asymmetric part is {skew:.0%} of its size. "

@@ -132,4 +132,4 @@ class Spaces:
     def slice_words(self) -> str:
         if self.p == 2:
             return ""
-        return f" A slice of {self.p:,} dimensions ({self.plane.kept:.0%} of the variance)."
+        return f" This slice of {self.p:,} dimensions has {self.plane.kept:.0%} of the variance."

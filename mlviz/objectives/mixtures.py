@@ -9,7 +9,7 @@ from mlviz.metrics import LocalMatrices
 from mlviz.objectives.margins import MarginConstraints
 from mlviz.objectives.penalised import Penalised
 from mlviz.optim.pair_distances import MixtureDistances
-from mlviz.optim.penalties import Frobenius, Linear
+from mlviz.optim.penalties import Frobenius, PairSum
 from mlviz.optim.smoothed_hinge import Cone
 from mlviz.optim.terms import ListedHinges
 
@@ -56,10 +56,11 @@ def local_margins(
         return push_terms(margins.held_out(rows, labels), both, owner)
 
     size = (Frobenius("size", strength),) if strength else ()
+    pulled = PairSum("pull", pull * pull_matrices(margins, shares, owner), margins.pairs, pull)
     return Penalised(
         X=X, y=y, terms=push_terms(margins, shares, owner), terms_for=terms_for,
         weight=push * len(margins.pairs), loss_name="push",
-        penalties=(Linear("pull", pull * pull_matrices(margins, shares, owner)), *size),
+        penalties=(pulled, *size),
         start=start, space=preconditioned_cone(margins, shares, owner, strength),
         metric_of=metric_of,
     )  # fmt: skip

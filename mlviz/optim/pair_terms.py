@@ -86,6 +86,7 @@ class AllPairs(PairTerms):
     """Every pair of rows of X, or every pair from X to `partners`. They are never listed."""
 
     def __init__(self, X: Floats, y: Ints, partners: tuple[Floats, Ints] | None = None) -> None:
+        self.X, self.y = X, y
         self._own, centre = partners is None, X.mean(axis=0)
         self._A, self._a_labels = X - centre, y.astype(np.int64)
         self._B, self._b_labels = self._A, self._a_labels

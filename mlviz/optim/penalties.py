@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlviz.arrays import Floats, Rows
+from mlviz.arrays import Floats, Ints, Rows
 from mlviz.optim.projections import project_psd
 
 MAX_ROUNDS = 20  # of the L2,1 prox in one call; the next call goes on from there
@@ -38,6 +38,14 @@ class Linear(Penalty):
 
     def smooth(self, M: Floats) -> tuple[float, Floats]:
         return float(np.vdot(self.K, M)), self.K
+
+
+@dataclass(frozen=True, eq=False)
+class PairSum(Linear):
+    """weight × Σ d² over these pairs."""
+
+    pairs: Ints
+    weight: float
 
 
 @dataclass(frozen=True, eq=False)

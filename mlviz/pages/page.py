@@ -41,6 +41,7 @@ class Page:
     """
 
     path: ClassVar[str]  # of its address
+    plays = False  # whether its player starts by itself
 
     def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
         self.visitor = visitor

@@ -13,9 +13,10 @@ from mlviz.datasets.pen import copied
 from mlviz.errors import InputError
 from mlviz.figures.style import Json
 from mlviz.figures.tasks import TASKS
+from mlviz.knobs import Value
 from mlviz.methods import METHODS
-from mlviz.methods.about import Family
 from mlviz.pages import elements as el
+from mlviz.pages.method_menu import method_menu
 from mlviz.pages.page import Outcome, SavedFile, predicting, setting
 from mlviz.pages.player_page import PlayerPage, edit_between
 from mlviz.pages.visitor import PLAYGROUND, Visitor
@@ -26,7 +27,14 @@ from mlviz.runs.limits import alternatives
 from mlviz.runs.link import not_followed, read_link
 from mlviz.runs.view import TASK
 
-FRONT_PAGE = read_link({}).experiment
+# Steps that are long enough to see, and follow the printed rule. They suit the streaks, while other
+# data can need thousands of them.
+TEXTBOOK_STEPS: dict[str, Value] = {"solver": "textbook", "step_size": 0.1, "max_iter": 40}
+FRONT_PAGE = Experiment("streaks", "lmnn").with_settings(TEXTBOOK_STEPS)
+HEADLINE = (
+    "**Metric learning** finds the distance under which a point's nearest neighbours vote rightly."
+)
+FAST_AGAIN = "Solver is now Fast, as Textbook can need thousands of steps on other data."
 EXPORT = "export"
 
 
@@ -35,7 +43,8 @@ class Playground(PlayerPage):
 
     def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
         super().__init__(query, visitor)
-        self.link = read_link(query, visitor.upload)
+        self.plays = not query  # a first visit
+        self.link = read_link(query or FRONT_PAGE.spelled() | {"step": "0"}, visitor.upload)
         self.experiment, self.notices = self.link.experiment, not_followed(self.link.notices)
 
     def scene_spec(self) -> SceneSpec:
@@ -47,7 +56,13 @@ class Playground(PlayerPage):
             self.visitor.drawing = self.experiment.own
 
     def main(self) -> list[Json]:
-        return [*predicting(self.experiment), self.show_player(), *self._check_replay()]
+        start = el.link("Start here: the idea in two minutes", el.url("start"))
+        headline = el.box("headline", [el.text(HEADLINE, "lead"), start])
+        return [
+            *(predicting(self.experiment) or [headline]),
+            self.show_player(),
+            *self._check_replay(),
+        ]
 
     def _check_replay(self) -> list[Json]:
         """Once a saved run has been replayed to its step, say if that gave another result."""
@@ -79,7 +94,7 @@ class Playground(PlayerPage):
             self._data_menu(),
             *el.knob_controls(data, experiment.__getitem__, "More data settings"),
             el.text("Method", "strong", METHODS[experiment.method].about.summary),
-            self._method_picker(),
+            method_menu(experiment.method),
             *self._showcase_buttons(),
             *el.knob_controls(method, experiment.__getitem__, "More method settings"),
             el.fold("Seed and scoring", scoring),
@@ -95,19 +110,6 @@ class Playground(PlayerPage):
             "Dataset", names, self.experiment.data, el.action("data"), help=summary, strong=True
         )
 
-    def _method_picker(self) -> Json:
-        def family(which: Family) -> Json:
-            entries = (entry for entry in ENTRIES.values() if entry.family is which)
-            buttons = (
-                el.button(e.name, detail=e.line, action=el.action("method", e.id)) for e in entries
-            )
-            return el.box("family", [el.text(which, "strong"), *buttons])
-
-        name = METHODS[self.experiment.method].about.name
-        return el.dialog(
-            name, "Choose a method", [el.box("families", map(family, Family))], look="picker"
-        )
-
     def _showcases(self) -> dict[str, tuple[str, Experiment]]:
         """Of the method and of the task: its name, and its showcase if it has one."""
         about, task = ENTRIES[self.experiment.entry], self.link.view.task
@@ -117,7 +119,7 @@ class Playground(PlayerPage):
         return offers
 
     def _showcase_buttons(self) -> list[Json]:
-        help = "Opens a dataset and settings on which its point is plain to see."
+        help = "Opens a dataset and settings that show well what it is good at."
         return [
             el.button(
                 f"Showcase: {name}", action=el.action("showcase", of), look="quiet", help=help
@@ -160,7 +162,12 @@ class Playground(PlayerPage):
         own = {Drawing.id: self.visitor.drawing, Upload.id: self.visitor.upload}
         if (source := data if data in DATASETS else own.get(data)) is None:
             return Outcome({}, path="upload")
-        return self._show(self.experiment.with_data(source))
+        experiment, settings = self.experiment.with_data(source), dict(self.experiment.settings)
+        if self.experiment.data != FRONT_PAGE.data or settings.get("solver") != "textbook":
+            return self._show(experiment)
+        kept = (name for name, value in TEXTBOOK_STEPS.items() if settings.get(name) == value)
+        usual = experiment.with_settings({name: experiment.knobs[name].default for name in kept})
+        return self._show(usual)._replace(notices=[FAST_AGAIN])
 
     def on_method(self, entry: str, _: Any) -> Outcome:
         return self._show(
@@ -176,7 +183,7 @@ class Playground(PlayerPage):
 
     def on_pin(self, _: str, pinning: Any) -> Outcome:
         link = self.link.showing(self.experiment)
-        view = replace(link.view, slow=False)
+        view = replace(link.view, slow=False, why=False)
         return Outcome(
             link._replace(view=view, pinned=self.experiment if pinning else None).query()
         )

@@ -97,11 +97,12 @@ def view(visitor: Visitor, request: Request) -> bytes:
     visitor.pause_jobs()
     main = _main(page, request.commands)
     page.remember()
+    spec = page.spec
     reply |= {
         "query": urlencode(page.query()),
         "notices": [*reply.get("notices", ()), *page.notices],
         "slots": page.slots(request.dialog) | {"main": main},
-        "player": page.spec and {"run": page.spec.run_key, "scene": page.spec.scene_key},
+        "player": spec and {"run": spec.run_key, "scene": spec.scene_key, "play": page.plays},
         "refresh": page.refresh_seconds,
     }
     return encode(reply).encode()

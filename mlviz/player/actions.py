@@ -31,6 +31,8 @@ def with_view(link: Link, values: Mapping[str, Any]) -> Link:
     """With those of the values that are allowed."""
     knobs = knobs_of(View)
     allowed = {name: v for name, v in values.items() if name in knobs and knobs[name].allows(v)}
+    if "point" in allowed:  # each point has its own examples
+        allowed.setdefault("example", 0)
     return link._replace(view=replace(link.view, **allowed))
 
 

@@ -1,8 +1,7 @@
 """A Scene is everything that the player shows of one Run under one View."""
 
-from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,22 +9,26 @@ from mlviz.arrays import turn_to
 from mlviz.datasets.drawing import Drawing
 from mlviz.figures import canvas, style
 from mlviz.figures.cloud import Cloud, choosable_rows
-from mlviz.figures.curves import Curves, PlaygroundCurves
+from mlviz.figures.curves import PlaygroundCurves
 from mlviz.figures.handles import has_handles
 from mlviz.figures.inspector import inspect
 from mlviz.figures.spaces import Spaces
 from mlviz.figures.style import Json
 from mlviz.figures.tasks import TASKS
 from mlviz.figures.tasks.base import Moment, menu
-from mlviz.metrics import Metric
-from mlviz.player.playable import Playable, Progress
-from mlviz.runs.recording import Recording
+from mlviz.figures.why.cone import cone_of
+from mlviz.metrics import Mahalanobis, Metric
+from mlviz.player.base_scene import BaseScene
+from mlviz.player.why_view import WhyView
+from mlviz.runs.reasons import Reasons
 from mlviz.runs.run import Run, Score
-from mlviz.runs.view import REGIONS, SLOW, TASK, View
+from mlviz.runs.view import DETAILS, REGIONS, SLOW, TASK, WHY, View
 from mlviz.step import Step
 from mlviz.words import percent
 
 TOP_PANELS = ("original", "learned", "matrix")
+CONE_PANELS = ("landscape", "cone")
+MAX_ROWS_FOR_CAUSE = 300  # with more, it would slow a frame that does not show why
 
 
 def possible_view(run: Run, view: View) -> tuple[View, list[str]]:
@@ -45,6 +48,9 @@ def possible_view(run: Run, view: View) -> tuple[View, list[str]]:
     if view.task != View.task and not _has_tasks(run):
         notices.append("The tasks are scored on the classes of held-out rows, and there are none.")
         view = replace(view, task=View.task)
+    if view.why and (obstacle := Reasons(run).obstacle(run.latest)):
+        notices.append(obstacle)
+        view = replace(view, why=False)
     return view if run.scorer.count(split.test) else replace(view, test=None), notices
 
 
@@ -52,68 +58,13 @@ def _has_tasks(run: Run) -> bool:
     return len(run.split.validation.y) > 0 and not run.split.dataset.scored_by_marks
 
 
-class BaseScene(Playable):
-    """The timeline of one run."""
-
-    def __init__(self, run: Recording[Any], view: View, curves: Curves) -> None:
-        self.run, self.view, self.curves = run, view, curves
-        self._revealed: str | None = None
-
-    @abstractmethod
-    def frame(self, step: Step, previous: Step | None) -> Json:
-        """One step's picture; in slow mode, preceded by those of its phases."""
-
-    def progress(self) -> Progress:
-        run = self.run
-        return Progress(run.latest.iteration, run.stop, run.notes, str(run.curve[-1].iteration))
-
-    def advance(self, iteration: float, deadline: float) -> None:
-        self.run.advance(iteration, deadline)
-
-    def frame_at(self, iteration: int, deadline: float) -> Json | None:
-        previous = self.run.step(iteration - 1, deadline) if iteration else None
-        if iteration and previous is None:
-            return None  # still replaying forgotten steps
-        step = self.run.step(iteration, deadline)
-        return self.frame(step, previous) if step else None
-
-    def figures(self) -> dict[str, Json]:
-        return self.curves.figures()
-
-    def formula(self, iteration: int) -> str | None:
-        if (step := self.run.kept(min(iteration, self.run.latest.iteration))) is None:
-            return None
-        return rf"\text{{Step {step.iteration}:}} \quad {self.run.learner.formula(step)}"
-
-    def _reveal_control(self) -> list[Json]:
-        words = "Choose settings and the stopping step by validation error first, then look once."
-        control = {"place": "error", "label": "Reveal test error", "help": words, "stepAs": "test"}
-        return [control] * bool(
-            self.view.test is None and self.run.scorer.count(self.run.split.test)
-        )
-
-    def test_result(self, deadline: float) -> str | None:
-        wanted, run = self.view.test, self.run
-        if wanted is None:
-            return ""
-        if self._revealed is None:
-            run.advance(wanted, deadline)
-            if step := run.step(
-                min(wanted, run.latest.iteration) if run.stop else wanted, deadline
-            ):
-                test = run.split.test
-                baselines = ", ".join(f"{n} {percent(e)}" for n, e in run.baselines(test).items())
-                error = percent(run.scorer.error(step.metric, test))
-                self._revealed = f"Test error at step {step.iteration}: {error} ({baselines})."
-        return self._revealed
-
-
 class Scene(BaseScene):
     """The Playground's."""
 
     run: Run
 
-    def __init__(self, run: Run, view: View) -> None:
+    def __init__(self, run: Run, view: View, wanted: Sequence[str] = ()) -> None:
+        """`wanted` names the panels, unless the view is to decide."""
         super().__init__(run, view, PlaygroundCurves(run))
         self.cloud = Cloud(run, view.point)
         self.spaces = Spaces(self.cloud, view)
@@ -125,17 +76,49 @@ class Scene(BaseScene):
         original = self.spaces.P[: len(start)]
         self._turn = turn_to(start, original - original.mean(axis=0))
 
+        self.reasons = Reasons(run)
+        self.can_explain = not self.reasons.obstacle(run.latest)
+        self.looks_ahead = explains = self.can_explain and view.why and view.task == View.task
+        has_loss = explains or (self.can_explain and "loss" in wanted)
+        self.why = WhyView(self.reasons, self.spaces) if has_loss else None
+        has_cone = any(name in wanted for name in CONE_PANELS) if wanted else explains
+        self.cone = cone_of(run) if has_cone else None
+        self.wanted = wanted
+
     def stage(self) -> Json:
-        panels = {
+        every = {
             **dict(zip(TOP_PANELS, self.task.panels(), strict=True)),
             **{name: {"title": text, "curve": True} for name, text in self.curves.titles().items()},
+            **({"loss": self.why.loss.panel()} if self.why else {}),
+            **(self.cone.panels() if self.cone else {}),
+        }
+        upper, lower = (self.wanted, ()) if self.wanted else self._rows(every)
+        panels = {
+            name: every[name] | {"top": name in upper} for name in (*upper, *lower) if name in every
         }
         stage = {"panels": panels, "controls": self._controls(), "dark": style.DARK}
+        if self.why and self.looks_ahead:
+            stage |= {"arrangement": "why", "formula": self.why.symbols()}
         if isinstance(drawing := self.run.experiment.own, Drawing) and self.task.in_plane:
-            del panels["objective"]  # to make room for the canvas
-            return stage | {"arrangement": "canvas", "pen": canvas.pen(drawing)}
+            return {"arrangement": "canvas"} | stage | {"pen": canvas.pen(drawing)}
         dragged = self.view.task == View.task and has_handles(self.spaces)
         return stage | ({"pen": {"tools": [], "points": []}} if dragged else {})
+
+    def _rows(self, every: Json) -> tuple[Sequence[str], Sequence[str]]:
+        """The large panels, and the small ones below them."""
+        if self.looks_ahead:
+            middle = [name for name in CONE_PANELS if name in every] or ["matrix"]
+            return TOP_PANELS[:2], ("loss", *middle, "error")
+        if self._is_canvas:
+            return TOP_PANELS, ("objective" if self.view.details else "risk", "error")
+        curves = ("error", "risk", *["objective"] * self.view.details)
+        if self.task.third_is_small:
+            return TOP_PANELS[:2], ("matrix", *curves)
+        return TOP_PANELS, curves
+
+    @property
+    def _is_canvas(self) -> bool:
+        return isinstance(self.run.experiment.own, Drawing) and self.task.in_plane
 
     def _controls(self) -> list[Json]:
         """Each sends a change of View. `place` is a panel's name, the bar or the inspector."""
@@ -145,10 +128,18 @@ class Scene(BaseScene):
             change = {name: not on}
             return {"place": place, "label": label, "help": help, "pressed": on, "change": change}
 
-        controls = [switch("bar", "slow", SLOW.label, SLOW.help, view.slow)]
+        controls = []
+        if self.can_explain and not self.wanted:
+            why = switch("bar", "why", WHY.label, WHY.help, self.looks_ahead)
+            why["change"]["task"] = View.task
+            controls.append(why | {"look": "lead"})
+        if not (self.wanted or self.looks_ahead):
+            controls.append(switch("bar", "details", DETAILS.label, DETAILS.help, view.details))
+        controls.append(switch("bar", "slow", SLOW.label, SLOW.help, view.slow))
+        controls += self.why.loss.controls() if self.why else []
         controls += [menu("bar", "task", TASK, view.task)] * _has_tasks(self.run)
         controls += self.task.controls()
-        if spaces.p == 2 and view.task == View.task:
+        if spaces.p == 2 and view.task == View.task and not self.looks_ahead:
             controls.append(
                 switch("original", "regions", REGIONS.label, REGIONS.help, view.regions)
             )
@@ -157,7 +148,7 @@ class Scene(BaseScene):
         if len(rows := self.cloud.rows[self.cloud.choosable].tolist()):
             after = rows.index(view.point) + 1 if view.point in rows else 0
             walk = {
-                "label": "Another" if after else "Pick one",
+                "label": "Next point" if after else "Choose a point",
                 "help": "Choose the next point (N)",
                 "shortcut": "n",
             }
@@ -191,15 +182,29 @@ class Scene(BaseScene):
         if self.view.slow and previous is not None:
             earlier = self.run.score(previous)  # a phase has no objective of its own
             phases = [
-                self._picture(step, phase.metric, earlier)
-                | {"name": phase.name, "sentence": learner.explain_phase(phase, step, names)}
+                {"name": phase.name, "sentence": learner.explain_phase(phase, step, names)}
+                | self._picture(step, previous, phase.metric, earlier)
                 for phase in step.phases
             ]
-        picture = self._picture(step, step.metric, score)
-        sentence = learner.explain(step, previous, names)
-        if step.stop and self.view.task in (View.task, "knn"):
-            sentence += self._verdict(score)
+        picture = self._picture(step, previous, step.metric, score)
+        sentence = picture.get("sentence") or self._sentence(step, previous, score)
         return picture | {"step": step.iteration, "sentence": sentence, "phases": phases}
+
+    def _sentence(self, step: Step, previous: Step | None, score: Score) -> str:
+        words = self.run.learner.explain(step, previous, self.run.split.feature_names)
+        if self.is_last(step):
+            return words + self._verdict(score) * (self.view.task in (View.task, "knn"))
+        if previous is None:
+            return words + self._problem(score) * (self.view.task in (View.task, "knn"))
+        if self.reasons.n_rows > MAX_ROWS_FOR_CAUSE or not isinstance(step.metric, Mahalanobis):
+            return words
+        cause = self.reasons.sentence(self.reasons.weights(previous), previous, step, ahead=False)
+        return f"{cause} {words}".strip()
+
+    def _problem(self, score: Score) -> str:
+        if np.isnan(score.validation_error) or self.run.split.dataset.scored_by_marks:
+            return ""
+        return f" kNN gets {percent(score.validation_error)} of the validation points wrong."
 
     def _verdict(self, score: Score) -> str:
         name, plain = next(iter(self.run.scorer.validation_baselines.items()))
@@ -212,17 +217,23 @@ class Scene(BaseScene):
             else f" {rows} error: {percent(error)} ({name}: {percent(plain)})."
         )
 
-    def _picture(self, step: Step, metric: Metric, score: Score) -> Json:
+    def _picture(self, step: Step, previous: Step | None, metric: Metric, score: Score) -> Json:
         near = self.cloud.neighbourhood(step, metric)
-        top, keys = self.task.frames(
-            Moment(self.spaces, step, metric, score.orientation @ self._turn, near)
-        )
-        if self.cloud.marks and self.task.in_plane:
+        moment = Moment(self.spaces, step, metric, score.orientation @ self._turn, near)
+        top, keys = self.task.frames(moment)
+        panels = dict(zip(TOP_PANELS, top, strict=True)) | self.curves.legends(score)
+        picture: Json = {}
+        own = step if self.view.task == View.task else None
+        if self.why:
+            panels["loss"] = self.why.loss.frame(step, previous)
+        if self.why and self.looks_ahead and metric is step.metric:
+            following = None if self.is_last(step) else self.run.step(step.iteration + 1)
+            picture, spaces, keys = self.why.picture(moment, following)
+            panels, own, near = panels | spaces, None, None
+        elif self.cloud.marks and self.task.in_plane:
             lines, more_keys = canvas.mark_lines(self.spaces.P, self.cloud.marks)
             top[0]["traces"], keys = [*top[0]["traces"], *lines], keys + more_keys
-        panels = dict(zip(TOP_PANELS, top, strict=True)) | self.curves.legends(score)
-        own = step if self.view.task == View.task else None
-        return {
-            "panels": panels,
-            "inspector": inspect(self.cloud, own, near, keys, self.task.coloured_classes),
-        }
+        if self.cone:
+            panels |= self.cone.frames(self.run, step, previous, metric)
+        legend = inspect(self.cloud, own, near, keys, self.task.coloured_classes)
+        return picture | {"panels": panels, "inspector": legend}

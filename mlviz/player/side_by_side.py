@@ -38,15 +38,17 @@ class SideBySideScene(Playable):
     """The View's controls are those of the current run, and the pinned one follows if it can."""
 
     def __init__(self, pinned: Run, current: Scene, shown: Sequence[str] = SHOWN) -> None:
-        self.shown = shown
-        self.view = replace(current.view, slow=False)  # the phases of two methods do not line up
+        # The phases of two methods do not line up, and there is room for one formula only.
+        self.view = replace(current.view, slow=False, why=False)
         theirs = replace(self.view, test=None)
-        current = current if current.view == self.view else Scene(current.run, self.view)
+        current = Scene(current.run, self.view, shown)
         first, second = pinned.split, current.run.split
         self.same_rows = _rows_of(pinned.experiment) == _rows_of(current.run.experiment)
         if first.feature_names != second.feature_names or not self.same_rows:
             theirs = replace(theirs, x=None, y=None, point=None)
-        self.scenes = Scene(pinned, possible_view(pinned, theirs)[0]), current
+        self.scenes = Scene(pinned, possible_view(pinned, theirs)[0], shown), current
+        stages = [scene.stage()["panels"] for scene in self.scenes]
+        self.shown = [name for name in shown if all(name in panels for panels in stages)]
         a, b = pinned.experiment, current.run.experiment
         self.names = f"Pinned: {describe(a, b)}", f"Now: {describe(b, a)}"
 
@@ -115,7 +117,7 @@ class SideBySideScene(Playable):
     def figures(self) -> dict[str, Json]:
         """On the same axes, so that heights and lengths can be compared."""
         both, found = [scene.figures() for scene in self.scenes], {}
-        for name in (name for name in self.shown if name not in TOP_PANELS):
+        for name in (name for name in self.shown if name in both[0]):
             figures = [each[name] for each in both]
             drawn = [t["y"] for f in figures for t in f["traces"] if t["yaxis"] == "y"]
             values = np.concatenate([[], *(y[np.isfinite(y)] for y in drawn)])

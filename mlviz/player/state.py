@@ -37,7 +37,8 @@ class SceneSpec:
     panels: tuple[str, ...] = ()  # if only some are shown
     shared: Collection[Experiment] = ()  # those that many visitors open, and one run serves
     new_run: Callable[[Experiment], Recording[Any]] = playable_run
-    new_scene: Callable[[Any, View], Any] = Scene
+    new_scene: Callable[[Any, View], Playable] | None = None  # if not the Playground's
+    variant: str = ""  # tells apart the scenes that `new_scene` makes of one view
 
     @property
     def experiments(self) -> list[Experiment]:
@@ -49,9 +50,8 @@ class SceneSpec:
 
     @cached_property
     def scene_key(self) -> str:
-        return " ".join(
-            [urlencode(write_link(self.experiment, self.view, self.pinned)), *self.panels]
-        )
+        link = urlencode(write_link(self.experiment, self.view, self.pinned))
+        return " ".join([link, *self.panels, self.variant]).strip()
 
 
 class PlayerState:
@@ -112,16 +112,20 @@ class PlayerState:
         view = spec.view
         if isinstance(run, Run):
             view, notices[:] = possible_view(run, view)
-        spec, scene = replace(spec, view=view), spec.new_scene(run, view)
+        spec = replace(spec, view=view)
+        if spec.new_scene is not None:
+            return spec, spec.new_scene(run, view)
+        assert isinstance(run, Run)
+        scene: Playable = (alone := Scene(run, view, spec.panels))
         if spec.pinned is not None:
             try:
                 pinned = self._take_run(spec, spec.pinned, earlier)
                 assert isinstance(pinned, Run)
-                scene = SideBySideScene(pinned, scene, spec.panels or SHOWN)
+                scene = SideBySideScene(pinned, alone, spec.panels or SHOWN)
             except InputError as error:
                 notices.append(f"The pinned run was left out. {error}")
                 spec = replace(spec, pinned=None)
-        return spec, Excerpt(scene, spec.panels) if spec.panels else scene
+        return spec, Excerpt(scene) if spec.panels else scene
 
     def _take_run(
         self, spec: SceneSpec, experiment: Experiment, earlier: list[Recording[Any]]

@@ -39,11 +39,12 @@ class Link(NamedTuple):
 
     def showing(self, experiment: Experiment) -> "Link":
         """Another experiment from its end, with as much of the view as still makes sense."""
-        view = replace(self.view, test=None)
+        view = replace(self.view, test=None, example=0)
         if experiment.own != self.experiment.own:
             view = replace(view, point=None, x=None, y=None)
         if experiment.data != self.experiment.data:
-            view = View(regions=view.regions, slow=view.slow, task=view.task)
+            kept = "regions", "slow", "task", "why", "details"
+            view = View(**{name: getattr(view, name) for name in kept})
         if experiment.method != self.experiment.method:
             view = replace(view, chart=0)
         if isinstance(experiment.own, Drawing) and experiment.data != self.experiment.data:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mlviz.arrays import Floats, Rows, stack
+from mlviz.metrics import Mahalanobis, Metric, MultiTask
 from mlviz.runs.flatten import LANDMARKS, flatten
 from mlviz.runs.recording import Recording
 from mlviz.step import Step
@@ -22,6 +23,7 @@ class Score(NamedTuple):
     validation_error: float
     classifier_error: float  # on the validation rows; NaN if the method has no classifier
     orientation: Floats  # of the learned space's picture
+    small_matrix: Floats | None = None  # M, if it is 2 × 2
 
     @property
     def objective(self) -> float:
@@ -44,4 +46,10 @@ class Run(Recording[Score]):
             self.scorer.error(step.metric, self.split.validation),
             self.scorer.classifier_error(step.metric, self.split.validation),
             flatten(step.metric, self._seen, earlier.orientation if earlier else None).orientation,
+            small_matrix(step.metric),
         )
+
+
+def small_matrix(metric: Metric) -> Floats | None:
+    single = isinstance(metric, Mahalanobis) and not isinstance(metric, MultiTask)
+    return metric.M if single and metric.n_features == 2 else None  # type: ignore[attr-defined]

@@ -12,7 +12,7 @@ Y = Knob("Vertical axis", 0, LAST, help="Another feature's number.")
 PRINCIPAL = Knob("Principal axes", help="Draw the two directions of most variance instead.")
 POINT = Knob("Chosen point", 0, LAST, help="The dataset row whose neighbours are shown.")
 REGIONS = Knob("Regions", help="Shade the plane by the class that kNN would predict there.")
-SLOW = Knob("Slow", help="Show the phases inside each step.")
+SLOW = Knob("Slow", help="Play slowly, and show the stages inside each step.")
 TASK = Knob(
     "Show",
     choices=(  # each id names a file in figures/tasks
@@ -31,6 +31,9 @@ THRESHOLD = Knob(
     choices=(("training", "Set on training pairs"), ("validation", "Set on these pairs")),
     help="The pairs on which the threshold gives the least sum of the two error rates.",
 )  # fmt: skip
+WHY = Knob("Show why", help="Show which pairs pull and push, and how the formula gives the step.")
+EXAMPLE = Knob("Example", 0, 99, help="The place, from 0, of a choice in the loss panel's menu.")
+DETAILS = Knob("Details", help="Add the objective's terms, the duality gap and M's eigenvalues.")
 TEST = Knob("Test error", 0, LAST, help="The step whose test error was revealed.")
 
 
@@ -46,3 +49,6 @@ class View:
     chart: Annotated[int, CHART] = 0
     threshold: Annotated[str, THRESHOLD] = "training"
     test: Annotated[int | None, TEST] = None
+    why: Annotated[bool, WHY] = False
+    example: Annotated[int, EXAMPLE] = 0
+    details: Annotated[bool, DETAILS] = False

@@ -39,7 +39,9 @@ def show_method(page: Playground) -> None:
             f"{test}\n\n"
             f"Neighbours are always found in all dimensions, among {_voters(split)}; a "
             "row never votes for itself. Multiplying M by a number changes no neighbour, so the "
-            "pictures divide out its size. Loss is not error: watch both.\n\n"
+            "pictures divide out its size. A lower loss need not mean fewer mistakes: watch both."
+        )
+        st.container(key="keys").markdown(
             "**Keys:** space plays and pauses, ← and → step, Home and End jump, + and − change "
             "the speed, and N chooses a point. Drag in a plot to zoom, and double-click to zoom "
             "out."

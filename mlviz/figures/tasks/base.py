@@ -54,6 +54,7 @@ class Task(ABC):
     showcase: ClassVar[Experiment | None] = None
     coloured_classes: ClassVar[bool] = True  # False if colour stands for something else
     in_plane: ClassVar[bool] = True  # whether its first panel is the original space
+    third_is_small = False  # whether its third panel fits among the curves
 
     def __init__(self, spaces: Spaces) -> None:
         self.spaces, self.cloud, self.run = spaces, spaces.cloud, spaces.cloud.run

@@ -7,11 +7,11 @@ from mlviz.figures.matrix import Matrix
 from mlviz.figures.mosaic import Mosaic
 from mlviz.figures.overlays import Key
 from mlviz.figures.spaces import Spaces
-from mlviz.figures.style import INK, Json
+from mlviz.figures.style import INK, WARNING, Json, rings
 from mlviz.figures.tasks.base import Moment, Task, Three
 from mlviz.methods import HandSet
 from mlviz.metrics import LocalMatrices, Metric, MultiTask, Warped, unwarp
-from mlviz.step import Step
+from mlviz.step import Pair, Step
 from mlviz.step.exhibits import Chart, Exhibit
 
 
@@ -26,9 +26,8 @@ class TheMetric(Task):
         if isinstance(inner := unwarp(example), LocalMatrices | MultiTask):
             self.matrix = Mosaic(inner)
         elif hasattr(inner, "M"):
-            self.matrix = Matrix(
-                names, inner, spaces.view.slow or not self.run.latest.problem.optimised
-            )
+            indefinite = spaces.view.slow or not self.run.latest.problem.optimised
+            self.matrix = Matrix(names, inner, indefinite, with_spectrum=spaces.view.details)
         own = self._charts(self._exhibits(self.run.latest))
         # The third panel's choices: the number of a chart, or None for the matrix.
         self.choices: list[int | None] = [c for c, chart in enumerate(own) if chart.first]
@@ -52,6 +51,11 @@ class TheMetric(Task):
 
     def panels(self) -> Three:
         return self.spaces.original_panel(), self.spaces.learned_panel(), self.specs[self.place]
+
+    @property
+    def third_is_small(self) -> bool:  # type: ignore[override]
+        plain = isinstance(self.matrix, Matrix) and not self.matrix.as_pattern
+        return plain and self.choices[self.place] is None and not self.spaces.view.details
 
     def controls(self) -> list[Json]:
         options = [{"label": s["title"], "change": {"chart": c}} for c, s in enumerate(self.specs)]
@@ -81,13 +85,20 @@ class TheMetric(Task):
         if isinstance(hand := self.run.learner, HandSet) and step.stop and has_handles(spaces):
             original += handles(spaces, hand)
             keys.append(Key("drag to turn and stretch", INK, symbol="square"))
+        # Other red rings, on a step's pair or a method's own marks, would be mistaken for these.
+        ringed = isinstance(step.focus, Pair) or any(key.symbol == "circle-open" for key in keys)
+        if near is None and cloud.shows_votes and not ringed:
+            wrong = cloud.voted_wrong(metric)
+            for traces, places in ((original, spaces.P), (moved, P)):
+                traces.append(rings(places[wrong], WARNING, cloud.marker_size + 8))
+            keys.append(Key("kNN gets it wrong", WARNING, symbol="circle-open"))
         return (
             {"traces": original + cloud.highlights(spaces.P, step, near), "caption": caption},
             {"traces": moved + cloud.highlights(P, step, near), "caption": learned_caption},
-            self._third(step, metric, exhibits),
+            self.third(step, metric, exhibits),
         ), keys + more_keys
 
-    def _third(self, step: Step, metric: Metric, exhibits: list[Exhibit]) -> Json:
+    def third(self, step: Step, metric: Metric, exhibits: list[Exhibit]) -> Json:
         if (choice := self.choices[self.place]) is None:
             assert self.matrix is not None
             return self.matrix.frame(step, unwarp(metric))

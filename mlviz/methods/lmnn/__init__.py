@@ -202,20 +202,15 @@ class LMNN(MapLearner):
         return TEXTBOOK_RULE if self.solver == "textbook" else FAST_RULE
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
-        impostors = counted(step.measure.violated, "point–impostor pair")
         if previous is None:
-            start = "The top principal axes" if self.n_components else "The Euclidean distance"
-            start = "A random metric" if self.init == "random" else start
-            return f"{start}, before any learning, gives {impostors}."
-        parts = [
-            f"{impostors} left (was {previous.measure.violated:,})",
-            f"the objective {change(previous.objective, step.objective)}",
-        ]
+            start = "the top principal axes" if self.n_components else "the ordinary distance"
+            return f"Learning starts from {'a random metric' if self.init == 'random' else start}."
+        words = f"The objective {change(previous.objective, step.objective)}."
         if step.problem is not previous.problem:
-            parts.insert(0, f"Round {step.facts['round']} picked new targets")
+            words = f"Round {step.facts['round']} picked new targets. {words}"
         if cut := sum(map(negative_eigenvalues, step.phases)):
-            parts.append(f"the projection cut {counted(cut, 'eigenvalue')} to 0")
-        return "; ".join(parts) + "."
+            words += f" The projection cut {counted(cut, 'eigenvalue')} to 0."
+        return words
 
     def formula(self, step: Step) -> str:
         pull = rf"{1 - self.mu:.4g} \sum_{{i,j}} d^2_M(x_i, x_j)"
@@ -225,8 +220,9 @@ class LMNN(MapLearner):
 
 MU = Knob(
     "Push weight μ", 0, 0.95, step=0.05,
-    help="The balance between pulling target neighbours close (weight 1 − μ) and pushing "
-    "impostors out of the margin (weight μ). At 0 everything collapses to one point.",
+    help="LMNN pulls each point's targets, its nearest classmates, close (weight 1 − μ). It pushes "
+    "away impostors, points of other classes that come nearly as close (weight μ). At 0 "
+    "everything collapses to one point.",
 )  # fmt: skip
 IMPOSTORS = Knob(
     "Impostors", choices=(("all", "All"), ("nearest", "Nearest only")), advanced=True,
@@ -243,7 +239,7 @@ INIT = Knob(
     "start leads to the same optimum.",
 )  # fmt: skip
 SOLVER = Knob(
-    "Solver", choices=(("fast", "Fast"), ("textbook", "Textbook")), advanced=True,
+    "Solver", choices=(("fast", "Fast"), ("textbook", "Textbook")),
     help="Both minimise the same objective. Textbook steps straight against the gradient, which is "
     "easy to follow but can be very slow. Fast adds momentum and rescales the space. Textbook "
     f"takes no rank limit, and at most {MAX_TEXTBOOK_ROWS:,} training rows.",
@@ -263,7 +259,7 @@ LMNN.about = About(
     summary="Pulls each point's nearest classmates close and pushes other classes out of a "
     "margin around them.",
     source="Weinberger, Blitzer and Saul 2005; Weinberger and Saul 2009",
-    risk="Margin violations per target pair",
+    risk="How far impostors are inside margins, for each target",
     update=FAST_RULE,
     departures="The objective is the paper's. The textbook solver takes the paper's step, as we "
     "remember it, with our own rule for the step size. The fast solver is ours. Both "

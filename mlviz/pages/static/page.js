@@ -211,7 +211,7 @@ export class Page {
     if (kind !== "gesture") return this.act({ kind, value }, kind === "view");
     this.gestures = { latest: value.id, refusal: "" };
     const reverts = value.tool === "undo" || value.tool === "redo";
-    this.act({ kind: reverts ? value.tool : kind, value }, !value.tool.endsWith("handle"));
+    this.act({ kind: reverts ? value.tool : kind, value }, value.live || !value.tool.endsWith("handle"));
   }
 
   /**

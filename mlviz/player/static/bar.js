@@ -1,6 +1,6 @@
 // The transport bar: buttons, the slider, the speed, and why the run stopped.
 
-import { make, setText } from "./dom.js";
+import { iconButton, make, setText } from "./dom.js";
 
 /** @import { Status } from "./types.js" */
 
@@ -13,6 +13,7 @@ import { make, setText } from "./dom.js";
  * @property {() => void} extend
  */
 
+export const USUAL_SPEED = 10;
 const SPEEDS = [1, 3, 10, 30, 60];
 const ICONS = {
   start: "M5 5h2v14H5zM19 5v14L8 12z",
@@ -30,12 +31,7 @@ const ICONS = {
  * @param {() => void} action
  */
 function button(name, key, path, action) {
-  const icon = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  icon.setAttribute("viewBox", "0 0 24 24");
-  icon.appendChild(document.createElementNS(icon.namespaceURI, "path")).setAttribute("d", path);
-  const element = make("button", { type: "button", "aria-label": name, title: `${name} (${key})` }, icon);
-  element.onclick = action;
-  return element;
+  return Object.assign(iconButton(name, path), { title: `${name} (${key})`, onclick: action });
 }
 
 export class Bar {
@@ -43,27 +39,26 @@ export class Bar {
   constructor(actions) {
     this.actions = actions;
     this.running = false;
-    const play = button("Play", "space", ICONS.play, () => actions.play());
-    play.classList.add("mv-play");
-    play.append("Play");
+    this.play = button("Play", "space", ICONS.play, () => this.toggle());
+    this.play.classList.add("mv-play");
+    this.playWord = this.play.appendChild(make("span", {}, "Play"));
     this.slider = make("input", { type: "range", min: "0", max: "0", "aria-label": "Iteration" });
     this.slider.oninput = () => actions.seek(this.slider.valueAsNumber);
     this.counter = make("span", { class: "mv-counter" });
     this.state = make("span", { class: "mv-state" });
-    this.more = make("button", { type: "button", title: "Double the iteration limit" }, "Continue");
+    this.more = make("button", { type: "button", class: "mv-more", title: "Double the iteration limit" }, "Continue");
     this.more.onclick = () => actions.extend();
     this.more.hidden = true;
     this.speeds = make("select", { "aria-label": "Speed", title: "Steps per second (+ and −)" });
     this.speeds.append(...SPEEDS.map((s) => make("option", { value: `${s}` }, `${s} step${s > 1 ? "s" : ""}/s`)));
-    this.speeds.value = "10";
+    this.speed = USUAL_SPEED;
     this.controls = make("div", { class: "mv-controls" });
     this.element = make(
       "div",
       { class: "mv-bar", role: "group", "aria-label": "Timeline" },
       button("Go to the start", "Home", ICONS.start, () => actions.seek(0)),
       button("Step back", "←", ICONS.back, () => actions.nudge(-1)),
-      play,
-      button("Pause", "space", ICONS.pause, () => actions.pause()),
+      this.play,
       button("Step forward", "→", ICONS.forward, () => actions.nudge(1)),
       button("Go to the end", "End", ICONS.end, () => actions.seek(Infinity)),
       this.slider,
@@ -79,13 +74,27 @@ export class Bar {
     return Number(this.speeds.value);
   }
 
+  set speed(steps) {
+    this.speeds.value = String(steps);
+  }
+
+  toggle() {
+    if (this.running) this.actions.pause();
+    else this.actions.play();
+  }
+
   /**
    * @param {Status} status
    * @param {{shown: number, wanted: number, playing: boolean, waiting: boolean}} place
    */
   update({ latest, stop, meaning, canContinue, iterations }, { shown, wanted, playing, waiting }) {
     this.running = playing || (waiting && wanted > latest);
-    this.element.classList.toggle("mv-running", this.running);
+    const name = this.running ? "Pause" : "Play";
+    if (this.play.ariaLabel !== name) {
+      Object.assign(this.play, { ariaLabel: name, title: `${name} (space)` });
+      this.play.querySelector("path")?.setAttribute("d", this.running ? ICONS.pause : ICONS.play);
+      setText(this.playWord, name);
+    }
     this.slider.max = String(latest);
     this.slider.value = String(Math.min(wanted, latest));
     const last = iterations?.[latest] ?? latest;
@@ -95,6 +104,7 @@ export class Bar {
     this.state.title = meaning || "The solver goes on as frames are needed.";
     this.state.dataset.stop = stop ?? "";
     this.more.hidden = !canContinue;
+    this.element.classList.toggle("mv-midway", stop !== null && wanted < latest);
   }
 
   /**
@@ -107,15 +117,14 @@ export class Bar {
     const focus = /** @type {Element} */ (target);
     const typing = "input, select, textarea, [role=slider], [role=option], [role=tab], [role=menu]";
     if (focus !== this.slider && focus.closest?.(typing)) return false;
-    const transport = focus.matches?.("[aria-label=Play], [aria-label=Pause]");
-    if (key === " " && !transport && focus.closest?.("button, a, summary")) return false;
+    if (key === " " && focus !== this.play && focus.closest?.("button, a, summary")) return false;
     /** @param {number} by */
     const shift = (by) => {
       speeds.selectedIndex = Math.min(Math.max(speeds.selectedIndex + by, 0), SPEEDS.length - 1);
     };
     /** @type {Record<string, (() => void) | undefined>} */
     const keys = {
-      " ": () => (this.running ? actions.pause() : actions.play()),
+      " ": () => this.toggle(),
       ArrowLeft: () => actions.nudge(-1),
       ArrowRight: () => actions.nudge(1),
       Home: () => actions.seek(0),

@@ -21,6 +21,19 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/**
+ * A button that shows a drawing on a grid of 24 by 24.
+ * @param {string} name
+ * @param {string} path
+ */
+export function iconButton(name, path) {
+  const icon = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  icon.setAttribute("viewBox", "0 0 24 24");
+  icon.setAttribute("aria-hidden", "true");
+  icon.appendChild(document.createElementNS(icon.namespaceURI, "path")).setAttribute("d", path);
+  return make("button", { type: "button", "aria-label": name, title: name }, icon);
+}
+
 /** @type {Record<string, number[]>} Pixels of ink and of gap, in turn. */
 const DASHES = { dot: [2, 2], dash: [5, 3], dashdot: [6, 2, 2, 2] };
 

@@ -35,7 +35,7 @@ function group({ label, items, remark, hint, colour, dash }) {
   if (colour && dash) element.append(swatch(colour, dash));
   if (label) element.append(make("b", {}, label));
   element.append(...items.map(item));
-  if (remark) element.append(make("em", {}, remark));
+  if (remark) element.append(make("em", { "data-mark": remark[0] }, remark));
   return element;
 }
 

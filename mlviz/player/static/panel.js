@@ -1,7 +1,8 @@
 // One titled plot. While frames change, a canvas over Plotly's axes paints them; at rest Plotly
 // takes the frame, for hover and image export. A curve is drawn once, with a cursor on the canvas.
 
-import { make, setText, swatch } from "./dom.js";
+import { iconButton, make, setText, swatch } from "./dom.js";
+import { groupsAt, withLit } from "./lighting.js";
 import { paint } from "./paint.js";
 import { drawnAxis } from "./plotly.js";
 import { PLOT_CONFIG } from "./theme.js";
@@ -12,16 +13,26 @@ import { adapt } from "./wire.js";
 /** @import { Look } from "./wire.js" */
 
 const PICK_RADIUS = 14;
+const LINE_REACH = { mouse: 4, touch: 12 };
 const DOUBLE_CLICK_MS = 300;
+const CORNERS = "M4 4h6v2H6v4H4zM14 4h6v6h-2V6h-4zM4 14h2v4h4v2H4zM18 14h2v6h-6v-2h4z";
+const touchScreen = matchMedia("(pointer: coarse)");
+
+/**
+ * @typedef {object} Listeners
+ * @property {(change: View) => void} change Called when a point is picked.
+ * @property {(groups: string[] | null) => void} point Called when the pointer meets or leaves a pair's line.
+ * @property {(panel: Panel) => void} enlarge
+ */
 
 export class Panel {
   /**
    * @param {string} name
    * @param {any} Plotly
-   * @param {(change: View) => void} change Called when a point is picked.
+   * @param {Listeners} listeners
    * @param {import("./pen.js").Pen} [pen]
    */
-  constructor(name, Plotly, change, pen) {
+  constructor(name, Plotly, { change, point, enlarge }, pen) {
     this.Plotly = Plotly;
     this.title = make("h2");
     this.remark = make("small");
@@ -32,7 +43,8 @@ export class Panel {
     this.caption = make("p", { class: "mv-caption" });
     this.area = make("div", { class: "mv-area" }, this.plot, this.canvas);
     this.jump = make("button", { type: "button", class: "mv-jump", hidden: "" });
-    const header = make("header", {}, this.title, this.remark, this.jump, this.controls);
+    this.enlarger = Object.assign(iconButton("Fill the screen", CORNERS), { className: "mv-enlarge", onclick: () => enlarge(this) });
+    const header = make("header", {}, this.title, this.remark, this.jump, this.controls, this.enlarger);
     this.element = make("section", { class: "mv-panel", "data-panel": name });
     this.element.append(header, this.legend, this.area, this.caption);
 
@@ -50,6 +62,9 @@ export class Panel {
     this.handedOver = true;
     this.drawn = false;
     this.zoomed = false;
+    this.enlarged = false;
+    /** @type {string[] | null} The groups of pairs that stand out. */
+    this.lit = null;
     this.step = 0;
     this.size = { width: 0, height: 0 };
 
@@ -59,8 +74,14 @@ export class Panel {
     this.picking = 0;
     this.pressedAt = -Infinity;
     this.area.onpointerenter = () => (this.hovered = true);
+    let pointed = "null";
+    /** @param {string[] | null} groups */
+    const report = (groups) => pointed !== (pointed = String(groups)) && point(groups);
+    this.area.onpointermove = (event) => event.buttons || report(this.groupsAt(event));
+    this.area.onpointerup = (event) => event.pointerType === "touch" && point(this.groupsAt(event));
     this.area.onpointerleave = () => {
       this.hovered = false;
+      report(null);
       // Plotly keeps its label if the pointer leaves straight after a click.
       if (this.drawn) Plotly.Fx.unhover(this.plot);
     };
@@ -77,6 +98,7 @@ export class Panel {
     this.look = look;
     this.curve = Boolean(spec.curve);
     this.element.classList.toggle("mv-curve", this.curve);
+    this.element.classList.toggle("mv-small", !(spec.top ?? !spec.curve));
     this.element.setAttribute("aria-label", spec.title);
     setText(this.title, spec.title);
     setText(this.remark, spec.remark ?? "");
@@ -131,6 +153,23 @@ export class Panel {
     this.repaint();
   }
 
+  /** @param {PointerEvent} event */
+  groupsAt({ clientX, clientY, pointerType }) {
+    const [axes, box] = [this.axes(), this.area.getBoundingClientRect()];
+    const reach = pointerType === "touch" ? LINE_REACH.touch : LINE_REACH.mouse;
+    return axes && groupsAt(this.traces, axes, [clientX - box.left, clientY - box.top], reach);
+  }
+
+  /** @param {string[] | null} groups */
+  light(groups) {
+    const changed = String(groups) !== String(this.lit);
+    this.lit = groups;
+    if (!changed || !this.drawn || !this.traces.some(({ meta }) => meta?.groups)) return;
+    this.handedOver = false;
+    this.element.classList.add("mv-live");
+    this.repaint();
+  }
+
   /** @param {string} text */
   setCaption(text) {
     setText(this.caption, text);
@@ -151,7 +190,9 @@ export class Panel {
     this.size = { width: this.area.clientWidth, height: this.area.clientHeight };
     if (this.size.width < 60 || this.size.height < 60) return;
     Object.assign(this.layout, this.size);
-    this.Plotly.react(this.plot, this.traces, this.layout, PLOT_CONFIG);
+    // A swipe must scroll the page, unless the panel fills the screen.
+    if (touchScreen.matches) this.layout.dragmode = this.enlarged ? "zoom" : false;
+    this.Plotly.react(this.plot, withLit(this.traces, this.lit), this.layout, PLOT_CONFIG);
     [this.handedOver, this.needsAxes] = [true, false];
     this.element.classList.remove("mv-live");
     if (!this.drawn) {
@@ -186,7 +227,7 @@ export class Panel {
     pen.setTransform(ratio, 0, 0, ratio, 0, 0);
     pen.clearRect(0, 0, width, height);
     if (this.curve) return this.paintCursor(pen);
-    for (const trace of this.handedOver ? [] : this.traces) {
+    for (const trace of this.handedOver ? [] : withLit(this.traces, this.lit)) {
       const [x, y] = [trace.xaxis ?? "x", trace.yaxis ?? "y"].map((id) => drawnAxis(this.plot, id));
       if (x && y) paint(pen, trace, x, y);
     }

@@ -19,8 +19,11 @@ import { adapt } from "./wire.js";
  */
 
 const REACH = 11; // pixels from which a point, a handle or a line can be taken
+const HANDLE_REACH = 24; // on a touch screen, or where there is nothing else to take
 const SLOP = 4; // pixels that a click may travel
 const HANDLES = ["first handle", "second handle"];
+/** @type {[string, number, number][]} A drag in small steps: its name, a turn in degrees, a factor of length. */
+const NUDGES = [["Turn left", 15, 1], ["Turn right", -15, 1], ["Stretch", 0, 1.25], ["Shrink", 0, 0.8]];
 
 export class Pen {
   /** @param {(gesture: Gesture) => void} send */
@@ -32,7 +35,8 @@ export class Pen {
     this.redo = this.action("Redo", "redo", "Ctrl+Shift+Z");
     this.clear = this.action("Clear all", "clear", "Undo brings it back");
     const attributes = { class: "mv-tools", role: "toolbar", "aria-label": "Drawing tools", hidden: "" };
-    this.element = make("div", attributes, this.buttons, this.hint, this.undo, this.redo, this.clear);
+    this.nudges = make("div", { class: "mv-controls mv-nudges" }, ...NUDGES.map((nudge) => this.nudgeButton(...nudge)));
+    this.element = make("div", attributes, this.buttons, this.hint, this.nudges, this.undo, this.redo, this.clear);
     /** @type {PenSpec} */
     this.spec = { tools: [], points: [] };
     this.toolsKey = "";
@@ -48,6 +52,8 @@ export class Pen {
     this.pointer = null;
     /** @type {{from: Place | null, handle: number, moved: boolean} | null} */
     this.held = null;
+    /** @type {Place | null} */
+    this.followed = null;
     this.refusal = "";
     this.serial = Date.now();
   }
@@ -64,12 +70,31 @@ export class Pen {
   }
 
   /**
+   * @param {string} label
+   * @param {number} degrees
+   * @param {number} factor
+   */
+  nudgeButton(label, degrees, factor) {
+    const button = make("button", { type: "button" }, label);
+    button.onclick = () => {
+      const { handles } = this;
+      if (!handles) return;
+      const [u, v] = this.pending.at(-1)?.places?.[0] ?? this.arm([handles.x[0], handles.y[0]]);
+      const [c, s] = [Math.cos, Math.sin].map((f) => factor * f((degrees * Math.PI) / 180));
+      this.make({ tool: HANDLES[0], places: [[c * u - s * v, s * u + c * v]], live: true });
+    };
+    return button;
+  }
+
+  /**
    * @param {PenSpec | undefined} spec
    * @param {Look} look
    */
   setSpec(spec, look) {
     this.element.hidden = !spec;
     this.spec = spec ?? { tools: [], points: [] };
+    this.nudges.hidden = !spec?.live;
+    this.hint.hidden = this.undo.hidden = this.redo.hidden = Boolean(spec?.live);
     const tools = adapt(this.spec.tools, look);
     if (JSON.stringify(tools) === this.toolsKey) return;
     this.toolsKey = JSON.stringify(tools);
@@ -101,6 +126,15 @@ export class Pen {
     this.pending = this.pending.filter(({ id }) => id > latest);
     [this.undo.disabled, this.redo.disabled] = [!undo, !redo];
     this.update();
+    this.follow();
+  }
+
+  /** A live picture asks for the pointer's place whenever it has caught up with the last one. */
+  follow() {
+    const { held, pointer } = this;
+    if (!this.spec.live || !held?.moved || !pointer || this.pending.length || pointer === this.followed) return;
+    this.followed = pointer;
+    this.make({ tool: HANDLES[held.handle], places: [this.arm(pointer)], live: true });
   }
 
   update() {
@@ -140,8 +174,10 @@ export class Pen {
     this.paper = paper;
     const { area } = paper;
     area.addEventListener("pointerdown", (event) => this.down(event), true);
-    // Plotly would start a zoom from the touch that follows.
-    area.addEventListener("touchstart", (event) => this.held && event.stopPropagation(), true);
+    // The touch that follows would start a zoom, or scroll the page.
+    /** @param {TouchEvent} event */
+    const keep = (event) => this.held && (event.stopPropagation(), event.preventDefault());
+    area.addEventListener("touchstart", keep, { capture: true, passive: false });
     area.addEventListener("pointermove", (event) => this.move(event));
     area.addEventListener("pointerup", (event) => this.up(event));
     area.addEventListener("pointercancel", () => (this.held = null));
@@ -170,8 +206,10 @@ export class Pen {
     if (!at?.inside || event.button !== 0 || this.element.hidden) return;
     if (/** @type {Element} */ (event.target).closest(".modebar")) return;
     const { handles, spec } = this;
-    const ends = handles ? [0, 1].map((i) => [handles.x[i], handles.y[i]]) : [];
-    const handle = nearest(ends, at.place, REACH * at.pixel);
+    const ends = Array.from(handles?.x ?? [], (x, i) => [x, handles?.y[i]]);
+    const reach = spec.live || event.pointerType === "touch" ? HANDLE_REACH : REACH;
+    const inside = spec.live && event.pointerType !== "touch" && Math.hypot(...this.arm(at.place)) < 1.3;
+    const handle = inside ? 0 : nearest(ends, at.place, reach * at.pixel);
     if (handle < 0 && !this.tool?.takes) return;
     const point = spec.points[nearest(spec.points, at.place, REACH * at.pixel)];
     this.held = { from: point ? [point[0], point[1]] : null, handle, moved: false };
@@ -190,6 +228,7 @@ export class Pen {
       this.held.moved = true;
     }
     this.pointer = at.place;
+    this.follow();
     this.paper?.repaint();
   }
 
@@ -200,7 +239,7 @@ export class Pen {
     if (!at || !held) return;
     const { from, handle, moved } = held;
     if (handle >= 0) {
-      if (moved) this.make({ tool: HANDLES[handle], places: [this.arm(at.place)] });
+      if (moved) this.make({ tool: HANDLES[handle], places: [this.arm(at.place)], live: this.spec.live });
     } else if (from && moved) this.make({ tool: "move", places: [from, at.place], onPoint: true });
     else if (tool?.takes === 1 && at.inside) {
       this.make({ tool: tool.id, places: [from ?? at.place], onPoint: Boolean(from), reach: REACH * at.pixel });
@@ -236,6 +275,11 @@ export class Pen {
       stroke(ink, colour, [from, to].map(pixels));
     };
     const { held, pointer, picked } = this;
+    if (this.spec.live) {
+      // The picture itself follows, a moment behind the pointer.
+      if (held?.moved && pointer) paintMarker(ink, { symbol: "circle-open", colour, size: 26, width: 1.5 }, ...pixels(pointer));
+      return;
+    }
     /** @type {Omit<Gesture, "id">[]} */
     const gestures = [...this.pending];
     if (held?.moved && pointer && held.handle >= 0) {

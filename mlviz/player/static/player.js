@@ -1,6 +1,6 @@
 // The timeline: which frame is wanted, which is shown, and when. It knows no metric learning.
 
-import { Bar } from "./bar.js";
+import { Bar, USUAL_SPEED } from "./bar.js";
 import { make } from "./dom.js";
 import { SETTLE } from "./image.js";
 import { plotlyLoaded } from "./plotly.js";
@@ -13,6 +13,7 @@ import { themeOf } from "./theme.js";
 const REST_MS = 150; // without a new frame, after which Plotly takes the panel under the pointer
 const LONG_REST_MS = 1000; // and the others: it blocks input, so not between two key presses
 const CURVES_MS = 700; // between redrawings of growing curves during play
+const INTRO = { waitMs: 2500, speed: 3 }; // time to see the problem, and to follow the first run
 const SLOW_SPEED = 10; // slow mode divides the speed by this, down to one picture a second
 
 /**
@@ -46,6 +47,7 @@ export class Player {
     this.picture = null;
     this.playing = false;
     this.extending = false;
+    this.introducing = false;
     /** @type {Opening | null} */
     this.opened = null;
     /** @type {History | null} For the pen, once the picture that goes with it has come. */
@@ -62,7 +64,7 @@ export class Player {
     const claimKeys = () => this.root.focus({ preventScroll: true });
     this.stage.grid.addEventListener("pointerdown", claimKeys, true);
     this.root.addEventListener("click", ({ detail, target }) => {
-      if (detail && /** @type {Element} */ (target).closest("button")) claimKeys();
+      if (detail && /** @type {Element} */ (target).closest("button:not(.mv-formula *)")) claimKeys();
     });
     this.root.addEventListener(SETTLE, () => {
       this.pause();
@@ -84,6 +86,10 @@ export class Player {
     }
     [this.opened, this.extending, this.history] = [opening, false, opening.history ?? null];
     this.source.scene = opening.scene;
+    if (opening.play && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
+      [this.playing, this.introducing, this.bar.speed] = [true, true, INTRO.speed];
+      this.due = performance.now() + INTRO.waitMs;
+    }
     this.refresh();
     if (this.playing) this.animate();
   }
@@ -101,7 +107,7 @@ export class Player {
   receive(reply, had) {
     const { stage } = this;
     if (reply.run !== had.run) {
-      this.due = performance.now() + 200;
+      this.due = performance.now() + (this.introducing ? INTRO.waitMs : 200);
       for (const panel of stage.panels.values()) panel.zoomed &&= !panel.curve;
     }
     if (reply.stage && reply.scene !== had.scene) {
@@ -143,6 +149,10 @@ export class Player {
       this.history = null;
     }
     const { wanted, playing } = this;
+    if (this.introducing && !playing) {
+      this.introducing = false;
+      if (this.bar.speed === INTRO.speed) this.bar.speed = USUAL_SPEED;
+    }
     const waiting = !current || !frames.has(wanted);
     this.bar.update(status, { shown: this.stage.step, wanted, playing, waiting });
     if (waiting || playing) this.root.dataset.state = playing ? "playing" : "waiting";
@@ -271,9 +281,10 @@ export class Player {
   /** @param {KeyboardEvent} event */
   onKey(event) {
     if (!this.root.isConnected || document.querySelector("dialog[open], [role=dialog][aria-modal=true]")) return;
+    if (event.key === "Escape" && this.stage.enlarged) return this.stage.enlarge(null);
     if (this.stage.pen.press(event)) return event.preventDefault();
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-    if (this.bar.press(event)) event.preventDefault();
+    if (!this.bar.element.inert && this.bar.press(event)) event.preventDefault();
     else this.stage.shortcuts[event.key]?.click();
   }
 

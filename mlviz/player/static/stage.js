@@ -1,6 +1,7 @@
 // Everything that is drawn: the sentence, the notes, the panels and their controls.
 
 import { yieldToBrowser, make, setText } from "./dom.js";
+import { Formula } from "./formula.js";
 import { Inspector } from "./inspector.js";
 import { Panel } from "./panel.js";
 import { Pen } from "./pen.js";
@@ -28,7 +29,10 @@ export class StageView {
     this.notes = make("details", { class: "mv-notes", hidden: "" });
     this.inspector = new Inspector();
     this.sides = [0, 1].map(() => make("p", { class: "mv-side" }, make("b"), make("span")));
-    this.grid = make("div", { class: "mv-grid" }, ...this.sides, this.inspector.element);
+    this.formula = new Formula((groups) => this.panels.forEach((panel) => panel.light(groups)));
+    this.grid = make("div", { class: "mv-grid" }, ...this.sides, this.inspector.element, this.formula.element);
+    /** @type {Panel | null} The one that fills the screen. */
+    this.enlarged = null;
     /** @type {Map<string, Panel>} */
     this.panels = new Map();
     /** @type {Look} */
@@ -44,6 +48,7 @@ export class StageView {
     /** @type {number[] | undefined} */
     this.iterations = undefined;
     this.shownNotes = "";
+    this.order = "";
     this.handing = false;
   }
 
@@ -53,8 +58,10 @@ export class StageView {
     this.look = { ...this.look, swaps: new Map(this.dark ? Object.entries(stage.dark) : []) };
     this.grid.dataset.arrangement = stage.arrangement ?? "";
     this.grid.style.setProperty("--panels", String(Object.keys(stage.panels).length));
+    this.grid.parentElement?.classList.toggle("mv-story", stage.arrangement === "story");
     this.sentence.hidden = Boolean(stage.arrangement?.startsWith("twin"));
     this.setPanels(stage);
+    this.formula.setTerms(stage.formula);
     this.pen.setSpec(stage.pen, this.look);
     const focused = document.activeElement?.getAttribute("data-control");
     const places = new Map([...this.panels].map(([name, panel]) => [name, panel.controls]));
@@ -72,21 +79,46 @@ export class StageView {
   /** @param {Stage} stage */
   setPanels({ panels }) {
     const earlier = this.panels;
-    const reordered = String([...earlier.keys()]) !== String(Object.keys(panels));
+    const below = Object.keys(panels).filter((name) => !(panels[name].top ?? !panels[name].curve));
+    const reordered = this.order !== (this.order = `${Object.keys(panels)} ${below}`);
+    const counts = { "--upper": Object.keys(panels).length - below.length, "--lower": below.length };
+    for (const [name, count] of Object.entries(counts)) this.grid.style.setProperty(name, String(count));
+    const listeners = { change: this.change, point: this.formula.showGroups.bind(this.formula), enlarge: this.enlarge.bind(this) };
     this.panels = new Map();
     for (const [name, spec] of Object.entries(panels)) {
       const pen = name === "original" ? this.pen : undefined;
-      const panel = earlier.get(name) ?? new Panel(name, this.Plotly, this.change, pen);
-      const below = spec.curve && !spec.top;
-      if (reordered) this.grid.insertBefore(panel.element, below ? null : this.inspector.element);
+      const panel = earlier.get(name) ?? new Panel(name, this.Plotly, listeners, pen);
+      if (reordered) this.grid.insertBefore(panel.element, below.includes(name) ? null : this.inspector.element);
       this.panels.set(name, panel);
       panel.setSpec(spec, this.look);
     }
     for (const [name, panel] of earlier) if (!this.panels.has(name)) panel.dispose();
+    if (this.enlarged && !this.enlarged.element.isConnected) this.enlarge(null);
+  }
+
+  /**
+   * Let one panel fill the screen, under the timeline. The same panel again, or null, ends that.
+   * @param {Panel | null} panel
+   */
+  enlarge(panel) {
+    this.enlarged = panel === this.enlarged ? null : panel;
+    for (const each of this.panels.values()) {
+      each.enlarged = each.element.classList.toggle("mv-enlarged", each === this.enlarged);
+      each.enlarger.ariaLabel = each.enlarger.title = each.enlarged ? "Show all panels" : "Fill the screen";
+    }
+    // A popover lies above whatever the host has on the page.
+    const root = /** @type {HTMLElement} */ (this.grid.parentElement);
+    root.popover = this.enlarged && "manual";
+    if (this.enlarged) root.showPopover();
+  }
+
+  /** The panels on screen. */
+  get visible() {
+    return this.enlarged ? [this.enlarged] : [...this.panels.values()];
   }
 
   /** @param {Control} control */
-  build({ label, help, change, stepAs, pressed, shortcut, options, chosen }) {
+  build({ look, label, help, change, stepAs, pressed, shortcut, options, chosen }) {
     const attributes = { title: help ?? label, "data-control": shortcut ?? label };
     if (options) {
       const menu = make("select", { ...attributes, "aria-label": label });
@@ -96,6 +128,7 @@ export class StageView {
       return menu;
     }
     const button = make("button", { ...attributes, type: "button" }, label);
+    if (look) button.classList.add(`mv-${look}`);
     if (pressed !== undefined) button.setAttribute("aria-pressed", String(pressed));
     if (shortcut) this.shortcuts[shortcut] = button;
     button.onclick = () => this.change(stepAs ? { [stepAs]: this.step } : (change ?? {}));
@@ -144,7 +177,8 @@ export class StageView {
       this.sides[i].title = sentence;
     });
     setText(this.words, picture.sentence);
-    this.sentence.classList.toggle("mv-long", picture.sentence.length > 140);
+    this.sentence.classList.toggle("mv-long", picture.sentence.length > 160);
+    this.formula.show(picture.values);
     this.sentence.title = picture.sentence;
     this.inspector.show(picture.inspector, this.look);
     for (const [name, panel] of this.panels) panel.show(picture.panels[name], iteration);
@@ -158,7 +192,7 @@ export class StageView {
     if (this.handing) return;
     this.handing = true;
     try {
-      for (const panel of this.panels.values()) {
+      for (const panel of this.visible) {
         if (panel.handedOver || !due(panel)) continue;
         panel.handOver();
         await yieldToBrowser();
@@ -169,7 +203,7 @@ export class StageView {
   }
 
   get settled() {
-    return [...this.panels.values()].every((panel) => panel.handedOver);
+    return this.visible.every((panel) => panel.handedOver);
   }
 
   dispose() {

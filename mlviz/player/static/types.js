@@ -11,13 +11,15 @@
  * @typedef {{label: string, colour: string, symbol: string, title?: string, image?: Uint8Array[]}} Item
  * @typedef {{label: string, items: Item[], remark?: string, hint?: boolean, colour?: string, dash?: string}} Group
  * @typedef {{heading: string, sentence: string}} Side The words above one of two runs.
- * @typedef {{sentence: string, name?: string, heading?: string, sides?: Side[], panels: Record<string, PanelFrame>, inspector: Group[]}} Picture
+ * @typedef {{sentence: string, name?: string, heading?: string, sides?: Side[], panels: Record<string, PanelFrame>, inspector: Group[], values?: Record<string, string>}} Picture
+ * @typedef {{name: string, joint: string, symbols: {text: string, label: string, meaning: string, groups: string[]}[]}} Term
  * @typedef {Picture & {step: number, phases: Picture[]}} Frame
  *
  * @typedef {object} Control
  * @property {string} place A panel's name, "bar" or "inspector".
  * @property {string} label
  * @property {string} [help]
+ * @property {string} [look]
  * @property {View} [change]
  * @property {string} [stepAs] The part of the view to set to the step on screen.
  * @property {boolean} [pressed]
@@ -27,15 +29,16 @@
  *
  * @typedef {[number, number]} Place
  * @typedef {{id: string, label: string, help: string, takes: number, colour?: string, symbol?: string}} Tool
- * @typedef {{tools: Tool[], points: Float32Array[]}} PenSpec
- * @typedef {{id: number, tool: string, places?: Place[], onPoint?: boolean, reach?: number}} Gesture
+ * @typedef {{tools: Tool[], points: Float32Array[], live?: boolean}} PenSpec `live`: the picture follows a drag.
+ * @typedef {{id: number, tool: string, places?: Place[], onPoint?: boolean, reach?: number, live?: boolean}} Gesture
  * @typedef {{latest: number, undo: boolean, redo: boolean, refusal: string}} History
  *
  * @typedef {object} Stage
  * @property {Record<string, PanelSpec>} panels
  * @property {Control[]} controls
  * @property {Record<string, string>} dark
- * @property {"canvas" | "twin" | "row" | "twin-row"} [arrangement]
+ * @property {"canvas" | "twin" | "row" | "twin-row" | "why" | "story"} [arrangement]
+ * @property {Term[]} [formula]
  * @property {PenSpec} [pen] If the panel "original" can be edited.
  * @property {boolean} [still] If there is no timeline.
  * @property {boolean} [slow] If frames have the phases inside each step.
@@ -64,7 +67,7 @@
  * @property {(text: string) => void} [notice]
  * @property {boolean} [pageKeys] Whether its keys work anywhere on the page, not only with the focus.
  *
- * @typedef {{run: string, scene: string, step: number | null, phase: number | null, history?: History}} Opening
+ * @typedef {{run: string, scene: string, step: number | null, phase: number | null, history?: History, play?: boolean}} Opening
  */
 
 export {};

@@ -13,7 +13,7 @@ from mlviz.figures.pattern import atom_rings, heaviest, pattern, ranked_bars, sp
 from mlviz.figures.style import Json
 from mlviz.metrics import SparseBilinear
 from mlviz.metrics.atoms import Atom
-from mlviz.player.scene import BaseScene
+from mlviz.player.base_scene import BaseScene
 from mlviz.runs.view import View
 from mlviz.step import Step
 from mlviz.studies.growth_run import GrowthRun

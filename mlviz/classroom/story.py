@@ -1,0 +1,81 @@
+"""A story is a TOML file of scenes, each a few words beside a picture. See docs/lessons.md."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from mlviz.classroom.course_file import CourseFile, NamedRun
+from mlviz.classroom.datafile import Record, in_field, read_toml
+from mlviz.classroom.lessons import LESSONS
+from mlviz.errors import InputError
+from mlviz.figures.story import Element
+from mlviz.paths import DATA
+from mlviz.player.scene import possible_view
+from mlviz.player.story_scene import Elements
+from mlviz.runs.run import Run
+
+VERSION, FOLDER, START = 1, "stories", "start"
+
+
+class StoryScene(Record, frozen=True):
+    title: str
+    text: str
+    run: str
+    show: tuple[Element, ...]
+    button: str = "Next"
+    solution: str = ""  # a run that "Show me" opens
+
+
+class StoryFile(Record, frozen=True):
+    version: int
+    title: str
+    scenes: Annotated[tuple[StoryScene, ...], Meta(min_length=1)]
+    runs: Annotated[tuple[NamedRun, ...], Meta(min_length=1)]
+    claims: tuple[str, ...] = ()
+
+
+class Story(CourseFile[StoryFile]):
+    def texts(self) -> dict[str, str]:
+        return {f"scenes no. {at}.text": s.text for at, s in enumerate(self.spec.scenes, 1)}
+
+    def text(self, place: int) -> str:
+        return self.filled(*list(self.texts().items())[place])
+
+    def faults(self) -> Iterator[str]:
+        """Besides those of any such file, elements that a scene's run cannot show."""
+        yield from super().faults()
+        for at, scene in enumerate(self.spec.scenes, 1):
+            try:
+                with in_field(self.file_name, f"scenes no. {at}.show"):
+                    run = Run((link := self.links[scene.run]).experiment)
+                    Elements(frozenset(scene.show))(run, possible_view(run, link.view)[0])
+            except InputError as error:
+                yield str(error)
+
+
+def read_story(path: Path) -> Story:
+    story = Story(path.name, read_toml(path, StoryFile, VERSION))
+    story.check_runs()
+    for at, scene in enumerate(story.spec.scenes, 1):
+        for field, name in (("run", scene.run), ("solution", scene.solution or scene.run)):
+            with in_field(path.name, f"scenes no. {at}.{field}"):
+                if name not in story.links:
+                    raise InputError(f"There is no run {name!r}.")
+    return story
+
+
+def read_stories(lessons: Path) -> dict[str, Story]:
+    """Those of a folder of lessons, which need have none."""
+    found = map(read_story, sorted((lessons / FOLDER).glob("[!.]*.toml")))
+    return {story.id: story for story in found}
+
+
+@cache
+def stories() -> dict[str, Story]:
+    """The built-in ones, unless the course has its own of the same name."""
+    own = os.environ.get(LESSONS)
+    return read_stories(DATA / "lessons") | (read_stories(Path(own)) if own else {})

@@ -1,0 +1,1 @@
+"""The pictures that say why a step is taken."""

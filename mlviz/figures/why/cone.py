@@ -1,0 +1,176 @@
+"""A 2 × 2 matrix is a point in space, and the PSD matrices fill a cone. Two views of a run in it.
+
+M = [[t + u, b], [b, t − u]] is PSD where u² + b² ≤ t². Lengths and angles in (u, b, t) are those
+between matrices, so a gradient crosses the contours squarely, and a projection meets the cone so.
+"""
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from mlviz.arrays import Floats
+from mlviz.figures import style
+from mlviz.figures.geometry import CIRCLE, arrow_paths
+from mlviz.figures.style import Json
+from mlviz.methods.trace_ball import TraceBall
+from mlviz.metrics import Composed, Mahalanobis, Metric, Separating
+from mlviz.objectives.pairwise import Spread
+from mlviz.runs.run import Run, small_matrix
+from mlviz.step import Problem, Step
+from mlviz.words import number
+
+FEW_ROWS = 200
+TILT = np.radians(17)  # by which the cone is seen from above
+BANDS = 9  # of the landscape's colours
+
+_cones: WeakKeyDictionary[Run, "Cone"] = WeakKeyDictionary()
+
+
+def cone_of(run: Run) -> "Cone | None":
+    """None unless the run moves one 2 × 2 matrix. It is kept, as its landscape is slow to make."""
+    if small_matrix(run.latest.metric) is None or not run.latest.problem.optimised:
+        return None
+    if run not in _cones:
+        _cones[run] = Cone(run)
+    return _cones[run]
+
+
+def coordinates(M: Floats) -> Floats:
+    return np.array([(M[0, 0] - M[1, 1]) / 2, M[0, 1], (M[0, 0] + M[1, 1]) / 2])
+
+
+class Cone:
+    """It is turned and sized by the run's first steps, so that it holds still."""
+
+    def __init__(self, run: Run) -> None:
+        self.few_rows = len(run.split.train.y) <= FEW_ROWS
+        steps = [*filter(None, map(run.step, range(101 if self.few_rows else 21)))]
+        self.anchor = steps[-1]
+        metrics = [m for s in steps for m in (s.metric, *(phase.metric for phase in s.phases))]
+        path = np.array([coordinates(M) for M in map(small_matrix, metrics) if M is not None])
+        u, b, _ = coordinates(small_matrix(self.anchor.metric))  # type: ignore[arg-type]
+        self.side = np.array([u, b]) / np.hypot(u, b) if u or b else np.array([1.0, 0.0])
+        self.height = 1.15 * float(np.abs(path).max()) or 1.0
+        self.has_landscape = not isinstance(self.anchor.metric, Composed | Separating)
+
+    def place(self, M: Floats) -> Floats:
+        """Sideways, away from the viewer, and up, where the picture is 1 high."""
+        u, b, t = coordinates(M) / self.height
+        return np.array([self.side @ [u, b], self.side @ [b, -u], t])
+
+    def matrix(self, sideways: float, up: float) -> Floats:
+        u, b = sideways * self.side
+        return self.height * np.array([[up + u, b], [b, up - u]])
+
+    def panels(self) -> dict[str, Json]:
+        def layout(x: list[float], y: list[float]) -> Json:
+            hidden = {"visible": False}
+            yaxis = hidden | {"range": y, "scaleanchor": "x"}
+            return style.layout((2, 2, 2, 2), xaxis=hidden | {"range": x}, yaxis=yaxis)
+
+        panels = {"cone": {"title": "The PSD cone", "layout": layout([-1.05, 1.1], [-0.12, 1.3])}}
+        if self.has_landscape:
+            panels["landscape"] = {
+                "title": "Loss landscape",
+                "layout": layout([-0.3, 1.1], [-0.12, 1.05]),
+                "bases": {"colours": self.colours},
+            }
+        return panels
+
+    @cached_property
+    def colours(self) -> Json:
+        """The objective on a fan of matrices, filled in between them and cut into bands."""
+        problem, count = self.anchor.problem, 17 if self.few_rows else 9
+        slopes = 0.999 * np.sin(np.linspace(-np.pi / 2, np.pi / 2, count))
+        ups = 1.25 * np.linspace(0.1, 1, count) ** 1.5
+        fan = np.array([[_loss(problem, self.matrix(s * t, t)) for t in ups] for s in slopes])
+        x, y = np.linspace(-1.25, 1.25, 220), np.linspace(0.005, 1.25, 110)
+        by_row = np.array([np.interp(y, ups, ray) for ray in fan]).T
+        F = np.array([np.interp(x / t, slopes, row) for t, row in zip(y, by_row, strict=True)])
+        used = x * _budget(problem, self.matrix(1, 0))
+        inside = (np.abs(x) <= y[:, None]) & np.isfinite(F)
+        inside &= used + y[:, None] * _budget(problem, self.matrix(0, 1)) <= 1
+        levels = np.quantile(
+            F[inside] if inside.any() else 0, np.linspace(0, 1, BANDS)[1:-1] ** 2.5
+        )
+        bands = np.where(inside, BANDS - np.searchsorted(levels, F), 0).astype(np.uint8)
+        return style.heat(x, y, bands, style.DEEPENING, (0, BANDS), opacity=0.6)
+
+    def frames(self, run: Run, step: Step, previous: Step | None, shown: Metric) -> dict[str, Json]:
+        """`shown` is the step's result, or one of its phases."""
+        earlier = [s.small_matrix for s in run.curve if s.iteration < step.iteration]
+        earlier += [small_matrix(previous.metric)] if previous else []
+        path = np.array([self.place(M) for M in earlier if M is not None]).reshape(-1, 3)
+        stages = [*(phase.metric for phase in step.phases), step.metric]
+        stages = stages[: stages.index(shown) + 1]
+        moves = np.array([*path[-1:], *(self.place(small_matrix(m)) for m in stages)])  # type: ignore[arg-type]
+        lowest = min(float(m.spectrum[-1]) for m in stages if isinstance(m, Mahalanobis))
+        words = "Inside the cone no d² is negative (M is PSD)."
+        if lowest < 0:
+            words = f"The step left the cone: an eigenvalue fell to {number(lowest, 2)}."
+            words += " The projection (red) brings M back." * (shown is step.metric)
+        elif previous is not None and step.phases:
+            words += " This step stays inside, so it needs no projection."
+        view = np.array([[1, 0], [0, np.sin(TILT)], [0, np.cos(TILT)]])
+        off = " M has left the picture." * bool(np.abs(moves[-1]).max() > 1.25)
+        cone = [*_outline(view), *_route(path @ view, moves @ view, lowest < 0)]
+        edges = style.lines([np.array([[-2, 2], [0, 0], [2, 2]])], style.MUTED, 1)
+        flat = [{"base": "colours"}, edges, *_route(path[:, ::2], moves[:, ::2], lowest < 0)]
+        flat.append(style.labels([0.62, -0.02], [-0.05, 1.0], AXES, style.MUTED, 11))
+        return {
+            "cone": {"traces": cone, "caption": f"Each place is a matrix M. {words}{off}"},
+            "landscape": {"traces": flat, "caption": self._plane_words(step) + off},
+        }
+
+    def _plane_words(self, step: Step) -> str:
+        at = self.anchor.iteration
+        whose = "" if step.problem is self.anchor.problem else f" as posed at step {at}"
+        return (
+            f"Deeper colour: a better objective{whose}. A slice of the cone through its axis and "
+            f"step {at}; other steps are shadows on it."
+        )
+
+
+AXES = ("thinner ellipse →", "↑ larger M")
+
+
+def _loss(problem: Problem, M: Floats) -> float:
+    value = Step(problem, Mahalanobis(M)).objective
+    return -value if problem.maximise else value
+
+
+def _budget(problem: Problem, M: Floats) -> float:
+    """The share of the problem's budget that M uses. It is linear in M."""
+    if isinstance(problem, Spread):
+        return float(problem.squared(Mahalanobis(M))[0].sum())
+    return float(np.trace(M)) / problem.radius if isinstance(problem, TraceBall) else 0.0
+
+
+def _outline(view: Floats) -> list[Json]:
+    rim = np.column_stack([CIRCLE, np.ones(len(CIRCLE))]) @ view
+    sine = -np.tan(TILT)  # of the rim's points at which the sides touch it
+    left, right = np.array([[side * np.sqrt(1 - sine**2), sine, 1] for side in (-1, 1)]) @ view
+    sides = np.array([left, [0, 0], right])
+    body = np.vstack([sides, rim[:-1][CIRCLE[:-1, 1] >= 0]])
+    return [
+        style.lines([body], style.WASH, 0.1, fill="toself", fillcolor=style.WASH),
+        style.lines([rim, sides], style.ACCENT, 1.2),
+        style.lines([rim / 3, rim / 1.5], style.ACCENT, 0.6, opacity=0.4),
+        style.lines([np.array([[0, 0], view[2]])], style.MUTED, 1, "dot"),
+        style.labels([0, 0], [view[2, 1] + 0.07, -0.07], ["Euclidean", "M = 0"], style.MUTED, 11),
+    ]
+
+
+def _route(path: Floats, moves: Floats, left_cone: bool) -> list[Json]:
+    """The steps so far, and then this one: its move, and its projection if that did anything."""
+    traces = [
+        style.lines([path], style.INK, 1, opacity=0.6),
+        style.rings(path[:1], style.INK, 7),
+        style.lines([arrow_paths(moves[:-1][:1], moves[1:][:1], 0.06)], style.INK, 1.8),
+    ]
+    if len(moves) > 2:
+        back = arrow_paths(moves[-2:-1], moves[-1:], 0.06)
+        traces.append(style.lines([back], style.WARNING if left_cone else style.INK, 2))
+    outside = left_cone and len(moves) <= 2
+    return [*traces, style.dots(moves[-1:], style.WARNING if outside else style.INK, 7)]

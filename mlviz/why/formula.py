@@ -1,0 +1,61 @@
+"""The whole objective as symbols that explain themselves, and the step that follows from it."""
+
+from mlviz.methods import LMNN
+from mlviz.methods.base import Learner
+from mlviz.step import Step
+from mlviz.why.base import Explanation, Symbol, Term
+
+STEP = "step"
+WITHOUT_PAIRS = {
+    "divergence": "How far M is from the matrix that it started from (the LogDet divergence).",
+    "penalty": "A penalty that keeps M simple.",
+    "size": "A penalty on the squares of M's entries.",
+    "hold": "A penalty that holds the shared matrix near Euclidean, and each task's near 0.",
+    "trace": "A penalty on the sum of M's eigenvalues, which favours a low rank.",
+    "sparsity": "A penalty on the sum of the weights, which sets many to 0.",
+    "roughness": "A penalty on different weights at neighbouring points.",
+    "discrepancy": "The squared distance between the two domains' means.",
+    "transfer": "A penalty on being unlike the related tasks' matrices.",
+    "volume": "−log det M, which keeps every eigenvalue above 0.",
+}
+OWN_RULE = Symbol(
+    "M ← …", "its own rule",
+    "The arrows add up to the pairs' gradient. This solver does not step straight along it; in "
+    "the Playground, its rule is printed below the pictures.",
+)  # fmt: skip
+
+
+def formula(explanation: Explanation, step: Step) -> list[Term]:
+    """The objective's terms in the order of the step's, and then what defines or limits them."""
+    given = explanation.terms()
+    named = {term.name: term for term in given}
+    terms = [named.get(name) or _without_pairs(name) for name in step.terms]
+    return terms + [term for term in given if not term.name]
+
+
+def _without_pairs(name: str) -> Term:
+    meaning = WITHOUT_PAIRS.get(name, "A further term.")
+    words = f"{meaning} It depends on M alone, so no line or arrow shows it."
+    return Term(name, [Symbol("R(M)", "no pairs", words)])
+
+
+def steps_along_gradient(learner: Learner) -> bool:
+    return isinstance(learner, LMNN) and learner.solver == "textbook"
+
+
+def step_rule(learner: Learner, groups: tuple[str, ...]) -> Term:
+    """`groups` are all of the objective's."""
+    if not steps_along_gradient(learner):
+        return Term(STEP, [OWN_RULE], "")
+    return Term(STEP, [
+        Symbol("M ←", "next matrix", "M is the matrix that gives every distance: d² = vᵀMv, where "
+               "v is the difference of two points. A step replaces it."),
+        Symbol("Π(", "project", "The projection cuts negative eigenvalues to 0, so that no "
+               "squared distance is negative."),
+        Symbol("M −"),
+        Symbol("η", "step size", "It grows by 10% with each step, and is halved if a step "
+               "overshoots."),
+        Symbol("∇F", "gradient", "The change of M that raises F fastest. It is the sum of w·vvᵀ "
+               "over all the lines, where w is a line's pull (+) or push (−).", groups),
+        Symbol(")"),
+    ], "")  # fmt: skip
