@@ -72,7 +72,7 @@ def project(M: Floats) -> Floats:
 def descend(problem: LargeMargin, M: Floats, step_size: float, tol: float) -> Iterator[Step]:
     """The textbook solver: M ← Π(M − η∇F), until the objective F stays level."""
     recent = deque([Step(problem, Mahalanobis(M)).objective], maxlen=PATIENCE)
-    eta, overshot, stop = 0.0, False, None
+    eta, overshot, stop, zero = 0.0, False, None, 1e-12 * recent[0]
     while not stop:
         G = gradient(problem.X, pair_weights(problem, M))
         eta = GROWTH * eta or step_size * float(np.linalg.norm(M) / (np.linalg.norm(G) or 1))
@@ -91,6 +91,7 @@ def descend(problem: LargeMargin, M: Floats, step_size: float, tol: float) -> It
         level = len(recent) == PATIENCE and max(recent) - min(recent) <= tol * F
         # Until a step has overshot, a level F may only mean that η is still too small.
         stop = Stop.SETTLED if level and (overshot or np.array_equal(metric.M, M)) else None
+        stop = Stop.SETTLED if zero >= F else stop  # no term is negative, so F cannot fall further
         phases = (Phase("gradient", Mahalanobis(moved)),)
         yield Step(problem, metric, facts={"eta": eta}, phases=phases, stop=stop)
         M = metric.M
