@@ -9,7 +9,7 @@ from scipy import sparse
 
 from mlviz.arrays import UNLABELED, Floats, Ints, Mask, Rows, column_variances, dense, unpack
 from mlviz.constraints import distinct_points, join_pairs, pair_keys, random_pairs
-from mlviz.errors import InputError
+from mlviz.errors import InputError, TooFewMarks
 from mlviz.words import counted, listed
 
 MAX_DEFAULT_PAIRS = 5000
@@ -220,25 +220,39 @@ class Training:
         """As `pairs`, for a method that needs some of each kind."""
         S, D = self.pairs(count, fewest)
         if not (len(S) and len(D)):
-            raise InputError(
+            raise TooFewMarks(
                 f"{method} needs both similar and dissimilar pairs, but has no "
                 f"{'dis' if len(S) else ''}similar pair of two distinct points."
             )
         return S, D
 
-    def given_triplets(self) -> Ints:
-        """The explicit triplets, or those that the explicit pairs imply."""
+    def given_triplets(self, *, pulls_similar: bool = False) -> Ints:
+        """The explicit triplets, and those that the explicit pairs imply."""
         triplets = np.vstack([self.triplets, join_pairs(self.similar, self.dissimilar)])
         if not len(triplets):
-            raise InputError(
-                "This method learns from triplets. Give triplets, or both similar and dissimilar "
-                "pairs, with some row that is in one pair of each kind."
+            raise TooFewMarks(
+                "This method learns from triplets. Give a triplet, or both similar and dissimilar "
+                "pairs that share a point."
             )
+        self.note_unjoined(similar=False)
+        if not pulls_similar:
+            self.note_unjoined(similar=True)
         return triplets
+
+    def note_unjoined(self, *, similar: bool) -> None:
+        """Count the given pairs of one kind that are part of no triplet."""
+        joined = join_pairs(self.similar, self.dissimilar)[:, [0, 1 if similar else 2]]
+        pairs = self.similar if similar else self.dissimilar
+        kind, other = ("similar", "dissimilar")[:: 1 if similar else -1]
+        if count := (~np.isin(pair_keys(pairs), pair_keys(joined))).sum():
+            self.notes.append(
+                f"Ignored {counted(count, f'{kind} pair')}: this method learns from triplets, so "
+                f"each has to share a point with a {other} pair."
+            )
 
     def given_margins(self) -> tuple[Ints, Ints]:
         """The pairs to pull (the similar ones, or else the triplets' first two), and triplets."""
-        triplets = self.given_triplets()
+        triplets = self.given_triplets(pulls_similar=True)
         return self.similar if len(self.similar) else np.unique(triplets[:, :2], axis=0), triplets
 
     def check_rank(self, n_components: int | None) -> None:

@@ -23,6 +23,7 @@ from mlviz.methods import METHODS
 from mlviz.methods.base import Learner
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.prepared import PreparedExperiment
 from mlviz.step import Step, final
 from mlviz.words import number
 
@@ -55,8 +56,9 @@ class SavedRun:
         experiment = self.experiment
         if "max_iter" in experiment.knobs:
             experiment = experiment.with_settings({"max_iter": self.step})
-        model = experiment.estimator()
-        steps = model.steps(**self.data.for_fit(marks=not model.needs_labels))
+        prepared = PreparedExperiment(experiment)
+        model = prepared.learner
+        steps = model.steps(**prepared.for_fit())
         if difference := self.differs(final(steps, self.step + 1)):
             warnings.warn(difference, DataNote, stacklevel=3)
         return model

@@ -53,6 +53,7 @@ class SCML(MapLearner):
 
     def pose(self, training: Training) -> Penalised:
         X, margins = training.X, MarginConstraints.of(training, self.n_neighbors, N_IMPOSTORS)
+        training.note_unjoined(similar=True)  # SCML has no term that pulls them
         if self.strength is not None:
             training.note_scale("The sparsity β", "Standardise them, or leave β on auto")
         if training.y is None:

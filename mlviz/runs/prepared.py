@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.split import Part, Split
+from mlviz.errors import TooFewMarks
 from mlviz.methods.driver import drive, prepare
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.lmnn_baseline import LmnnBaseline
@@ -33,9 +35,23 @@ class PreparedExperiment:
 
     @property
     def learns_from_marks(self) -> bool:
-        """A method that needs classes takes those instead, if there are any."""
-        able = not self.learner.needs_labels or self.split.dataset.scored_by_marks
-        return bool(self.split.marks) and able
+        return bool(self.split.marks) and not self._why_classes
+
+    @cached_property
+    def _why_classes(self) -> str:
+        """Why the classes are learned from in place of the marks; empty if they are not."""
+        if not self.split.marks or self.split.dataset.scored_by_marks:
+            return ""
+        if self.learner.needs_labels:
+            return f"{self.learner.about.name} learns from the classes, not from the marks."
+        # A drawing gets its marks one by one, and its pictures should not go blank meanwhile.
+        if isinstance(self.experiment.own, Drawing):
+            trial, given = self.experiment.estimator(), self.split.for_fit()
+            try:
+                trial.pose(prepare(trial, y=None, **given))
+            except TooFewMarks as missing:
+                return f"{missing} For now it learns from the classes."
+        return ""
 
     def for_fit(self) -> dict[str, Any]:
         return self.split.for_fit(marks=self.learns_from_marks)
@@ -49,8 +65,8 @@ class PreparedExperiment:
         if y is not None:  # number the classes as the held-out rows' are
             training.y, training.classes = y[training.given], classes
         steps = drive(self.learner, training, limit)
-        if split.marks and not self.learns_from_marks:
-            notes.append(f"{self.learner.about.name} learns from the classes, not from the marks.")
+        if self._why_classes:
+            notes.append(self._why_classes)
         return steps, notes + training.notes
 
     @cached_property

@@ -133,6 +133,29 @@ def test_marks_are_learned_and_classes_only_score():
     assert "not from the marks" in Run(Experiment.on(drawing, "nca")).notes[0]
 
 
+@pytest.mark.parametrize("method", ["lmnn", "scml", "mmc"])
+def test_until_the_marks_suffice_the_classes_are_learned(method):
+    drawing = do(square(), "similar", SQUARE[0], SQUARE[2])
+    if method != "mmc":  # two pairs that share no point make no triplet
+        drawing = do(drawing, "dissimilar", SQUARE[1], SQUARE[3])
+    marked, plain = (Run(Experiment.on(own, method)) for own in (drawing, square()))
+    assert np.array_equal(marked.step(1).metric.M, plain.step(1).metric.M)
+    assert "For now it learns from the classes" in marked.notes[0]
+    assert "y" in marked.for_fit() and not isinstance(scene_of(drawing, method), BlankScene)
+
+
+@pytest.mark.parametrize(
+    ("method", "kind", "ignored"),
+    [("lmnn", "dissimilar", True), ("lmnn", "similar", False), ("scml", "similar", True)],
+)
+def test_a_pair_that_joins_no_triplet_is_noted_if_it_is_ignored(method, kind, ignored):
+    drawing = do(do(square(), "A", (0, 3), on_point=False), "similar", *SQUARE[:2])
+    drawing = do(drawing, "dissimilar", SQUARE[0], SQUARE[2])
+    assert not Run(Experiment.on(drawing, method)).notes
+    notes = Run(Experiment.on(do(drawing, kind, SQUARE[3], (0, 3)), method)).notes
+    assert any(note.startswith(f"Ignored 1 {kind} pair") for note in notes) == ignored
+
+
 def test_a_gesture_gives_the_edit_that_undoes_it():
     tab = Tab(query="data=drawing").act("gesture", value={"tool": "clear"})
     assert tab.reply["edit"] == {

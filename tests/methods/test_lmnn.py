@@ -129,3 +129,12 @@ def test_points_among_their_duplicates_get_distinct_targets(wine):
     pairs = next(learner.steps(np.repeat(X, 4, axis=0), np.repeat(y, 4))).problem.pairs
     assert set(map(tuple, pairs // 4)) == set(map(tuple, target_triplets(X, y, 3, 1)[0]))
     assert "Dropped 2,136 zero-length pairs" in learner.notes_[0]
+
+
+@pytest.mark.parametrize("solver", ["fast", "textbook"])
+@pytest.mark.parametrize("seed", [0, 6, 20])
+def test_a_run_ends_once_its_objective_is_zero(solver, seed):
+    X = np.random.default_rng(seed).uniform(-5, 5, (9, 2)).round(1)
+    *_, last = LMNN(solver=solver).steps(X, triplets=[[0, 1, 2]])
+    assert last.stop in (Stop.CONVERGED, Stop.SETTLED) and last.objective < 1e-4
+    assert last.iteration < 200

@@ -61,6 +61,9 @@ class Schedule:
         scan = self._rescan()
         if self.bound is not None and scan.objective - self.bound <= self._allowed:
             return Stop.CONVERGED
+        if scan.objective <= self._roundoff:  # no term is negative, so 0 is a bound too
+            self.bound = None if self.bound is None else max(self.bound, 0.0)
+            return Stop.CONVERGED
         loss.full_scan = scan.missed > MAX_MISSED * scan.objective
         if loss.full_scan:
             self.descent.restart()
