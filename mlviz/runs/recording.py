@@ -85,8 +85,9 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
         self.advance(iteration, deadline)
         if iteration > self.latest.iteration:
             return None
-        if iteration == self.latest.iteration:
-            return self.latest
+        if iteration == self.latest.iteration:  # the solver knows no limit, as it can be raised
+            cut_short = self.stop and not self.latest.stop
+            return self.latest.numbered(iteration, self.stop) if cut_short else self.latest
         while iteration not in self._kept:
             if self._replay is None or self._replay[1] > iteration:
                 self._replay = self.start()[0], 0

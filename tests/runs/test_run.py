@@ -5,11 +5,13 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from mlviz import InputError, Stop
+from mlviz.player.scene import Scene
 from mlviz.reading.upload import Upload
 from mlviz.runs import recording
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.limits import alternatives, check_playable
 from mlviz.runs.run import Run
+from mlviz.runs.view import View
 
 
 def test_a_run_is_lazy_and_can_go_past_its_limit():
@@ -104,3 +106,11 @@ def test_what_cannot_be_played_has_alternatives_that_can():
         "Open ITML's showcase",
     ]
     assert all(Run(other).step(1) for other in offers.values())
+
+
+def test_the_step_at_the_limit_is_the_last_until_the_limit_is_raised():
+    experiment = Experiment("wine", "lmnn").with_settings({"max_iter": 3})
+    run = Run(experiment)
+    assert run.step(3).stop is Stop.LIMIT and run.step(2).stop is None
+    assert "Validation error" in Scene(run, View()).frame_at(3, np.inf)["sentence"]
+    assert run.adopt(experiment.with_settings({"max_iter": 5})) and run.step(3).stop is None
