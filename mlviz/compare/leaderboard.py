@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from scipy import sparse
 
@@ -35,19 +36,37 @@ class Leaderboard(Comparison):
         return self._baselines
 
 
-def suited_methods(experiment: Experiment) -> tuple[str, ...]:
+class Suited(NamedTuple):
+    methods: tuple[str, ...]
+    reason: str
+
+
+def suited(experiment: Experiment) -> Suited:
     """A few quick methods, unlike each other, that can use what these data offer."""
     dataset, cost = experiment.dataset(), estimate(experiment)
     marks, groups = dataset.marks, dataset.groups
     if marks is not None and not len(marks.triplets):
-        both = len(marks.similar) and len(marks.dissimilar)
-        return ("itml", "mmc", "hinge") if both else ("itml",)
+        if len(marks.similar) and len(marks.dissimilar):
+            return Suited(("itml", "mmc", "hinge"), "They learn from pairs")
+        return Suited(("itml",), "It can learn from one kind of pair")
     if sparse.issparse(dataset.X) and cost.features > MAX_FEATURES:
-        return "hdsl", "diag"
+        return Suited(("hdsl", "diag"), "They handle thousands of features")
     if marks is not None:
-        return "lmnn", "schultz-joachims", "scml"
+        return Suited(("lmnn", "schultz-joachims", "scml"), "They learn from triplets")
+    if groups is not None and groups.voters is None:
+        return Suited(("lmnn", "itml", "mt-lmnn"), "Two classics, and one for several tasks")
     if groups is not None:
-        return "lmnn", "itml", *(("mt-lmnn",) if groups.voters is None else ("arc-t", "daml"))
-    small = ("nca", "gb-lmnn") * (cost.rows <= FEW_ROWS)
-    unlabelled = experiment["labeled_fraction"] < 1 or bool((dataset.y == UNLABELED).any())
-    return "lmnn", "itml", "schultz-joachims", *small, *("laplacian",) * unlabelled
+        return Suited(("lmnn", "itml", "arc-t", "daml"), "Two classics, and two for two domains")
+    methods, reason = ["lmnn", "itml", "schultz-joachims"], "They are quick, and unlike each other"
+    if cost.rows <= FEW_ROWS:
+        methods += ["nca", "gb-lmnn"]
+    else:
+        reason += f". Over {FEW_ROWS:,} training rows, NCA and GB-LMNN would be slow"
+    if experiment["labeled_fraction"] < 1 or (dataset.y == UNLABELED).any():
+        methods.append("laplacian")
+        reason += ". The last also uses the rows without labels"
+    return Suited(tuple(methods), reason)
+
+
+def suited_methods(experiment: Experiment) -> tuple[str, ...]:
+    return suited(experiment).methods

@@ -104,9 +104,11 @@ class Standings:
         experiment = standing.entry.experiment
         if len(standing.rows) < 2:
             return experiment, ""
+        done, planned = len(standing.rows), self.comparison.splits - len(self.unscorable)
+        which = "all of them" if done == planned else f"the {done} finished so far"
         words = (
-            f"This is split 1 of {len(standing.rows)}, whose validation error ends at "
-            f"{percent(standing.errors[0])}. The mean over all of them is "
+            f"This is split 1 of {planned}, whose validation error ends at "
+            f"{percent(standing.errors[0])}. The mean over {which} is "
             f"{percent(standing.error)}: one split alone is noisy."
         )
         return experiment.with_settings({"seed": standing.rows[0]["seed"]}), words
@@ -119,6 +121,20 @@ class Standings:
         return {
             s: "lowest" if s.error == best.error else "worse" if s.differs(best) else "within noise"
             for s in among
+            if s.rows
+        }
+
+    def baseline_marks(self) -> dict[Standing, str]:
+        """How the baselines stand to the best learned entry, on the same data as it."""
+        if (best := self.best_learned) is None or self.splits < MIN_REPEATS:
+            return {}
+        return {
+            s: "within noise"
+            if not s.differs(best)
+            else "worse"
+            if s.error > best.error
+            else "better"
+            for s in self.baselines_of(best)
             if s.rows
         }
 

@@ -1,12 +1,14 @@
 """The controls of the page Compare."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from mlviz.compare.comparison import SPLITS
-from mlviz.compare.leaderboard import LEARNERS
+from mlviz.compare.leaderboard import LEARNERS, suited
 from mlviz.compare.plan import USUAL_SPLITS, Plan
 from mlviz.compare.sweep import MAX_VALUES, Sweep, sweepable
 from mlviz.datasets import DATASETS
+from mlviz.errors import InputError
 from mlviz.figures.style import Json
 from mlviz.knobs import Knob, spell
 from mlviz.methods import METHODS
@@ -54,9 +56,16 @@ def _entrants(plan: Plan) -> list[Json]:
             "switch", LEARNERS[key], spell(key in plan.methods), el.action("entrant", key)
         )
 
-    help = "Each runs with its default settings. Remove all for those that suit the data."
+    help = "Each runs with its default settings. Untick them all to get back the suggested ones."
     others = el.fold("Add a method", (switch(key) for key in LEARNERS if key not in plan.methods))
-    return [el.text("Methods", "strong", help), *map(switch, plan.methods), others]
+    why = []
+    with suppress(InputError):  # the page says why the data cannot be loaded
+        methods, reason = suited(plan.experiment)
+        if set(methods) <= set(plan.methods):
+            names = ", ".join(LEARNERS[key] for key in methods)
+            which = "these" if methods == plan.methods else names
+            why.append(el.text(f"Why {which}? {reason}.", "caption"))
+    return [el.text("Methods", "strong", help), *map(switch, plan.methods), *why, others]
 
 
 def _axis(plan: Plan, place: int) -> list[Json]:

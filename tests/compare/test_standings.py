@@ -72,3 +72,17 @@ def test_a_failure_leaves_the_others_standing():
     assert (found.best_learned.entry.name, found.splits) == ("ITML", 5)
     assert found.learned[0].failure == "It broke."
     assert "Nothing could be learned" in standings("No.", "No.").verdict().words
+
+
+def test_an_entry_opened_in_mid_run_names_the_planned_splits():
+    partial = standings(STEADY, splits=3)
+    words = partial.first_split(partial.learned[0])[1]
+    assert "split 1 of 5" in words and "the 3 finished so far" in words
+
+
+@pytest.mark.parametrize(
+    ("shift", "mark"), [(-0.15, "worse"), (0, "within noise"), (0.3, "better")]
+)
+def test_baselines_are_marked_against_the_best_learned_entry(shift, mark):
+    marks = standings(STEADY + shift, STEADY + shift).baseline_marks()
+    assert list(marks.values()) == [mark] * 4

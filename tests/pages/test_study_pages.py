@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlviz.knobs import knobs_of, spell
+from mlviz.pages.compare import Compare
 from mlviz.pages.high_p import HighP
 from mlviz.pages.large_n import LargeN
 from mlviz.pages.visitor import Visitor
@@ -94,6 +95,12 @@ def test_compare_starts_from_the_playground_and_hides_test_errors_on_any_change(
     tab.act("value", "scaling:pca", "false")
     assert tab.keys["vary"] == "gamma:1,10" and "pca" not in tab.keys["vary2"]
     assert "gamma must be" in tab.act("values", "gamma", "x").notices[0]
+
+
+@pytest.mark.parametrize(("data", "words"), [("wine", "are quick"), ("digits", "would be slow")])
+def test_a_leaderboard_says_why_it_has_its_methods(data, words):
+    sidebar = Compare({"data": data}, Visitor()).slots("")["sidebar"]
+    assert any(words in item.get("text", "") for item in sidebar)
 
 
 def test_only_the_teacher_gets_the_class_or_its_gradebook():

@@ -13,7 +13,7 @@ from mlviz.step import Stop
 from mlviz.words import counted, number, percent
 
 NONE = "–"
-SIGNS = {"lowest": "★ ", "within noise": "≈ ", "worse": ""}
+SIGNS = {"lowest": "★ ", "within noise": "≈ ", "worse": "", "better": ""}
 LEARNED, BASELINE = Look("learned", style.ACCENT), Look("baseline", ORANGE, "square")
 OPEN, SWEEP = "open", "sweep"  # what a click asks for, followed by an entry's label
 
@@ -96,6 +96,7 @@ def table(
         seconds, mark = standing.median("fit_seconds"), marks.get(standing)
         sizes = (standing.median(column) for column in ("rank_of_M", "nonzeros_of_M"))
         remarks = [SIGNS[mark] + mark] if mark else []
+        remarks += ["baseline"] * (standing.entry.kind != "learned")
         rows.append([
             standing.entry.label, _spread(standing.spread()),
             *[_spread(standing.spread("test_error"))] * reveal,

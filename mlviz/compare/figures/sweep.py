@@ -30,7 +30,9 @@ def draw(sweep: Sweep, rows: Sequence[Row], reveal: bool = False) -> Report:
         finding += " The data change from cell to cell: a low error may just mean easy data."
     chart = {1: _curve, 2: _heat_map}.get(len(sweep.axes))
     charts = [chart(sweep, standings, marks)] if chart else []
-    listing = table(standings, list(standings.all.values()), marks, reveal)
+    listing = table(
+        standings, list(standings.all.values()), marks | standings.baseline_marks(), reveal
+    )
     return Report(finding, charts, [listing], columns=1, height=360)
 
 
