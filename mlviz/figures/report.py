@@ -12,6 +12,7 @@ from mlviz.figures.style import Json
 from mlviz.runs.spread import Spread
 
 GLYPHS = {"circle": "●", "square": "■", "diamond": "◆", "star": "★"}
+FULL_LABELS: Json = {"tickformat": ",~g", "minorloglabels": "complete"}  # on a logarithmic axis
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,21 @@ class Chart:
         hidden, words = {"visible": False}, {"text": "No results yet", "showarrow": False}
         layout = self.layout | {"xaxis": hidden, "yaxis": hidden, "annotations": [words]}
         return replace(self, traces=[], layout=layout)
+
+    def with_ticks(self) -> "Chart":
+        """A logarithmic axis gets finer ticks where its values span too little for two."""
+        layout = dict(self.layout)
+        for name in "xy":
+            axis = layout.get(f"{name}axis", {})
+            if axis.get("type") != "log" or "range" in axis or "dtick" not in axis:
+                continue
+            values = [v for trace in self.traces for v in trace.get(name, ()) if v > 0]
+            if values and (ratio := max(values) / min(values)) < 100:
+                # Within a decade, Plotly's own ticks are evenly spaced numbers.
+                finer = {"dtick": "D2"} if ratio >= 5 else {"nticks": 6}
+                rest = {key: value for key, value in axis.items() if key != "dtick"}
+                layout[f"{name}axis"] = rest | FULL_LABELS | finer
+        return replace(self, layout=layout)
 
     @property
     def keys(self) -> list[Json]:
@@ -90,9 +106,7 @@ def log_axis(title: str, dtick: int = 1, **more: Any) -> Json:
 
 def fine_log_axis(title: str, **more: Any) -> Json:
     """For a range of few decades: ticks at 1, 2 and 5."""
-    return style.axis(
-        title, type="log", dtick="D2", tickformat="~g", minorloglabels="complete", **more
-    )
+    return style.axis(title, type="log", dtick="D2", **FULL_LABELS, **more)
 
 
 def axes(x: Json, y: Json) -> Json:

@@ -1,6 +1,7 @@
 """Colours, markers and the small builders that all figures share."""
 
 import html
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -12,8 +13,11 @@ Json: TypeAlias = dict[str, Any]
 
 INK, MUTED, FAINT, PAPER = "#1f2633", "#667085", "#e3e7ee", "#ffffff"
 GRID, ACCENT, WARNING, WASH = "#c5ccd8", "#5b4bd6", "#c8321e", "rgba(91,75,214,0.09)"
-# Okabe and Ito's colours. Seven colours and six shapes give 42 different markers.
-CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c3c")
+# Six of Okabe and Ito's colours, and four more for the ten digits.
+CLASS_COLOURS = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00",
+    "#7d7000", "#8e1fa8", "#5a3214", "#f0148c",
+)  # fmt: skip
 UNKNOWN = "#8a93a6"  # a row without a label
 SYMBOLS = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
 NEGATIVE, ZERO, POSITIVE = "#2166ac", "#f6f7f9", "#b2182b"
@@ -26,6 +30,7 @@ DARK = {
     INK: "#e8ebf2", MUTED: "#9aa4b8", FAINT: "#272e3d", PAPER: "#161b26", GRID: "#3d475c",
     ACCENT: "#a99cff", WARNING: "#ff7a66", WASH: "rgba(169,156,255,0.12)",
     "#0072b2": "#3d9be0", NEGATIVE: "#5aa9f0", ZERO: "#1d2331", POSITIVE: "#f4756b",
+    "#7d7000": "#b5e61d", "#8e1fa8": "#b14df0", "#5a3214": "#f5dcc0",
 }  # fmt: skip
 
 
@@ -34,7 +39,9 @@ def class_colour(label: int) -> str:
 
 
 def class_symbol(label: int) -> str:
-    return SYMBOLS[max(label, 0) % len(SYMBOLS)]
+    """Shapes shift by one where they would repeat with the colours, so 60 classes all differ."""
+    label, period = max(label, 0), math.lcm(len(CLASS_COLOURS), len(SYMBOLS))
+    return SYMBOLS[(label + label // period) % len(SYMBOLS)]
 
 
 def plain(text: str, longest: int = 60) -> str:

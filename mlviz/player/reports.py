@@ -10,7 +10,9 @@ from mlviz.player.wire import encode
 
 def report_element(report: Report, subject: str = "") -> Json:
     """A new `subject` resets the zoom."""
-    charts = [vars(chart.or_waiting()) | {"legend": chart.keys} for chart in report.charts]
+    charts = [
+        vars(chart.or_waiting().with_ticks()) | {"legend": chart.keys} for chart in report.charts
+    ]
     return vars(report) | {
         "type": "report",
         "charts": [chart | {"key": zlib.crc32(encode(chart).encode())} for chart in charts],

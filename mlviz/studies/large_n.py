@@ -191,6 +191,14 @@ class OneDraw(Study):
     id = "erm"
     TOL, MAX_STEPS = 0.01, 2000
 
+    def budgets(self, n_points: int) -> list[int]:
+        """Each is all pairs of some points. The last is as near to `most_terms` as that allows."""
+        largest = min(subsample_size(self.most_terms), n_points)
+        sizes = [size for size in ERM_SIZES if size <= largest]
+        if largest > 1.05 * sizes[-1]:  # it takes the place of a size that is nearly as large
+            sizes = [*(size for size in sizes if 1.3 * size < largest), largest]
+        return [math.comb(size, 2) for size in sizes]
+
     def run(self) -> Iterator[Update]:
         yield PREPARING
         points = population(self.data, self.pca_components)
@@ -199,9 +207,7 @@ class OneDraw(Study):
         learner = partial(Hinge, strength=strength, tol=self.TOL)
         list(drive(learner(n_terms=10), points.training(0), 5))  # compiling is not to be timed
 
-        budgets = [math.comb(size, 2) for size in ERM_SIZES if size <= len(points.y)]
-        budgets = [budget for budget in budgets if budget <= self.most_terms]
-        cases = list(product(range(self.draws), budgets, SAMPLED_SCHEMES))
+        cases = list(product(range(self.draws), self.budgets(len(points.y)), SAMPLED_SCHEMES))
         if self.with_complete and points.n_pairs <= MAX_PAIRS:
             cases.append((0, points.n_pairs, COMPLETE))
         for place, (number, budget, scheme) in enumerate(cases):

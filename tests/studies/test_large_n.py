@@ -45,6 +45,13 @@ def test_simulated_variances_lie_on_the_formulas(data, degree):
     assert "times as much" in report.finding
 
 
+@pytest.mark.parametrize("most", [1000, 3000, 30_000, 100_000, 500_000])
+def test_the_budgets_rise_to_the_largest_that_was_asked_for(most):
+    budgets = OneDraw(most_terms=most).budgets(3000)
+    assert budgets[0] == 55 and 0.9 * most < budgets[-1] <= most
+    assert budgets == sorted(set(budgets))
+
+
 def test_random_pairs_learn_more_than_a_subsample_and_less_than_all():
     study = OneDraw("digits", 10, most_terms=1100, draws=8)
     rows, report = run_and_draw(study, large_n.one_draw)

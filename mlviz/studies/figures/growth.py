@@ -33,6 +33,15 @@ def _sized(name: str, per_step: int, colour: str) -> tuple[Series, Series]:
     )
 
 
+def _noise(n_rows: float) -> str:
+    """Two standard errors of an error rate of 20%."""
+    points = 200 * math.sqrt(0.2 * 0.8 / n_rows)
+    return (
+        f"on {n_rows:,} rows an error can be {max(round(points), 1)} points off by chance, and the "
+        "star is the luckiest step"
+    )
+
+
 class GrowthCurves(Curves):
     run: GrowthRun
 
@@ -165,6 +174,7 @@ class GrowthScene(BaseScene):
             "Training rows": f"{len(split.train.y):,}",
             "Search": experiment["search"],
             "λ": number(experiment["scale"], 6),
+            "Noise": _noise(min(len(split.validation.y), len(split.test.y) or math.inf)),
         }
         return {
             "step": step.iteration,
