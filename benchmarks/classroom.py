@@ -76,12 +76,12 @@ def opening(address: str) -> None:
         visitor = Visitor(launch(playwright))
         page, questions, players = visitor.page, [], []
         page.goto(f"{address}/lessons?lesson=lmnn&run=full")
-        visitor.idle().page.goto(f"{address}/lessons")
+        visitor.idle().page.goto(f"{address}/lessons?lesson={next(iter(course()))}")
         for place in range(len(course())):
             started = time.perf_counter()
             if place:
                 page.keyboard.press("PageDown")
-            page.wait_for_function("document.querySelector('.st-key-question .mv-button')")
+            page.wait_for_function("document.querySelector('.st-key-prediction .mv-button')")
             questions += [time.perf_counter() - started] * bool(place)
             page.wait_for_timeout(1500)
             started = time.perf_counter()

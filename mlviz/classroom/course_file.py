@@ -1,12 +1,13 @@
 """What lessons and stories share: named runs, numbers that are measured on them, and claims."""
 
+import ast
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Generic, Protocol, TypeVar
 from urllib.parse import parse_qsl
@@ -14,10 +15,13 @@ from urllib.parse import parse_qsl
 from msgspec import Meta
 
 from mlviz.classroom.datafile import Record, in_field
-from mlviz.classroom.expression import evaluate
+from mlviz.classroom.expression import evaluate, parse
 from mlviz.classroom.facts import Facts
+from mlviz.classroom.latex import check_formula, check_markdown
 from mlviz.errors import InputError
+from mlviz.player.scene import possible_view
 from mlviz.runs.link import Link, read_link
+from mlviz.runs.run import Run
 from mlviz.words import number, percent
 
 SEEDS = 5
@@ -51,6 +55,10 @@ class CourseFile(ABC, Generic[Spec]):
     def texts(self) -> dict[str, str]:
         """Those that may have <<blanks>>, by field."""
 
+    def formulas(self) -> dict[str, str]:
+        """Those that are bare LaTeX, by field."""
+        return {}
+
     @property
     def id(self) -> str:
         """The file's name, without the number that orders it."""
@@ -69,7 +77,9 @@ class CourseFile(ABC, Generic[Spec]):
         """On the seed `shift` after the pictured one, or as a mean over that and the next few."""
         shifts = range(shift, shift + (SEEDS if expression.startswith(MEAN) else 1))
         facts = {n: Facts(link.experiment, link.step, shifts) for n, link in self.links.items()}
-        return _number(expression, facts)
+        if not math.isfinite(value := _number(expression, facts)):
+            raise InputError(f"{expression} is not a number.")
+        return value
 
     def filled(self, field: str, text: str) -> str:
         """The text with a computed number in each <<blank>>."""
@@ -91,20 +101,34 @@ class CourseFile(ABC, Generic[Spec]):
                     self.value(expression)
 
     def faults(self) -> Iterator[str]:
-        """Numbers that cannot be measured, and claims that fail on one of the first seeds."""
-        for field, expression in self.expressions():
-            claim = field.startswith("claims")
-            shifts = range(SEEDS if claim and MEAN not in expression else 1)
+        """The mistakes that do not keep the file from opening. It runs every solver."""
+        for field, check in self.checks():
             try:
                 with in_field(self.file_name, field):
-                    values = [self.value(expression, shift) for shift in shifts]
-                    if not all(map(math.isfinite, values)):
-                        raise InputError(f"{expression} is not a number.")
-                    if claim and (failed := values.count(0)):
-                        where = f"on {failed} of {SEEDS} seeds" if values[1:] else "on average"
-                        raise InputError(f"{expression} fails {where}.")
+                    check()
             except InputError as error:
                 yield str(error)
+
+    def checks(self) -> Iterator[tuple[str, Callable[[], object]]]:
+        """Each after its field. One that finds a fault raises InputError."""
+        for field, text in self.texts().items():
+            yield field, partial(check_markdown, BLANK.sub("1", text))
+        for field, latex in self.formulas().items():
+            yield field, partial(check_formula, latex)
+        for place, run in enumerate(self.spec.runs):
+            yield f"runs no. {place + 1}.link", partial(_check_link, self.links[run.name])
+        for field, expression in self.expressions():
+            check = self._check_claim if field.startswith("claims") else self.value
+            yield field, partial(check, expression)
+
+    def _check_claim(self, claim: str) -> None:
+        if not isinstance(parse(claim.removeprefix(MEAN)), ast.Compare):
+            raise InputError(f"{claim} is no comparison. Write one with <, <=, >, >=, == or !=.")
+        if claim.startswith(MEAN):
+            if not self.value(claim):
+                raise InputError(f"{claim} fails on average.")
+        elif failed := [self.value(claim, shift) for shift in range(SEEDS)].count(0):
+            raise InputError(f"{claim} fails on {failed} of {SEEDS} seeds.")
 
     def expressions(self) -> Iterator[tuple[str, str]]:
         """Each one in the file, after its field."""
@@ -128,6 +152,14 @@ class CourseFile(ABC, Generic[Spec]):
         for field, expression in self.expressions():
             with in_field(self.file_name, field):
                 _number(expression, facts)
+
+
+def _check_link(link: Link) -> None:
+    """Its point, its axes and its step must exist in its run."""
+    if notices := possible_view(Run(link.experiment), link.view)[1]:
+        raise InputError(notices[0])
+    if link.step and (last := Facts(link.experiment, link.step, range(1))["steps"]) < link.step:
+        raise InputError(f"The run ends at step {last:.0f}, before {link.step}.")
 
 
 def _number(expression: str, facts: Mapping[str, Any]) -> float:

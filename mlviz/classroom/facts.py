@@ -12,11 +12,12 @@ import numpy as np
 from mlviz.arrays import Floats, dense
 from mlviz.constraints.sampling import draw
 from mlviz.errors import InputError
-from mlviz.metrics import NEGLIGIBLE
+from mlviz.metrics import NEGLIGIBLE, Mahalanobis, Metric
 from mlviz.optim.pair_terms import hinges, signs_of
 from mlviz.optim.pairs import squared_distances
 from mlviz.runs import task_scores
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.link import Link
 from mlviz.runs.prepared import PreparedExperiment
 from mlviz.runs.scores import KnnQueries
 from mlviz.step import Step, final
@@ -65,6 +66,15 @@ class _Measured(PreparedExperiment):
     def plain_error(self) -> float:
         """The validation error with M = I."""
         return self.scorer.error(self.scorer.plain, self.split.validation)
+
+    @fact
+    def best_weights_error(self) -> float:
+        """The lowest validation error that any weights of two features give, on a fine grid."""
+        if len(self.split.feature_names) != 2:
+            raise InputError("best_weights_error needs data with two features.")
+        angles = np.radians(np.arange(0, 90.5, 0.5))
+        metrics = (Mahalanobis(np.diag([np.cos(a) ** 2, np.sin(a) ** 2])) for a in angles)
+        return min(self.scorer.error(metric, self.split.validation) for metric in metrics)
 
     @fact
     def risk(self) -> float:
@@ -239,6 +249,14 @@ def _measure(experiment: Experiment, step: int | None, name: str) -> float:
         return float(FACTS[name](_measured(experiment, step)))
     except (AttributeError, KeyError):
         raise InputError(f"The method {experiment.method} has no {name}.") from None
+
+
+def metric_of(link: Link) -> Metric:
+    """At its step, and its phase if it names one."""
+    with _measuring:
+        step = _measured(link.experiment, link.step).last
+    inside = link.phase is not None and link.phase < len(step.phases)
+    return step.phases[link.phase or 0].metric if inside else step.metric
 
 
 class Facts(Mapping[str, float]):

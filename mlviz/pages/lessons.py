@@ -1,12 +1,16 @@
-"""The page Lessons: a question with a cover on, and then the player."""
+"""The page Lessons: the index; a question with a cover on; and then the player."""
 
+import hashlib
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from mlviz.classroom.figures.lesson import cover
-from mlviz.classroom.lessons import course
+from mlviz.classroom.lessons import course, numbered_titles
 from mlviz.figures.style import Json
+from mlviz.knobs import spell
 from mlviz.pages import elements as el
+from mlviz.pages.course_index import course_index, thumbnails_due
 from mlviz.pages.page import Outcome, Query, setting
 from mlviz.pages.player_page import PlayerPage
 from mlviz.pages.visitor import PLAYGROUND, Visitor
@@ -14,7 +18,7 @@ from mlviz.player.reports import report_element
 from mlviz.player.state import SceneSpec
 from mlviz.runs.link import Link, not_followed, read_link
 
-KEYS = ("lesson", "run", "present")  # the others are the Playground's
+KEYS = ("lesson", "run", "present", "text")  # the others are the Playground's
 
 
 class Lessons(PlayerPage):
@@ -22,70 +26,106 @@ class Lessons(PlayerPage):
 
     def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
         super().__init__(query, visitor)
-        first = next(iter(course()))
-        if (wanted := query.get("lesson", first)) not in course():
-            self.notices.append(f"There is no lesson {wanted[:40]!r}. This is the first.")
-            wanted, query = first, {"present": query.get("present", "")}
-        self.lesson, self.presenting = course()[wanted], query.get("present") == "true"
+        wanted = query.get("lesson", "")
+        self.at_index, self.presenting = wanted not in course(), query.get("present") == "true"
+        self.with_text = self.presenting and query.get("text") == "true"
+        if self.at_index:
+            self.notices += [f"There is no lesson {wanted[:40]!r}. Here are all."] * bool(wanted)
+            wanted, query = next(iter(course())), {}
+        self.lesson = course()[wanted]
         self.run = query["run"] if query.get("run") in self.lesson.shown else None  # None: covered
         rest = {key: text for key, text in query.items() if key not in KEYS}
         self.link = self.lesson.link(self.run or next(iter(self.lesson.shown)))
         if self.run and "method" in rest:
-            self.link = read_link(rest)
+            self.link = read_link({"details": spell(self.link.view.details)} | rest)
             self.notices += not_followed(self.link.notices)
 
-    def _place(self, lesson: str, run: str | None = None) -> Query:
-        return (
-            {"lesson": lesson}
-            | ({"run": run} if run else {})
-            | ({"present": "true"} if self.presenting else {})
-        )
+    @property
+    def changed(self) -> bool:
+        """Whether the picture is of other settings than the lesson's numbers."""
+        return bool(self.run and self.link.experiment != self.lesson.links[self.run].experiment)
+
+    def final_error(self) -> float | None:
+        """The validation error at the end of the run on screen, if that is at hand."""
+        if (spec := self.scene_spec()) is None:
+            return None
+        with self.player.held(spec):
+            run = self.player.shown_run(spec.experiment)
+            error = run.curve[-1].validation_error if run and run.stop else math.nan
+        return None if math.isnan(error) else error
+
+    def _place(self, lesson: str = "", run: str | None = None) -> Query:
+        switches = {"present": self.presenting, "text": self.with_text and bool(run)}
+        place = {"lesson": lesson, "run": run} | {k: "true" * on for k, on in switches.items()}
+        return {key: text for key, text in place.items() if text}
 
     def query_for(self, link: Link) -> Query:
-        return self._place(self.lesson.id, self.run) | (link.query() if self.run else {})
+        if self.run is None:
+            return self._place("" if self.at_index else self.lesson.id)
+        # Left out, it would be read as the lesson's own choice.
+        details = {"details": "false"} if self.lesson.link(self.run).view.details else {}
+        return self._place(self.lesson.id, self.run) | details | link.query()
+
+    def remember(self) -> None:
+        """The navigation always leads to the index."""
 
     def scene_spec(self) -> SceneSpec | None:
-        if self.run is None:
-            return None
-        link, lesson = self.link, self.lesson
-        panels = lesson.runs[self.run].panels or lesson.spec.panels
-        shared = tuple(each.experiment for each in lesson.links.values())
-        return SceneSpec(link.experiment, link.view, link.pinned, panels, shared)
+        return self.lesson.scene_spec(self.run, self.link) if self.run else None
+
+    def _record(self) -> str:
+        """Each person who signs in has their own, since they may share a browser."""
+        if (signed_in := self.visitor.signed_in()) is None:
+            return ""
+        who = signed_in.student.id if signed_in.student else "teacher"
+        return hashlib.sha256(who.encode()).hexdigest()[:16]
 
     def main(self) -> list[Json]:
-        return [el.box("lesson-player", [self.show_player()])] if self.run else []
+        if self.at_index:
+            self.refresh_seconds = 0.4 if thumbnails_due() else None
+            return course_index(lambda id: el.url(self.path, self._place(id)), self._record())
+        if self.run:
+            still = "still " * (not self.lesson.runs[self.run].timeline)
+            return [el.box(f"{still}lesson-player", [self.show_player()])]
+        picture = cover(self.link)
+        return [el.box("cover", [report_element(picture, self.lesson.id)])] if picture else []
 
     def slots(self, dialog: str) -> dict[str, list[Json]]:
+        lesson, revealed = "" if self.at_index else self.lesson.id, bool(self.run)
+        place = {"type": "place", "lesson": lesson, "run": self.run, "record": self._record()}
+        if self.at_index:
+            return {"top": [el.box("at-index heading", [place])]}
+        looks = {"presenting": self.presenting, "with-text": self.with_text, "uncovered": revealed}
+        look = " ".join([*(name for name, on in looks.items() if on), "heading"])
+        title = el.text(numbered_titles()[lesson], "title")
+        slots = {"top": [el.box(look, [place, title])], "turn": [self._turn()]}
         if self.run:
-            return {"top": [self._heading(), self._controls(self.run)]}
-        picture = cover(self.link)
+            return slots | {
+                "controls": [self._controls(self.run)],
+                "onward": self._onward(self.run),
+            }
         reveal = el.button(
             "Reveal the answer", action=el.action("run"), look="primary", shortcut="a"
         )
-        return {
-            "top": [self._heading()],
-            "reveal": [el.box("row", [reveal])],
-            "cover": [report_element(picture, self.lesson.id)] if picture else [],
-        }
+        return slots | {"reveal": [el.box("row", [reveal])]}
 
-    def _heading(self) -> Json:
-        titles = {
-            id: f"{at}. {lesson.title}" for at, (id, lesson) in enumerate(course().items(), 1)
-        }
-        place = list(titles).index(self.lesson.id)
-        buttons = (el.button(title, action=el.action("lesson", id)) for id, title in titles.items())
-        present = "Stop presenting" if self.presenting else "Present"
+    def _turn(self) -> Json:
+        place = list(course()).index(self.lesson.id)
 
         def turn(label: str, offset: int, key: str) -> Json:
-            at_end = not 0 <= place + offset < len(titles)
+            at_end = not 0 <= place + offset < len(course())
             return el.button(label, action=el.action("turn", label), disabled=at_end, shortcut=key)
 
-        return el.box("presenting heading" if self.presenting else "heading", [
-            el.text(titles[self.lesson.id], "title"),
-            el.dialog("All lessons", "All lessons", [el.box("family", buttons)]),
+        def switch(label: str, name: str, on: bool, key: str, **more: Any) -> Json:
+            return el.button(label, action=el.action("switch", name, not on), shortcut=key, **more)
+
+        text = switch("Text", "text", self.with_text, "t", pressed=self.with_text)
+        present = "Stop presenting" if self.presenting else "Present"
+        return el.box("turn", [
+            el.button("All lessons", action=el.action("index")),
             turn("Previous", -1, "PageUp"),
             turn("Next", 1, "PageDown"),
-            el.button(present, action=el.action("present", "", not self.presenting), shortcut="f"),
+            *[text] * bool(self.presenting and self.run),
+            switch(present, "present", self.presenting, "f", look="present"),
         ])  # fmt: skip
 
     def _controls(self, run: str) -> Json:
@@ -94,14 +134,27 @@ class Lessons(PlayerPage):
         return el.box("lesson-controls", [
             *[el.tabs("Show", shown, run, "run")] * (len(shown) > 1),
             *(el.knob_control(experiment.knobs[name], experiment[name]) for name in names),
-            el.button("Open in the Playground", action=el.action("playground"), look="quiet"),
         ])  # fmt: skip
 
-    def on_lesson(self, lesson: str, _: Any) -> Outcome:
-        """With its cover on, so that it can be asked again."""
-        return Outcome(self._place(lesson))
+    def _onward(self, run: str) -> list[Json]:
+        """To the lesson's next picture, and from its last to the next lesson."""
+        runs, ids = list(self.lesson.shown), list(course())
+        later_runs, later = runs[runs.index(run) + 1 :], ids[ids.index(self.lesson.id) + 1 :]
+        label, action = "Back to all lessons", el.action("index")
+        if later_runs:
+            label = f"Now see: {self.lesson.shown[later_runs[0]]}"
+            action = el.action("run", value=later_runs[0])
+        elif later and course()[later[0]].spec.further == self.lesson.spec.further:
+            label, action = "On to the next lesson", el.action("turn", "Next")
+        onward = el.button(label, action=action, look="primary")
+        leave = el.button("Open in the Playground", action=el.action("playground"), look="quiet")
+        return [el.box("row", [onward, leave])]
+
+    def on_index(self, _: str, __: Any) -> Outcome:
+        return Outcome(self._place())
 
     def on_turn(self, way: str, _: Any) -> Outcome:
+        """With the cover on, so that a lesson can be asked again."""
         ids = list(course())
         place = ids.index(self.lesson.id) + (1 if way == "Next" else -1)
         return Outcome(self._place(ids[place]) if 0 <= place < len(ids) else self.query())
@@ -110,8 +163,8 @@ class Lessons(PlayerPage):
         shown = self.lesson.shown
         return Outcome(self._place(self.lesson.id, run if run in shown else next(iter(shown))))
 
-    def on_present(self, _: str, presenting: Any) -> Outcome:
-        return Outcome(self.query() | {"present": "true" * bool(presenting)})
+    def on_switch(self, name: str, on: Any) -> Outcome:
+        return Outcome(self.query() | {"text" if name == "text" else "present": "true" * bool(on)})
 
     def on_set(self, name: str, value: Any) -> Outcome:
         """A pinned run follows a change of the data, so that the two stay comparable."""

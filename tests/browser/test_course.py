@@ -4,6 +4,7 @@ import csv
 import re
 from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
 from mlviz.classroom.answers import read_answers
@@ -36,31 +37,113 @@ def saved(page, button):
 
 
 def test_a_lesson_from_its_prediction_to_the_playground(visit):
-    visitor = visit("lessons?lesson=cone", wait=False)
+    visitor = visit("lessons?lesson=ellipse", wait=False)
     page = visitor.page
-    page.get_by_text("Yes: the gradient").click()
+    page.get_by_text("The long axis").click()
     page.keyboard.press("PageDown")
     page.get_by_text("All points collapse").click()
     expect(page.locator(".mv-player")).to_have_count(0)
     page.keyboard.press("a")
-    expect(page.locator(".st-key-explanation")).to_contain_text(
-        re.compile("You were right.*%", re.S)
-    )
-    expect(visitor.rest().page.get_by_role("slider")).to_have_count(3)
+    expect(page.locator(".st-key-answer")).to_contain_text("You were right")
+    expect(page.locator(".st-key-picture-text")).to_contain_text("ends at 0,")
+    press(page, "Pull and push")
+    expect(visitor.rest().page.get_by_role("slider")).to_have_count(2)
 
     page.get_by_role("slider", name="Push weight").press("ArrowRight")
-    expect(page).to_have_url(re.compile(r"lesson=lmnn&run=pull&.*mu=0.05"))
+    expect(page).to_have_url(re.compile(r"lesson=lmnn&run=full&.*mu=0.55"))
+    expect(page.locator(".st-key-picture-text")).to_contain_text("its own settings")
     size = "element => parseFloat(getComputedStyle(element).fontSize)"
     small = visitor.rest().page.locator(".mv-sentence").evaluate(size)
     page.keyboard.press("f")
     expect(page.get_by_role("link", name="Teach")).to_be_hidden()
-    assert page.locator(".mv-sentence").evaluate(size) > 1.25 * small
+    assert page.locator(".mv-sentence").evaluate(size) > 1.1 * small
     expect(page).to_have_url(re.compile("present=true"))
     page.reload()
     expect(visitor.rest().page.locator(".katex-error")).to_have_count(0)
+    page.keyboard.press("t")
     press(page, "Open in the Playground")
-    expect(page).to_have_url(re.compile(r"/\?data=stripes&method=lmnn&length=22&mu=0.05&.*point="))
+    expect(page).to_have_url(re.compile(r"/\?data=streaks&method=lmnn&.*mu=0.55"))
     expect(page.get_by_role("link", name="Teach")).to_be_visible()
+
+
+def test_the_index_keeps_ticks_for_each_person_at_a_shared_computer(visit, address):
+    visitor = visit("lessons?lesson=units&run=raw", dark=True)
+    page = visitor.page
+
+    def expect_ticks(*lessons):
+        page.get_by_role("link", name="Lessons", exact=True).click()
+        expect(page.get_by_text(f"{len(lessons)} of 8 done")).to_be_visible()
+        ticked = page.locator(".mv-card.mv-done").evaluate_all("c => c.map(c => c.dataset.lesson)")
+        assert ticked == list(lessons)
+
+    def exercises():
+        page.get_by_role("link", name="Exercises", exact=True).click()
+
+    page.goto(f"{address}/lessons")
+    expect_ticks("units")
+    expect(page.locator("[data-lesson=neighbours] svg")).to_be_visible(timeout=120_000)
+    exercises()
+    join(visitor)
+    press(page, "Leave")
+    expect(page.get_by_label("Your name")).to_be_visible()
+    expect_ticks()
+
+    exercises()
+    code = join(visitor)
+    expect_ticks()
+    page.locator("[data-lesson=neighbours]").click()
+    press(page, "Reveal the answer")
+    visitor.rest()
+    expect_ticks("neighbours")
+    exercises()
+    press(page, "Leave")
+    expect(page.get_by_label("Your name")).to_be_visible()
+    expect_ticks()
+    exercises()
+    page.get_by_label("Your personal code").fill(code)
+    page.keyboard.press("Enter")
+    expect(page.locator(".st-key-own")).to_be_visible()
+    expect_ticks("neighbours")
+    press(page, "Clear my ticks")
+    expect(page.locator(".mv-done")).to_have_count(0)
+
+
+OVERFLOW = "main => [main.scrollWidth - main.clientWidth, main.scrollHeight - main.clientHeight]"
+
+
+@pytest.mark.parametrize("place", ["lmnn&run=full", "weights&run=turned", "overfitting&run=many"])
+def test_a_lesson_fits_a_laptop_and_present_gives_the_plots_two_thirds(visit, place):
+    visitor = visit(f"lessons?lesson={place}", size=(1366, 768))
+    page, main = visitor.page, visitor.page.get_by_test_id("stMain")
+    expect(visitor.button("Open in the Playground")).to_be_visible()
+    text, figure = (page.locator(part).bounding_box() for part in (".st-key-words", ".mv-player"))
+    assert text["x"] + text["width"] <= figure["x"] and main.evaluate(OVERFLOW) == [0, 0]
+    page.keyboard.press("f")
+    expect(page.locator(".st-key-explanation")).to_be_hidden()
+    assert main.evaluate(OVERFLOW) == [0, 0]
+    page.set_viewport_size({"width": 1280, "height": 720})
+    expect(page.locator(".st-key-answer")).to_be_in_viewport()
+    panels, plots = (
+        [each.bounding_box() for each in page.locator(f".mv-player {part}").all()]
+        for part in (".mv-panel", ".mv-area")
+    )
+    assert sum(box["width"] * box["height"] for box in panels) >= 2 / 3 * 1280 * 720
+    assert max(box["height"] for box in plots) >= 2 / 3 * 720
+    assert main.evaluate(OVERFLOW) == [0, 0]
+
+
+def test_on_a_phone_the_answer_is_in_view_at_once(visit):
+    visitor = visit("lessons?lesson=pairs", wait=False, size=(390, 640))
+    page, main = visitor.page, visitor.page.get_by_test_id("stMain")
+    visitor.button("Reveal the answer").scroll_into_view_if_needed()
+    assert main.evaluate("main => main.scrollTop") > 0
+    visitor.button("Reveal the answer").click()
+    expect(page.locator(".st-key-answer")).to_be_in_viewport(ratio=1)
+    expect(visitor.rest().panel("original")).to_be_in_viewport()
+    assert main.evaluate(OVERFLOW)[0] == 0
+    press(page, "Now see")
+    expect(page.locator(".st-key-picture-text")).to_contain_text("other person")
+    expect(page.locator(".st-key-picture-text")).to_be_in_viewport()
 
 
 def test_alone_with_hints_the_solution_and_an_answer_file(visit):

@@ -102,7 +102,7 @@ def test_no_press_is_dropped_in_play(slowly):
     visitor.rest().button("Play").click()
     for label in ("Next", "Next", "Next", "Previous"):
         visitor.button(label).click()
-    expect(page).to_have_url(re.compile("lesson=overfitting$"))
+    expect(page).to_have_url(re.compile("lesson=generalisation$"))
     assert entries(visitor) == before + 5
     page.get_by_role("link", name="Playground", exact=True).click()
     visitor.rest().button("Play").click()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mlviz.arrays import UNLABELED, Floats, Ints, Rows, dense, stack
 from mlviz.classroom.lessons import Bars, Lesson
 from mlviz.datasets.split import Split
 from mlviz.figures import style
@@ -10,41 +11,52 @@ from mlviz.runs.link import Link
 from mlviz.words import number, percent
 
 
+def plane_of(link: Link) -> tuple[int, int] | None:
+    """The two features to draw, if the link or its data name any."""
+    view = link.view
+    return link.experiment.source().plane if view.x is None or view.y is None else (view.x, view.y)
+
+
+def points_in(split: Split) -> tuple[Rows, Ints]:
+    """The training rows, first those without a label."""
+    unknown = np.full(len(split.unlabeled.rows), UNLABELED)
+    return stack(split.unlabeled.X, split.train.X), np.r_[unknown, split.train.y]
+
+
+def mosaic(split: Split, shape: tuple[int, int], classes: int, each: int) -> Floats:
+    """Some training rows as one picture, with a class on each line."""
+    train, X = split.train, split.dataset.X
+    lines = [train.rows[train.y == label][:each] for label in np.unique(train.y)[:classes]]
+    width = min(map(len, lines))
+    return np.block([[X[row].reshape(shape) for row in rows[:width]] for rows in lines])
+
+
 def cover(link: Link) -> Report | None:
     """The training rows: as pictures, or in the plane if the lesson has one."""
-    experiment, view = link.experiment, link.view
-    split, source = experiment.split(), experiment.source()
+    split, source = link.experiment.split(), link.experiment.source()
     if shape := split.dataset.image_shape:
-        return Report("", [_pictures(split, shape, source.credit)], (), 1, 380)
-    features = source.plane if view.x is None or view.y is None else (view.x, view.y)
-    if features is None:
+        return Report("", [_pictures(mosaic(split, shape, 3, 6), source.credit)], (), 1, 380)
+    if (features := plane_of(link)) is None or max(features) >= len(split.feature_names):
         return None
-    X = np.vstack([split.unlabeled.X, split.train.X])[:, features]
-    y = np.r_[np.full(len(split.unlabeled.rows), -1), split.train.y]
+    X, y = points_in(split)
+    X = dense(X[:, features])
     ends = 1.08 * (np.array([X.min(axis=0), X.max(axis=0)]) - X.mean(axis=0)) + X.mean(axis=0)
     layout = style.plane_layout(
         [split.feature_names[a] for a in features], ends.T.tolist(), fill=True
     )
-    caption = "The training rows, by class. A unit has the same length along both axes."
-    dots = class_dots(X, y, size=9 if len(y) < 300 else 5)
+    for axis in ("xaxis", "yaxis"):  # so that a swipe scrolls the page
+        layout[axis] |= {"fixedrange": True}
+    caption = "The training points, coloured by class. Both axes have the same scale."
+    dots = class_dots(X, y, size=10 if len(y) < 300 else 5)
     return Report("", [Chart("The data", caption, [dots], layout, legend=False)], (), 1, 380)
 
 
-def _pictures(split: Split, shape: tuple[int, int], credit: str) -> Chart:
-    train, X = split.train, split.dataset.X
-    rows = [train.rows[train.y == label][:6] for label in np.unique(train.y)[:3]]
-    width = min(map(len, rows))
-    mosaic = np.block([[X[row].reshape(shape) for row in each[:width]] for each in rows])
-    greys, ends = [[0, "black"], [1, "white"]], (float(mosaic.min()), float(mosaic.max()))
-    hidden = {"visible": False, "constrain": "domain"}
+def _pictures(greys: Floats, credit: str) -> Chart:
+    colours, ends = [[0, "black"], [1, "white"]], (float(greys.min()), float(greys.max()))
+    hidden = {"visible": False, "constrain": "domain", "fixedrange": True}
     layout = style.layout((0, 0, 4, 4), xaxis=hidden, yaxis=hidden | {"scaleanchor": "x"})
-    picture = style.heat(None, None, mosaic[::-1].tolist(), greys, ends)
-    return Chart(
-        "The data",
-        f"Some training rows, one class a line. {credit}",
-        [picture],
-        layout,
-    )
+    picture = style.heat(None, None, greys[::-1].tolist(), colours, ends)
+    return Chart("The data", f"Some training rows, one class a line. {credit}", [picture], layout)
 
 
 def bars(lesson: Lesson, chart: Bars) -> Report:
@@ -60,4 +72,4 @@ def bars(lesson: Lesson, chart: Bars) -> Report:
     y |= {"automargin": True, "tickfont": {"size": 13}, "ticklabelstandoff": 6, "fixedrange": True}
     x = {"visible": False, "rangemode": "tozero", "fixedrange": True}
     layout = style.layout((10, 50, 2, 2), xaxis=x, yaxis=y)
-    return Report("", [Chart(chart.title, "", [trace], layout)], (), 1, 30 * len(values))
+    return Report("", [Chart(chart.title, "", [trace], layout)], (), 1, 26 * len(values))

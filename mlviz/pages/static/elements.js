@@ -4,6 +4,7 @@ import { make, setText } from "../../player/static/dom.js";
 import { imageButtons } from "../../player/static/image.js";
 import { ReportView } from "../../player/static/report.js";
 import { control, helpFor } from "./controls.js";
+import { COURSE_BUILDERS } from "./course.js";
 
 /**
  * @typedef {Record<string, any>} Item
@@ -66,6 +67,8 @@ function classes(look) {
 
 /** @type {Record<string, (item: Item, page: Page) => View>} */
 const BUILDERS = {
+  ...COURSE_BUILDERS,
+
   control: (item, page) => control(item, ({ action }, value) => page.act({ ...action, value })),
 
   text(item) {

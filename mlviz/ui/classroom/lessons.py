@@ -1,33 +1,61 @@
-"""The words of the page Lessons: the question with its choices, and then the explanation."""
+"""The words of the page Lessons: the question with its choices, and then the explanation.
+
+`static/lessons.css` arranges them around the figure.
+"""
 
 import threading
 
 import streamlit as st
 
+from mlviz.classroom.course_file import BLANK, MEAN, SEEDS
 from mlviz.classroom.datafile import in_field
 from mlviz.classroom.figures import lesson as figures
 from mlviz.classroom.hosting import hosted_assignment
 from mlviz.classroom.lessons import Lesson
 from mlviz.pages.exercises import Exercises
 from mlviz.pages.lessons import Lessons
+from mlviz.runs.view import View
 from mlviz.ui.common.bridge import link, show_report, shown_page, slot
+from mlviz.words import percent
 
 GUESSES = "guesses"
+CHANGED = "You have changed a setting. This text keeps the numbers of its own settings."
+MEANS = f"Averages are over {SEEDS} random draws of the data. The picture shows the first draw."
 
 
 def show() -> None:
-    slot("top")
-    slot("main")
+    with st.container(key="lesson"):
+        slot("top")
+        slot("turn")
+        words = st.container(key="words")
+        slot("controls")
+        slot("main")
+    if isinstance(page := shown_page(), Lessons) and not page.at_index:
+        with words:
+            _show_words(page)
+
+
+def _show_words(page: Lessons) -> None:
     guesses: dict[str, int | None] = st.session_state.setdefault(GUESSES, {})
-    if not isinstance(page := shown_page(), Lessons):
-        return
+    lesson = page.lesson
     if page.run is None:
-        guesses[page.lesson.id] = _ask(page.lesson)
+        guesses[lesson.id] = _ask(lesson)
         return
     # Streamlit still holds the choice in the first run after the reveal.
-    guesses[page.lesson.id] = st.session_state.get(_key(page.lesson), guesses.get(page.lesson.id))
-    st.container(key="live-formula").latex(page.formula())
-    _explain(page.lesson, guesses[page.lesson.id])
+    guesses[lesson.id] = st.session_state.get(_key(lesson), guesses.get(lesson.id))
+    _answer(lesson, guesses[lesson.id])
+    # A still picture has no sentence that would give its error.
+    still = not lesson.runs[page.run].timeline and page.link.view.task == View.task
+    if still and (error := page.final_error()) is not None:
+        key = "changed-score" if page.changed else "score"
+        st.container(key=key).markdown(f"Validation error now: **{percent(error)}**")
+    with st.container(key="picture-text"):
+        if text := lesson.runs[page.run].text:
+            st.markdown(lesson.filled(lesson.text_field(page.run), text))
+        if page.changed:
+            st.caption(CHANGED)
+    with st.container(key="explanation"):
+        _explain(lesson, page.run)
 
 
 def _key(lesson: Lesson) -> str:
@@ -36,35 +64,39 @@ def _key(lesson: Lesson) -> str:
 
 def _ask(lesson: Lesson) -> int | None:
     choices = [lesson.filled("choices", choice) for choice in lesson.spec.choices]
-    words, picture = st.columns(2, gap="large")
-    with words, st.container(key="question"):
+    with st.container(key="question"):
         st.markdown(lesson.filled("question", lesson.spec.question))
+    with st.container(key="prediction"):
         places = range(len(choices))
         guess = st.radio("**Your prediction**", places, None, choices.__getitem__, _key(lesson))
         slot("reveal")
-    with picture:
-        slot("cover")
     threading.Thread(target=lesson.measure_ahead, daemon=True).start()  # while the visitor thinks
     return guess
 
 
-def _explain(lesson: Lesson, guess: int | None) -> None:
-    spec = lesson.spec
-    answer = lesson.filled("choices", spec.choices[spec.answer - 1])
-    verdict = ""
+def _answer(lesson: Lesson, guess: int | None) -> None:
+    answer = lesson.filled("choices", lesson.spec.choices[lesson.spec.answer - 1])
+    verdict = "The answer:"
     if guess is not None:
-        verdict = "You were right. " if guess + 1 == spec.answer else "Not as you predicted. "
-    words, side = st.columns([3, 2], gap="medium")
-    with words, st.container(key="explanation"):
-        st.markdown(f"{verdict}The answer: **{answer}.**")
-        st.markdown(lesson.filled("explanation", spec.explanation))
-        st.caption("These numbers are measured on the lesson's own settings, not on your changes.")
-    with side:
-        if spec.formula:
-            st.latex(spec.formula)
-        if spec.chart:
-            with in_field(lesson.file_name, "chart"):
-                show_report(figures.bars(lesson, spec.chart), "lesson-bars", lesson.id)
-        for id, task in hosted_assignment().tasks.items():
-            if task.exercise.lesson == lesson.id:
-                link(f":material/edit: Exercise: {task.exercise.title}", Exercises.url(id))
+        right = guess + 1 == lesson.spec.answer
+        verdict = "You were right:" if right else "Not as you predicted. The answer:"
+    st.container(key="answer").markdown(f"{verdict} **{answer}.**")
+
+
+def _explain(lesson: Lesson, run: str) -> None:
+    spec = lesson.spec
+    st.markdown(lesson.filled("explanation", spec.explanation))
+    if spec.formula:
+        st.latex(spec.formula)
+    if spec.chart:
+        with in_field(lesson.file_name, "chart"):
+            show_report(figures.bars(lesson, spec.chart), "lesson-bars", lesson.id)
+    expressions = [blank[1] for blank in BLANK.finditer(spec.explanation + lesson.runs[run].text)]
+    expressions += [bar.value for bar in spec.chart.bars] if spec.chart else []
+    if any(expression.startswith(MEAN) for expression in expressions):
+        st.caption(MEANS)
+    slot("onward")
+    if run == list(lesson.shown)[-1]:
+        tasks = hosted_assignment().tasks.items()
+        for id, task in ((id, t) for id, t in tasks if t.exercise.lesson == lesson.id):
+            link(f":material/edit: Exercise: {task.exercise.title}", Exercises.url(id))
