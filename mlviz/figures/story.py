@@ -9,7 +9,7 @@ from mlviz.arrays import Floats, Ints
 from mlviz.figures import style
 from mlviz.figures.cloud import Cloud
 from mlviz.figures.contours import level_for
-from mlviz.figures.geometry import arrow_paths, contour, square_grid
+from mlviz.figures.geometry import CIRCLE, arrow_paths, contour, square_grid
 from mlviz.figures.overlays import Key
 from mlviz.figures.style import Json
 from mlviz.figures.why import forces
@@ -23,7 +23,8 @@ Element = Literal[
     "mistakes", "formula", "matrix", "error", "pictures", "timeline",
 ]  # fmt: skip
 ELEMENTS: tuple[Element, ...] = get_args(Element)
-CLOSE_UP = 2.9  # its half-width, in distances to the farthest Euclidean neighbour
+CLOSE_UP = 1.9  # its half-width, in distances to the farthest of the nearest classmates
+AROUND = CIRCLE[:-1:6] * [1.7, 1]  # places for a label, which is wider than it is high
 THINNEST = 1e-4  # the least eigenvalue by which space is stretched, beside a largest of 1
 
 
@@ -38,7 +39,10 @@ class StoryPicture:
         low, high = self.X.min(axis=0), self.X.max(axis=0)
         self.centre, self.halves = (low + high) / 2, 0.56 * (high - low)
         if "close-up" in show:
-            self.centre, self.halves = self.X[self.chosen], CLOSE_UP * self.radius * np.r_[1, 0.7]
+            self.centre = self.X[self.chosen]
+            classmates = self.X[cloud.y[self.places] == cloud.y[self.chosen]]
+            reach = np.sort(np.hypot(*(classmates - self.centre).T))[: scorer.k + 1][-1]
+            self.halves = CLOSE_UP * max(reach, 1.4 * self.radius) * np.r_[1, 0.7]
         self.half, self.size = float(self.halves.max()), 14 if "close-up" in show else 9
 
     def panel(self, title: str, *, stretched: bool = False) -> Json:
@@ -95,6 +99,7 @@ class StoryPicture:
         show, cloud, centre = self.show, self.cloud, P[self.chosen]
         size = self.size + (8 if labelled else 4)
         under, over, names = list[Json](), list[Json](), list[tuple[str, Floats, str]]()
+        j, other = (" j", " l") if "formula" in show else ("", "")
 
         def ellipse(squared: float, colour: str, dash: str = "solid") -> Json:
             paths = [centre + path for path in contour(B, squared, 30 * self.half)[1]]
@@ -112,13 +117,16 @@ class StoryPicture:
             under.append(ellipse(margin.squared_radius, style.ACCENT))
             under += [spokes(margin.targets, style.ACCENT, 2)] * ("arrows" not in show)
             over.append(style.rings(P[margin.targets], style.ACCENT, size, 2))
-            names.append(("target", P[margin.targets[-1]], style.ACCENT))
+            names.append((f"target{j}", P[margin.targets], style.ACCENT))
+            names += [("point i", centre[None], style.INK)] * bool(j)
             if "margin" in show:
                 under.append(outer := ellipse(margin.squared_radius + 1, style.WARNING, "dash"))
                 over.append(style.rings(P[margin.impostors], style.WARNING, size, 2))
-                names += [("impostor", at, style.WARNING) for at in P[margin.impostors[:1]]]
-                top = np.nanargmax(np.r_[outer["y"], -np.inf])
-                names.append(("margin", np.r_[outer["x"][top], outer["y"][top]], style.WARNING))
+                names.append((f"impostor{other}", P[margin.impostors], style.WARNING))
+                edge = np.column_stack([outer["x"], outer["y"]])[:-1:4]
+                names.append(
+                    ("margin", edge[np.abs(edge - centre)[:, 1] < 0.5 * self.half], style.WARNING)
+                )
         if "arrows" in show:
             over += self._arrows(P, weights)
         if "mistakes" in show:
@@ -126,30 +134,43 @@ class StoryPicture:
             over.append(style.rings(P[wrong], style.WARNING, size, 1.5))
         if {"neighbours", "targets"} & set(show):
             over.append(style.rings(centre[None], style.INK, size + 3, 3))
-        if labelled and names:
-            x, y = np.array([at for _, at, _ in names]).T
-            words, colours = [name for name, _, _ in names], [colour for *_, colour in names]
-            lift = np.array([0.04 if word == "margin" else 0.085 for word in words]) * self.half
-            over.append(style.labels(x, y + lift, words, colours, 15))
+        if labelled and "close-up" in show:
+            over += self._labels(names, P, [*under, *over])
         return [*under, {"base": "points", "x": P[:, 0], "y": P[:, 1]}, *over]
+
+    def _labels(
+        self, names: list[tuple[str, Floats, str]], P: Floats, drawn: list[Json]
+    ) -> list[Json]:
+        """Each beside one of the things that it names, where there is most room."""
+        paths = [np.column_stack([trace["x"], trace["y"]]) for trace in drawn]
+        taken = np.vstack([P, *paths, *((path[1:] + path[:-1]) / 2 for path in paths)])
+        traces = []
+        for name, things, colour in (entry for entry in names if len(entry[1])):
+            places = (things[:, None] + 0.085 * self.half * AROUND).reshape(-1, 2)
+            gaps = np.linalg.norm((places[:, None] - taken) / [2.5, 1], axis=2)
+            best = places[np.nanmin(gaps, axis=1).argmax()]
+            taken = np.vstack([taken, best])
+            traces.append(style.labels(best[:1], best[1:], [name], colour, 15))
+        return traces
 
     def _arrows(self, P: Floats, weights: Weights) -> list[Json]:
         """What the chosen point's own pairs ask of their other ends."""
         row = np.sum([W[self.chosen, : len(P)] for W in weights.values()], axis=0)
         moves = -row[:, None] * (P - P[self.chosen])
-        moves *= 0.3 * self.half / (np.hypot(*moves.T).max() or 1)
+        moves /= np.sqrt(np.hypot(*moves.T) + 1e-300)[:, None]  # or the weak ones would not show
+        moves *= 0.26 * self.half / (np.hypot(*moves.T).max() or 1)
         traces = []
         for sign, colour in ((1, forces.PULL), (-1, forces.PUSH)):
             ends = np.flatnonzero(sign * row > 0)
             groups = [name for name, W in weights.items() if (sign * W[self.chosen] > 0).any()]
-            path = arrow_paths(P[ends], P[ends] + moves[ends], 0.045 * self.half)
+            path = arrow_paths(P[ends], P[ends] + moves[ends], 0.035 * self.half)
             traces.append(style.lines([path], colour, 2.5, meta={"groups": groups}))
         return traces
 
     def _handle(self, hand: HandSet) -> list[Json]:
         """At the tip of the first axis of an ellipse that keeps the first circle's area."""
         ratio = max(hand.eigenvalue_2, THINNEST) / max(hand.eigenvalue_1, THINNEST)
-        arm = min(ratio**0.25, 0.9 * CLOSE_UP) * self.radius
+        arm = min(ratio**0.25 * self.radius, 0.9 * self.half)
         centre, angle = self.X[self.chosen], np.radians(hand.angle)
         end = centre + arm * np.array([np.cos(angle), np.sin(angle)])
         about = {"centre": centre.tolist(), "radius": self.radius, "turns": True}

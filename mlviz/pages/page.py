@@ -42,6 +42,7 @@ class Page:
 
     path: ClassVar[str]  # of its address
     plays = False  # whether its player starts by itself
+    still = False  # whether its player must stand at the address's step
 
     def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
         self.visitor = visitor

@@ -97,12 +97,12 @@ def view(visitor: Visitor, request: Request) -> bytes:
     visitor.pause_jobs()
     main = _main(page, request.commands)
     page.remember()
-    spec = page.spec
+    spec, start = page.spec, {"play": page.plays, "still": page.still}
     reply |= {
         "query": urlencode(page.query()),
         "notices": [*reply.get("notices", ()), *page.notices],
         "slots": page.slots(request.dialog) | {"main": main},
-        "player": spec and {"run": spec.run_key, "scene": spec.scene_key, "play": page.plays},
+        "player": spec and {"run": spec.run_key, "scene": spec.scene_key} | start,
         "refresh": page.refresh_seconds,
     }
     return encode(reply).encode()

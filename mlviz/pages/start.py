@@ -38,7 +38,8 @@ class Start(PlayerPage):
         self.scene = self.story.spec.scenes[self.place]
         self.own = self.story.links[self.scene.run]
         changes = {key: text for key, text in query.items() if key not in KEYS}
-        self.plays = "timeline" in self.scene.show and "step" not in changes
+        self.still = "timeline" not in self.scene.show
+        self.plays = not self.still and "step" not in changes
         fixed = {"data": self.own.experiment.data, "method": self.own.experiment.method}
         self.link = read_link(
             self.own.query() | changes | fixed | ({"step": "0"} if self.plays else {})
@@ -57,7 +58,8 @@ class Start(PlayerPage):
         changed = {
             key: text for key, text in (defaults | link.query()).items() if own.get(key) != text
         }
-        return self._address(self.place) | changed
+        step = {} if link.step is None else {"step": str(link.step)}  # the player reads it there
+        return self._address(self.place) | changed | step
 
     def scene_spec(self) -> SceneSpec:
         shared, show = tuple(link.experiment for link in self.story.links.values()), self.scene.show
@@ -99,8 +101,13 @@ class Start(PlayerPage):
         if place == len(scenes):
             return Outcome(FRONT_PAGE.spelled() | {"step": "0"}, path=PLAYGROUND)
         kept = self.query_for(self.link._replace(step=self.own.step))
-        same = scenes[place].run == self.scene.run and "handle" in scenes[place].show
-        return Outcome((kept if same else {}) | self._address(place))
+        if scenes[place].run != self.scene.run:
+            return Outcome(self._address(place))
+        if not self.still:  # the run has been played, and is not played again
+            kept["step"] = str(
+                self.own.experiment.limit if self.own.step is None else self.own.step
+            )
+        return Outcome(kept | self._address(place))
 
     def on_solution(self, _: str, __: Any) -> Outcome:
         return Outcome(self.query_for(self.story.links.get(self.scene.solution, self.link)))

@@ -117,15 +117,21 @@ class StoryScene(BaseScene):
         near, panels = cloud.neighbourhood(step, step.metric), self.curves.legends(run.score(step))
         legend = []
         if self.picture:
-            panels["original"] = {"traces": self.picture.original(step, following, weights)}
+            panels["original"] = {
+                "traces": self.picture.original(step, following, weights),
+                "caption": "",
+            }
             legend = key_groups(self.picture.keys())
             if "stretched" in show:
                 panels["learned"] = {"traces": self.picture.stretched(step, weights)}
         elif near:
-            panels["original"] = {"traces": neighbour_pictures.frame(cloud, near)}
+            panels["original"] = {
+                "traces": neighbour_pictures.frame(cloud, near),
+                "caption": run.experiment.source().credit,
+            }
         if self.matrix:
             panels["matrix"] = {"traces": self.matrix.frame(step, step.metric)["traces"]}
-        if near and "neighbours" in show:
+        if near and "neighbours" in show and "mistakes" not in show:
             legend = vote_groups(cloud, near) + legend
         sentence = ""
         if following:

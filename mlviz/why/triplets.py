@@ -144,15 +144,15 @@ class LargeMarginLoss(TripletLoss):
         return [
             Term("pull", [
                 Symbol("(1 − μ)", "weight", balance, targets),
-                Symbol("Σ_{i,j}", "all targets", "Add up over every point i and each of its "
+                Symbol("Σ_{i,j}", "all i and j", "Add up over every point i and each of its "
                        "targets j: its nearest classmates, picked before learning.", targets),
                 Symbol("d²_{ij}", "to target", "The squared distance from i to its target j, "
-                       "measured with the matrix M. Making it small pulls them together.", targets),
+                       "after the stretch. Making it small pulls them together.", targets),
             ]),
             Term("push", [
                 Symbol("μ", "weight", balance, BOTH),
-                Symbol("Σ_{i,j,l}", "all triplets", "Add up over every triplet: a point i, a "
-                       "target j of it, and a point l of another class.", BOTH),
+                Symbol("Σ_{i,j,l}", "all i, j and l", "Add up over every point i, target j of it, "
+                       "and point l of another class. The three are a triplet.", BOTH),
                 HINGE, MARGIN,
                 Symbol("+"),
                 Symbol("d²_{ij}", "to target", "The squared distance from i to its target j. Each "

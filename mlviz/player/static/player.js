@@ -78,8 +78,8 @@ export class Player {
    * @param {Opening} opening
    */
   open(opening, seek = false) {
-    if (seek || opening.run !== this.opened?.run) {
-      this.playing ||= this.extending;
+    if (seek || opening.play || opening.still || opening.run !== this.opened?.run) {
+      this.playing = !opening.still && (this.playing || this.extending);
       this.wanted = opening.step ?? (this.playing ? 0 : Infinity);
       this.phase = opening.phase;
       if (opening.run === this.source.has.run) this.stopAtEnd();
