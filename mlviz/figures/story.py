@@ -23,7 +23,7 @@ Element = Literal[
     "mistakes", "formula", "matrix", "error", "pictures", "timeline",
 ]  # fmt: skip
 ELEMENTS: tuple[Element, ...] = get_args(Element)
-CLOSE_UP = 1.9  # its half-width, in distances to the farthest of the nearest classmates
+CLOSE_UP = 1.7  # its half-width, in distances to the farthest of the nearest classmates
 AROUND = CIRCLE[:-1:6] * [1.7, 1]  # places for a label, which is wider than it is high
 THINNEST = 1e-4  # the least eigenvalue by which space is stretched, beside a largest of 1
 
@@ -42,8 +42,8 @@ class StoryPicture:
             self.centre = self.X[self.chosen]
             classmates = self.X[cloud.y[self.places] == cloud.y[self.chosen]]
             reach = np.sort(np.hypot(*(classmates - self.centre).T))[: scorer.k + 1][-1]
-            self.halves = CLOSE_UP * max(reach, 1.4 * self.radius) * np.r_[1, 0.7]
-        self.half, self.size = float(self.halves.max()), 14 if "close-up" in show else 9
+            self.halves = CLOSE_UP * max(reach, 1.4 * self.radius) * np.r_[1, 0.76]
+        self.half, self.size = float(self.halves.max()), 13 if "close-up" in show else 9
 
     def panel(self, title: str, *, stretched: bool = False) -> Json:
         halves = self.halves
@@ -146,7 +146,7 @@ class StoryPicture:
         taken = np.vstack([P, *paths, *((path[1:] + path[:-1]) / 2 for path in paths)])
         traces = []
         for name, things, colour in (entry for entry in names if len(entry[1])):
-            places = (things[:, None] + 0.085 * self.half * AROUND).reshape(-1, 2)
+            places = (things[:, None] + 0.11 * self.half * AROUND).reshape(-1, 2)
             gaps = np.linalg.norm((places[:, None] - taken) / [2.5, 1], axis=2)
             best = places[np.nanmin(gaps, axis=1).argmax()]
             taken = np.vstack([taken, best])

@@ -9,6 +9,7 @@ from mlviz.figures.tasks.base import Moment
 from mlviz.figures.why import formula
 from mlviz.figures.why.exhibit import spaces_with_forces
 from mlviz.figures.why.loss import LossPanel
+from mlviz.metrics import Mahalanobis
 from mlviz.runs.reasons import Reasons
 from mlviz.step import Step
 
@@ -19,7 +20,8 @@ class WhyView:
         self.loss = LossPanel(reasons, spaces.cloud, spaces.view.example)
 
     def symbols(self) -> list[Json]:
-        return formula.symbols(self.reasons, self.run.latest)
+        step = self.run.latest
+        return formula.symbols(self.reasons, step, rule=isinstance(step.metric, Mahalanobis))
 
     def picture(self, moment: Moment, following: Step | None) -> tuple[Json, Json, list[Key]]:
         """The words, the two spaces and their legend. All are about the step that comes next."""

@@ -24,8 +24,8 @@ TINY = 1e-12  # keeps a distance that is divided by away from zero
 S, D = ("similar",), ("dissimilar",)
 SUM_S = Symbol("Σ_{S}", "similar pairs", "Add up over the pairs that should be near.", S)
 SUM_D = Symbol("Σ_{D}", "dissimilar pairs", "Add up over the pairs that should be far apart.", D)
-NEAR = Symbol("d²", "squared distance", "A similar pair's d². Making it small pulls the pair.", S)
-FAR = Symbol("d²", "squared distance", "A dissimilar pair's d². Making it large pushes.", D)
+NEAR = Symbol("d²", "distance²", "A similar pair's d². Making it small pulls the pair.", S)
+FAR = Symbol("d²", "distance²", "A dissimilar pair's d². Making it large pushes.", D)
 SPREAD = Symbol("d", "distance", "A dissimilar pair's distance. Making it large pushes.", D)
 ITSELF = Loss(lambda squared: squared, np.ones_like)
 
@@ -85,9 +85,9 @@ def pair_hinges(
     least = Symbol(short(above), "limit", "A dissimilar pair costs something below this d².", D)
     symbols = [
         *coefficient(weight), Symbol("["),
-        SUM_S, floor._replace(groups=S), NEAR._replace(label="distance²"), Symbol("−"), most, end,
+        SUM_S, floor._replace(groups=S), NEAR, Symbol("−"), most, end,
         Symbol("+"),
-        SUM_D, floor._replace(groups=D), least, Symbol("−"), FAR._replace(label="distance²"), end,
+        SUM_D, floor._replace(groups=D), least, Symbol("−"), FAR, end,
         Symbol("]"),
     ]  # fmt: skip
     if squared:

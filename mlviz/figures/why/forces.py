@@ -15,7 +15,7 @@ from mlviz.why.cause import forces
 PULL, PUSH = style.ACCENT, style.WARNING
 MAX_LINES = 120  # of each group
 WIDTHS = ((0.0, 0.25, 0.7), (0.25, 0.6, 1.3), (0.6, np.inf, 2.2))  # shares of the largest weight
-ARROW = 0.16  # the length of a long one, where the picture's half-width is 1
+ARROW = 0.22  # the length of a long one, where the picture's half-width is 1
 MAX_ARROWS = 200
 
 
@@ -57,7 +57,7 @@ def point_arrows(P: Floats, weights: Weights) -> list[Json]:
         groups = [name for name, part in weights.items() if (sign * part > 0).any()]
         seen = scale * np.hypot(*each.T) > ARROW / 20
         starts = Z[shown[seen]]
-        path = arrow_paths(starts, starts + scale * each[seen], ARROW / 4)
+        path = arrow_paths(starts, starts + scale * each[seen], ARROW / 5)
         traces.append(style.lines([path], colour, 1.5, meta={"groups": groups}))
     return traces
 

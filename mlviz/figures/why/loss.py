@@ -71,25 +71,29 @@ class LossPanel:
         chosen, explanation = self.chosen(step), self.reasons.explanation(step)
         if chosen is None or explanation is None:
             return {"traces": [], "caption": f"This point is in no {self.noun}. Choose another."}
+        hollow = ""
         if isinstance(chosen, Atom):
             example, earlier = atom_example(step, chosen, self.cloud.run.split.feature_names)
         else:
             example, earlier = explanation.example(self.reasons.table(step.metric), chosen), None
             if previous is not None:
                 earlier = explanation.example(self.reasons.table(previous.metric), chosen).at
-        return {"traces": _plot(example, earlier), "caption": example.words}
+                hollow = " Hollow: a step earlier."
+        return {"traces": _plot(example, earlier), "caption": example.words + hollow}
 
 
 def _plot(example: Example, earlier: Floats | None) -> list[Json]:
     """Distances can grow a hundredfold in a run, so each frame brings its own labelled axes."""
     loss, some = example.loss, evenly(len(example.at), MAX_DOTS)
     at, earlier = example.at[some], example.at[:0] if earlier is None else earlier[some]
+    if not (single := len(at) == 1):  # those far beyond the corner cost nothing, and would squeeze the others
+        at, earlier = (x[x < 5 * (loss.corner or np.inf)] for x in (at, earlier))
     marked = np.r_[at, earlier, 1.5 * (loss.corner or 0)]
     high = _rounded_up(float(marked.max()))
     low = -_rounded_up(max(-float(marked.min()), high / 4)) if marked.min() < 0 else 0.0
     x = np.sort(np.r_[np.linspace(low, high, 61)[low == 0 :], marked.clip(low, high)])
     y = loss.value(x)
-    bottom, top = min(float(y.min()), 0), float(y.max())
+    bottom, top = min(0.0, float(y.min())), float(y.max())
     top = top if top > bottom else 1
 
     def placed(x: Floats, y: Floats) -> Floats:
@@ -98,8 +102,8 @@ def _plot(example: Example, earlier: Floats | None) -> list[Json]:
     ticks = np.array([low, high, *filter(None, [loss.corner])])
     across = placed(ticks, ticks)[:, 0]
     apart = np.r_[True, True, np.abs(across[2:] - 0.5) < 0.4]
-    dots, size = placed(at, loss.value(at)), 11 if len(at) == 1 else 5
-    guides = [np.array([[u, 0], [u, v], [0, v]]) for u, v in dots[: len(dots) == 1]]
+    dots, size = placed(at, loss.value(at)), 11 if single else 5
+    guides = [np.array([[u, 0], [u, v], [0, v]]) for u, v in dots[:single]]
     texts = [*map(short, ticks[apart]), example.axis, short(bottom), short(top), example.height]
     x_text = np.r_[across[apart], 0.5, -0.07, -0.07, 0.03]
     y_text = np.r_[np.full(apart.sum(), -0.12), -0.28, 0.02, 0.98, 1.12]
