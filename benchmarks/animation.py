@@ -1,4 +1,4 @@
-"""Records the README's animation from the real app."""
+"""Records the README's animation from the real app: the front page's run, and then why."""
 
 import io
 import sys
@@ -11,16 +11,24 @@ from tests.support.chromium import launch
 
 
 def main(path: str) -> None:
+    pictures, durations = [], []
     with sync_playwright() as playwright, serve() as address:
-        visitor = Visitor(launch(playwright)).open(address).idle()
-        pictures = []
-        for step in [visitor.step, *range(0, 37, 2)]:
+        visitor = Visitor(launch(playwright), reduced_motion="reduce").open(address).idle()
+
+        def record(step: int, milliseconds: int) -> None:
             visitor.slider.fill(str(step))
             visitor.slider.blur()
-            pictures.append(Image.open(io.BytesIO(visitor.rest().page.screenshot())))
-    durations = [2500, 1200] + [250] * (len(pictures) - 2)
+            pictures.append(Image.open(io.BytesIO(visitor.idle().page.screenshot())))
+            durations.append(milliseconds)
+
+        for step in [*range(11), 20, 30, 40]:
+            record(step, 2000 if step in (0, 40) else 300)
+        visitor.button("Show why").click()
+        visitor.page.wait_for_selector("[data-panel=loss]")
+        for step in range(2, 9):
+            record(step, 2000 if step in (2, 8) else 600)
     pictures[0].save(
-        path, save_all=True, append_images=pictures[1:], duration=durations, quality=80
+        path, save_all=True, append_images=pictures[1:], duration=durations, quality=75
     )
 
 

@@ -29,7 +29,7 @@ def seconds(visitor: Visitor, act: Callable[[], object], title: str = "") -> flo
 
 
 def visit(browser: Browser, address: str, page: str) -> dict[str, float]:
-    visitor = Visitor(browser).open(address).idle()
+    visitor = Visitor(browser, reduced_motion="reduce").open(address).idle()
     visitor.page.get_by_role("link", name="Learn", exact=True).click()
     entry = visitor.page.get_by_role("link", name=page).first
     entry.wait_for()

@@ -7,9 +7,11 @@ import statistics
 import sys
 import tempfile
 import time
+from urllib.parse import urlencode
 
 from playwright.sync_api import Browser, sync_playwright
 
+from mlviz.pages.playground import FRONT_PAGE
 from tests.support.app_driver import Visitor, serve
 from tests.support.chromium import launch
 
@@ -57,6 +59,8 @@ EDIT_TIMER = """() => {
   }, { once: true, capture: true }));
 }"""
 
+FRONT = urlencode(FRONT_PAGE.spelled())  # without a query, the page would be playing
+
 
 def spread(times: list[float]) -> str:
     return f"median {statistics.median(times):.0f} ms, worst of {len(times)} {max(times):.0f} ms"
@@ -93,7 +97,7 @@ def playback(browser: Browser, address: str) -> None:
         visitor.zoom("original")
         zoom = visitor.plot("original", "plot.layout.xaxis.range")
         rate, flickers = visitor.page.evaluate(PLAYBACK)
-        visitor.button("Pause").click()
+        visitor.button("Step back").click()  # it pauses, and is there even if the run has ended
         kept = visitor.rest().plot("original", "plot.layout.xaxis.range") == zoom
         print(f"playback, {query}: {rate:.0f} frames/s, {flickers} flickers, zoom kept: {kept}")
         visitor.context.close()
@@ -112,7 +116,7 @@ def stepping(browser: Browser, address: str) -> None:
 
 
 def knobs(browser: Browser, address: str) -> None:
-    for label, query in (("default data", ""), ("wine", "?data=wine")):
+    for label, query in (("default data", f"?{FRONT}"), ("wine", "?data=wine")):
         visitor, times = Visitor(browser).open(f"{address}/{query}"), []
         for key in ["ArrowRight"] * 5 + ["ArrowLeft"] * 5:
             visitor.idle().page.get_by_role("slider", name="Push weight").focus()
@@ -125,7 +129,7 @@ def drawing(browser: Browser, address: str) -> None:
     """From the release of a click that adds a point, to the first picture and to the last."""
     for label, query in (
         ("12 points", "data=drawing"),
-        ("the default data", ""),
+        ("the default data", FRONT),
         ("300 points", "data=stripes&n=375&rotation=30"),
         ("the default data, ITML", "data=stripes&rotation=30&method=itml"),
     ):

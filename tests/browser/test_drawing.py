@@ -76,5 +76,5 @@ def test_drag_the_ellipse_and_pin_it(visit):
     left, right = (visitor.panel(name).bounding_box() for name in ("pinned-error", "error"))
     assert left["y"] == right["y"] < 768 - right["height"] and left["x"] < right["x"]
     page.get_by_role("button", name="Unpin").click()
-    expect(visitor.panel("objective")).to_be_visible()
+    expect(visitor.panel("risk")).to_be_visible()
     expect(visitor.panel("pinned-error")).to_have_count(0)

@@ -148,13 +148,13 @@ def test_a_change_that_is_answered_during_a_reload_is_kept(slowly):
 # Controls are worked through the page's own events, as fast as no hand could.
 WORK = """([label, value]) => {
     const named = (kind) =>
-        [...document.querySelectorAll(kind)].find((element) => element.textContent === label);
-    if (value === null) return named(".mv-families span").parentElement.click();
+        [...document.querySelectorAll(kind)].find((element) => element.textContent.endsWith(label));
+    if (value === null) return named(".mv-picker dialog button span").parentElement.click();
     const input = named(".mv-control label").control;
     input.value = value;
     input.dispatchEvent(new Event("change"));
 }"""
-METHODS = {"ITML": "itml", "MMC": "mmc", "Whitening": "whitening"}
+METHODS = {"(ITML)": "itml", "(MMC)": "mmc", "Whitening": "whitening"}
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -172,7 +172,7 @@ def test_a_random_walk_of_actions_agrees_with_a_list_of_entries(slowly, seed):
             page.go_forward(wait_until="commit")
             at += 1
         elif kind in ("play", "pause"):
-            visitor.button(kind.title()).dispatch_event("click")
+            page.locator(".mv-play").dispatch_event("click")  # which does both
         elif kind in ("data", "method", "k"):
             value = rng.choice(
                 {"data": ["iris", "wine"], "method": list(METHODS), "k": [1, 3, 5]}[kind]

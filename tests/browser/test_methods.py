@@ -18,7 +18,7 @@ def test_pick_a_method_and_open_its_showcase(visit):
     visitor = visit("?data=iris&method=itml")
     visitor.pick("MM-LMNN")
     expect(visitor.panel("matrix")).to_contain_text("cluster 3")
-    expect(visitor.page.locator(".mv-families")).to_be_hidden()
+    expect(visitor.page.locator(".mv-picker dialog")).to_be_hidden()
     visitor.page.get_by_role("button", name="Showcase: MM-LMNN").click()
     expect(visitor.page).to_have_url(re.compile("data=crossed-stripes&method=mm-lmnn"))
     expect(visitor.panel("error")).to_contain_text("global LMNN")

@@ -27,8 +27,8 @@ def cells(visitor):
     return np.array(visitor.plot("matrix", "plot.data[0].z.map(row => [...row])"))
 
 
-def test_opens_on_a_finished_run_that_fits_the_screen(visit):
-    visitor = visit()
+def test_a_link_opens_on_a_finished_run_whose_details_fit_the_screen(visit):
+    visitor = visit("?method=lmnn&details=true")
     assert visitor.step == int(visitor.slider.get_attribute("max")) > 10
     expect(visitor.page.locator(".mv-state")).to_have_text(re.compile("converged|settled"))
     for name in ("original", "learned", "matrix", "risk", "objective", "error"):
@@ -38,7 +38,7 @@ def test_opens_on_a_finished_run_that_fits_the_screen(visit):
 
 
 def test_pick_wine_and_play(visit):
-    visitor = visit()
+    visitor = visit("?method=lmnn")
     visitor.choose("Dataset", "Wine")
     expect(visitor.panel("matrix")).to_contain_text("alcohol")
     end = visitor.rest().step
@@ -105,7 +105,7 @@ def test_a_long_run_shows_progress_and_can_be_abandoned(visit):
 
 
 def test_slow_mode_shows_the_phases(visit):
-    visitor = visit(f"{WINE}&step=11")
+    visitor = visit(f"{WINE}&details=true&step=11")
     visitor.button("Slow").click()
     expect(visitor.button("Slow")).to_have_attribute("aria-pressed", "true")
     sentence = visitor.page.locator(".mv-sentence")

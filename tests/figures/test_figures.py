@@ -130,7 +130,8 @@ def test_the_separator_and_its_margin_planes_are_drawn_where_they_are():
     run = Run(Experiment("two-blobs", "eps-svm").with_settings({"rotation": 25.0}))
     step = run.step(30)
     traces = Scene(run, View()).frame(step, run.step(29))["panels"]["original"]["traces"]
-    for trace, scores in zip(traces[-2:], ([0, 0], [-1, -1, 1, 1]), strict=True):
+    lines = [trace for trace in traces if trace.get("mode") == "lines"]
+    for trace, scores in zip(lines[-2:], ([0, 0], [-1, -1, 1, 1]), strict=True):
         np.testing.assert_allclose(
             step.metric.separator.scores(curve_points(trace))[:, 0], scores, atol=1e-9
         )
@@ -194,7 +195,7 @@ def test_names_stay_text():
 def test_a_collapsed_metric_still_draws():
     run = Run(Experiment("wine", "lmnn").with_settings({"mu": 0.0}))
     run.advance(np.inf)
-    scene = Scene(run, View())
+    scene = Scene(run, View(details=True))
     frame = scene.frame(run.latest, run.step(run.latest.iteration - 1))
     assert "No curve" in frame["panels"]["original"]["caption"]
     assert "Rank 0" in frame["panels"]["matrix"]["caption"]

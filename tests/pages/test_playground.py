@@ -17,6 +17,7 @@ from mlviz.pages import protocol
 from mlviz.pages.visitor import Visitor, find_visitor
 from mlviz.player import shared_runs
 from mlviz.reading.upload import Upload
+from mlviz.runs.experiment import ENTRIES
 from mlviz.runs.recording import Recording
 from mlviz.ui.common import page_routes
 from mlviz.ui.playground import show_method
@@ -110,7 +111,7 @@ def test_an_upload_is_its_visitors_alone_and_leaves_no_trace():
     with pytest.raises(protocol.OutOfDate):
         tab.frames()
     gc.collect()
-    assert rows() is None and "data=stripes" in Tab(visitor=owner).query
+    assert rows() is None and "data=streaks" in Tab(visitor=owner).query
 
 
 def test_a_visitor_lasts_only_as_long_as_its_host_holds_it():
@@ -168,3 +169,34 @@ def test_a_player_that_waits_for_its_own_export_holds_no_slot_of_others():
         waiting = [pool.submit(tab.frames) for tab in tabs[1:]]
         assert pool.submit(tabs[0].frames).result(120)["frames"]
         assert not any(future.done() for future in waiting)
+
+
+def test_only_a_first_visit_plays_and_older_links_keep_their_solver():
+    tab = Tab()
+    assert tab.reply["player"]["play"] and "Metric learning" in tab.words
+    assert tab.keys.items() >= {"data": "streaks", "solver": "textbook", "step": "0"}.items()
+    assert not Tab(visitor=tab.visitor).reply["player"]["play"]
+    linked = Tab(query="method=lmnn")
+    assert not linked.reply["player"]["play"]
+    assert linked.query == "data=stripes&method=lmnn&length=22&rotation=35"
+
+
+def test_other_data_get_the_fast_solver_and_keep_the_visitor_s_own_settings():
+    tab = Tab().act("set", "mu", "0.7").act("data", value="wine")
+    assert tab.query == "data=wine&method=lmnn&mu=0.7" and "Solver is now Fast" in tab.notices[0]
+    tab.act("set", "solver", "textbook").act("data", value="iris")
+    assert tab.keys["solver"] == "textbook" and not tab.notices
+
+
+def test_the_method_menu_has_every_entry_once():
+    actions = [item.get("action", {}) for item in Tab().elements("button")]
+    offered = [action["name"] for action in actions if action.get("kind") == "method"]
+    assert sorted(offered) == sorted(ENTRIES) and offered[:2] == ["hand", "lmnn"]
+
+
+@pytest.mark.parametrize(
+    ("query", "words"), [("method=hand", "has none"), ("data=streaks&n=2000", "1,000 training")]
+)
+def test_a_run_that_cannot_show_why_says_so(query, words):
+    tab = Tab(query=f"{query}&why=true")
+    assert words in tab.notices[0] and "why" not in tab.keys

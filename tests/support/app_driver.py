@@ -58,10 +58,12 @@ class Visitor:
     """One browser window. It records console errors and the address of every request."""
 
     def __init__(
-        self, browser: Browser, size: tuple[int, int] = LAPTOP, dark: bool = False
+        self, browser: Browser, size: tuple[int, int] = LAPTOP, dark: bool = False, **options: Any
     ) -> None:
         self.context = browser.new_context(
-            viewport={"width": size[0], "height": size[1]}, color_scheme="dark" if dark else "light"
+            viewport={"width": size[0], "height": size[1]},
+            color_scheme="dark" if dark else "light",
+            **options,
         )
         self.page: Page = self.context.new_page()
         self.page.set_default_timeout(60_000)
@@ -109,6 +111,10 @@ class Visitor:
     def panel(self, name: str) -> Locator:
         return self.page.locator(f"[data-panel={name}]")
 
+    @property
+    def panel_names(self) -> list[str]:
+        return self.page.locator(".mv-panel").evaluate_all("all => all.map(p => p.dataset.panel)")
+
     def plot(self, name: str, expression: str) -> Any:
         """Evaluate JavaScript on `plot`, a panel's Plotly element."""
         return self.panel(name).locator(".mv-plot").evaluate(f"plot => {expression}")
@@ -121,8 +127,11 @@ class Visitor:
     def pick(self, method: str) -> None:
         """Choose a method from the grouped picker."""
         self.page.locator(".mv-picker > button").click()
-        families = self.page.locator(".mv-families")
-        families.get_by_role("button").filter(has=self.page.get_by_text(method, exact=True)).click()
+        name = re.compile(rf"^{re.escape(method)}$|\({re.escape(method)}\)$")
+        menu, label = self.page.locator(".mv-picker dialog"), self.page.get_by_text(name)
+        for fold in menu.locator("details:not([open])").filter(has=label).all():
+            fold.locator("summary").click()
+        menu.get_by_role("button").filter(has=label).click()
 
     def pixel(self, x: float, y: float) -> tuple[float, float]:
         """Where a place of the original space is in the window."""

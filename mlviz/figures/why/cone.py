@@ -40,6 +40,11 @@ def coordinates(M: Floats) -> Floats:
     return np.array([(M[0, 0] - M[1, 1]) / 2, M[0, 1], (M[0, 0] + M[1, 1]) / 2])
 
 
+def _reach(metrics: list[Metric]) -> float:
+    matrices = (M for M in map(small_matrix, metrics) if M is not None)
+    return max((float(np.abs(coordinates(M)).max()) for M in matrices), default=0.0)
+
+
 class Cone:
     """It is turned and sized by the run's first steps, so that it holds still."""
 
@@ -47,11 +52,11 @@ class Cone:
         self.few_rows = len(run.split.train.y) <= FEW_ROWS
         steps = [*filter(None, map(run.step, range(101 if self.few_rows else 21)))]
         self.anchor = steps[-1]
-        metrics = [m for s in steps for m in (s.metric, *(phase.metric for phase in s.phases))]
-        path = np.array([coordinates(M) for M in map(small_matrix, metrics) if M is not None])
+        phases = [phase.metric for step in steps for phase in step.phases]
+        reach, overshoot = _reach([step.metric for step in steps]), _reach(phases)
         u, b, _ = coordinates(small_matrix(self.anchor.metric))  # type: ignore[arg-type]
         self.side = np.array([u, b]) / np.hypot(u, b) if u or b else np.array([1.0, 0.0])
-        self.height = 1.15 * float(np.abs(path).max()) or 1.0
+        self.height = 1.15 * max(reach, min(overshoot, 1.3 * reach)) or 1.0
         self.has_landscape = not isinstance(self.anchor.metric, Composed | Separating)
 
     def place(self, M: Floats) -> Floats:

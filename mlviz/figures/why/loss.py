@@ -86,7 +86,9 @@ def _plot(example: Example, earlier: Floats | None) -> list[Json]:
     """Distances can grow a hundredfold in a run, so each frame brings its own labelled axes."""
     loss, some = example.loss, evenly(len(example.at), MAX_DOTS)
     at, earlier = example.at[some], example.at[:0] if earlier is None else earlier[some]
-    if not (single := len(at) == 1):  # those far beyond the corner cost nothing, and would squeeze the others
+    if not (
+        single := len(at) == 1
+    ):  # those far beyond the corner cost nothing, and would squeeze the others
         at, earlier = (x[x < 5 * (loss.corner or np.inf)] for x in (at, earlier))
     marked = np.r_[at, earlier, 1.5 * (loss.corner or 0)]
     high = _rounded_up(float(marked.max()))

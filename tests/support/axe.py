@@ -1,0 +1,27 @@
+"""axe-core, fetched with npm, which finds what keeps people from using a page."""
+
+import shutil
+import subprocess
+
+import pytest
+
+OURS = ".mv-slot"
+SERIOUS = """async (selector) => {
+    const { violations } = await axe.run(selector, { resultTypes: ["violations"] });
+    return violations
+        .filter(({ impact }) => ["serious", "critical"].includes(impact))
+        .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`));
+}"""
+
+
+def fetch_axe(folder):
+    if not (npm := shutil.which("npm")):
+        pytest.skip("axe-core is fetched with npm, which comes with Node.js")
+    subprocess.run([npm, "install", "--silent", "--prefix", folder, "axe-core@4.10"], check=True)
+    return folder / "node_modules" / "axe-core" / "axe.min.js"
+
+
+def serious_faults(page, script):
+    if not page.evaluate("'axe' in window"):
+        page.add_script_tag(path=script)
+    return page.evaluate(SERIOUS, OURS)
