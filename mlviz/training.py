@@ -139,7 +139,7 @@ class Training:
             )
         if (sizes == 1).any():
             self.notes.append(
-                "A class with a single training row serves only as an impostor for the others: "
+                "These classes have one training row, so they can only be pushed away from others: "
                 f"{listed(classes[sizes == 1])}."
             )
 
@@ -265,6 +265,6 @@ class Training:
     def note_dropped(self, count: int) -> None:
         if count:
             self.notes.append(
-                f"Dropped {counted(count, 'zero-length pair')}: no metric can change the "
-                "distance between duplicate rows."
+                f"Left out {counted(count, 'pair')} of identical rows: their distance is 0 under "
+                "every metric."
             )

@@ -9,7 +9,8 @@ def shortened(text: str, most: int = 80) -> str:
 
 
 def listed(names: Sequence[object], most: int = 5) -> str:
-    """Quote the first few names and count the rest."""
+    """Quote the first few names and count the rest, unless that would hide only one."""
+    most += len(names) == most + 1
     shown = ", ".join(repr(shortened(str(name))) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 

@@ -11,8 +11,8 @@ beside the way it varies from split to split. The splits share rows, and the tes
 (Nadeau and Bengio's corrected t-test, at 5%). *Within noise* does not mean *equal*: it means that
 these rows are too few to tell. Then take the simpler or the quicker one.
 
-**Why is the test error hidden?** The more you try, the more the winner owes to luck. Only rows
-that played no part in the choice can show how much. Even these are a little kind, since one
+**Why is the test error hidden?** The more you try, the luckier the winner is. Only rows
+that played no part in the choice can show how much. Even these are a little optimistic, since one
 split's test rows are another's validation rows."""
 
 TEXTS = {

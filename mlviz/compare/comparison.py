@@ -26,7 +26,7 @@ SPLITS = Knob(
     "give steadier means, but cannot make up for having few rows.",
 )  # fmt: skip
 NAMING = ("entry", "kind", "seed")  # the columns that say which fit a row is
-NOT_SPARSE = "It would fill in the zeros of sparse data. A scaling for counts stands in."
+NOT_SPARSE = "Not tried: sparse data would lose their zeros, and need too much memory."
 
 
 class Entry(NamedTuple):

@@ -37,7 +37,7 @@ def predicted(dataset: Dataset) -> str:
 def _held_out(dataset: Dataset, origin: Origin) -> str:
     if dataset.is_test is not None:
         rows = counted(np.count_nonzero(dataset.is_test), "test row")
-        words = f"{rows}, as {origin.test}. A random quarter of the other rows validate."
+        words = f"{rows}, as {origin.test}. A random quarter of the other rows are validation rows."
     else:
         drawn = "the groups" if origin.group and dataset.together is not None else "the rows"
         drawn += "" if dataset.scored_by_marks else " of each class"
@@ -45,12 +45,18 @@ def _held_out(dataset: Dataset, origin: Origin) -> str:
             f"a random {held_out_share(dataset):.0%} of {drawn} to validate, and as many to test."
         )
     if origin.group and dataset.together is None:
-        words += f" No two rows have the same {origin.group!r}, so it keeps none together."
+        words += f" No two rows have the same {origin.group!r}, so this column groups no rows."
     elif origin.group and dataset.together is not None:
         count = counted(len(np.unique(dataset.together)), "group")
-        words += f" By {origin.group!r}, the rows form {count}, and each stays on one side."
+        words += (
+            f" By {origin.group!r}, the rows form {count}, each wholly in training or wholly held "
+            "out."
+        )
     if origin.copies:
-        words += f" Equal rows stay on one side, as they may be copies ({origin.copies:,} repeat)."
+        words += (
+            " Equal rows are never split between training and held out, as they may be copies "
+            f"({origin.copies:,} repeat)."
+        )
     if (groups := dataset.groups) and groups.target is not None:
         words += f" Only the rows of {groups.names[groups.target]!r} are scored."
     return f"{words} {doubt(dataset)}".strip()

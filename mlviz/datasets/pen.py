@@ -68,7 +68,9 @@ def apply(drawing: Drawing, gesture: Gesture) -> Drawing:
         points[ends[0]] = point._replace(label=CLASSES.index(tool))
     elif tool == "hold":
         if any(ends[0] in mark.points for mark in drawing.marks):
-            raise InputError("A marked point is learned from. Erase its marks to hold it out.")
+            raise InputError(
+                "A marked point cannot be held out. First erase its pairs and triplets."
+            )
         points[ends[0]] = point._replace(held_out=not point.held_out)
     return replace(drawing, points=tuple(points))
 

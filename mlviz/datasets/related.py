@@ -24,7 +24,7 @@ RELATIVE = Knob(
 )
 SHIFT = Knob(
     "Shift of the target", 0, 10, valid=(-1e6, 1e6), step=0.5,
-    help="How far the target domain lies from the source.",
+    help="How far the new data (the target domain) lie from the old (the source).",
 )  # fmt: skip
 TURN = Knob(
     "Turn of the target", 0, 180, valid=(-360, 360), step=5,
@@ -99,7 +99,7 @@ class Domains(Grouped):
     id, name = "domains", "Shifted domains"
     summary = (
         "Three classes in a source domain, and again in a shifted, perhaps turned, target domain. "
-        "Source rows vote on target rows."
+        "Each target row is classified by its nearest source rows."
     )
     labeled_fraction = 0.05
 

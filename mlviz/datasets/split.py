@@ -13,7 +13,6 @@ from mlviz.datasets.roles import assign_roles, labeled_rows, sort_marks
 from mlviz.datasets.scaling import CENTRING, Scaler, check_scaling, fit_scaler, gap_filler
 from mlviz.errors import InputError, UnscorableSplit
 from mlviz.training import check_rows
-from mlviz.words import counted
 
 WIDE = 200  # with more features than this, rows that are mostly zeros are stored sparse
 
@@ -70,8 +69,8 @@ class Split:
             notes.append(f"A random sample of {used:,} of the {n:,} rows is used.")
         if (given := self.dataset.marks) and self.marks[0].total < given.total:
             notes.append(
-                f"{self.marks[0].total:,} of {counted(given.total, 'mark')} are learned from. "
-                "The others touch a row that is not a training row."
+                f"{self.marks[0].total:,} of {given.total:,} pairs or triplets are learned from. "
+                "The others include a held-out row."
             )
         return notes
 

@@ -34,7 +34,7 @@ VOCABULARY = Knob(
 )  # fmt: skip
 TOPIC_WORDS = Knob(
     "Topic words per document", 1, 6, advanced=True,
-    help="How many of its topic's six synonym pairs a document touches.",
+    help="Each topic has six pairs of synonyms. A document uses words from this many of them.",
 )  # fmt: skip
 FILLER_WORDS = Knob(
     "Filler words per document", 0, 100, advanced=True,

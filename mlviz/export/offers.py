@@ -62,7 +62,7 @@ def downloads(run: Run, step: Step) -> list[Download]:
         "The objective, risks and errors up to this step, with the baselines. No test error.",
         lambda: tables.curve_lines(curves_until(run, step)),
     )
-    holds = " It holds all your rows: share it only as you would them." * bool(experiment.own)
+    holds = " It holds all your data, so take care whom you share it with." * bool(experiment.own)
     return [
         table("M", "Matrix M", _matrix(run, step.metric)),
         table("L", "Map L", _map(run, step.metric)),

@@ -11,15 +11,25 @@ MAX_LINES = 200  # of each kind
 # The tool, its label, how many points it takes, and what it does.
 TOOLS = (
     ("erase", "Erase", 1, "Click a point or a line to erase it."),
-    ("hold", "Hold out", 1, "Click a point to hide it from the solver and validate on it."),
+    (
+        "hold",
+        "Hold out",
+        1,
+        "Click a point to hold it out: it is not learned from, and is used to measure the error.",
+    ),
     (
         "similar",
         "Similar",
         2,
-        "Click two points that belong together. Marks, not classes, are then learned.",
+        "Click two points that should be near. The method then learns from pairs, not classes.",
     ),
     ("dissimilar", "Dissimilar", 2, "Click two points that should be far apart."),
-    ("triplets", "Triplet", 3, "Click a point, one that should be nearer to it, and one farther."),
+    (
+        "triplets",
+        "Triplet",
+        3,
+        "Click three points: the first should be nearer to the second than to the third.",
+    ),
     ("", "Inspect", 0, "Click a point to see its neighbours, or drag to zoom."),
 )
 

@@ -49,7 +49,7 @@ class Mosaic:
         if isinstance(metric, MultiTask):
             sizes = np.full(self.count, sizes.max())
             caption = (
-                f"The shared matrix, and what each task adds. Colour: ÷ the largest entry of all, "
+                "The shared matrix, and what each task adds. Full colour is the largest entry, "
                 f"{number(float(sizes[0]), 3)}; red +, blue −."
             )
         for M, size, top, left in zip(matrices, sizes, self.tops, self.lefts, strict=True):

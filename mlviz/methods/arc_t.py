@@ -73,7 +73,7 @@ class ARCt(Learner):
         count = len(step.problem.source) * len(step.problem.target)
         wrong = f"{step.measure.violated:,} of {count:,} cross-domain pairs have a loss"
         if previous is None:
-            return f"W = 0: every target point is carried to the centre, and {wrong}."
+            return f"W starts at 0, which finds all points equally similar: {wrong}."
         return f"{wrong}; the objective {change(previous.objective, step.objective)}."
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
@@ -159,7 +159,8 @@ class _Smooth(Objective):
 
 STRENGTH = Knob(
     "Weight of the pairs λ", 1e-5, 100, valid=(1e-30, 1e30), log=True,
-    help="The cost of cross-domain pairs on the wrong side of ±1, against the size of W.",
+    help="A source and a target point should have a similarity of at least 1 if their classes "
+    "agree, and at most −1 if not. This is the cost of missing that.",
 )  # fmt: skip
 CENTRE = Knob(
     "Centre each domain", advanced=True,
@@ -171,14 +172,14 @@ ARCt.about = About(
     id="arc-t",
     name="ARC-t",
     family=Family.SETTING,
-    line="adaptation: map target to source",
+    line="compare new data with old",
     traits=Traits(
         "labels in two domains", "bilinear", "small data", "yes", "no", "source × target rows × p"
     ),
-    summary="Learns how to compare points of two different domains, from a few labelled points "
-    "of the new one. The many labelled source points can then vote on it.",
+    summary="Learns to compare points of a new kind (the target domain) with those of an old kind "
+    "(the source), from a few labelled new ones. Source points can then vote on new points.",
     source="Kulis, Saenko and Darrell 2011",
-    risk="Mean squared hinge per cross-domain pair",
+    risk="Mean squared hinge loss per cross-domain pair",
     update=r"""A source point $x$ and a target point $z$ have the similarity $x^\top W z$. It
 should be above 1 if their classes agree, and below $-1$ if not. $W$ is any matrix, so a step
 against the gradient of the objective $F$ needs no projection:

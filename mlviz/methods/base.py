@@ -36,7 +36,8 @@ MAX_ITER = Knob(
 )  # fmt: skip
 TOL = Knob(
     "Tolerance", 1e-8, 1e-1, valid=(0, 1), log=True, advanced=True,
-    help="Stop once the objective is this close to the best possible.",
+    help="Stop once the objective, the number that the solver improves, is this close to its best "
+    "possible value.",
 )  # fmt: skip
 STEP_SIZE = Knob(
     "First step size", 1e-3, 1e3, valid=(1e-9, 1e60), log=True, advanced=True,
@@ -45,26 +46,27 @@ STEP_SIZE = Knob(
 )  # fmt: skip
 N_PAIRS = Knob(
     "Pairs of each kind", 1, 5000, valid=(1, np.inf), log=True,
-    help="How many similar and how many dissimilar pairs are drawn from the labels. "
-    "Auto is 20 × classes², at most 5,000.",
+    help="How many similar pairs (same class) and dissimilar pairs (different classes) are drawn "
+    "at random. Auto is 20 × classes², at most 5,000.",
 )  # fmt: skip
 N_NEIGHBORS = Knob(
     "Target neighbours", 1, 10, valid=(1, np.inf),
-    help="How many nearest points of its own class each point tries to keep closest.",
+    help="A point's targets are its nearest classmates at the start. It tries to keep this many "
+    "closest.",
 )  # fmt: skip
 N_COMPONENTS = Knob(
     "Rank limit", 1, 100, valid=(1, np.inf), log=True, advanced=True,
-    help="Learn a map L with this many rows in place of M. The problem is then not convex. "
-    "Auto learns the full M.",
+    help="Keep at most this many directions, by learning a map L with M = LᵀL. The solver may then "
+    "end in a local optimum. Auto keeps all.",
 )  # fmt: skip
 GRAPH_NEIGHBORS = Knob(
     "Neighbours in the graph", 1, 30, valid=(1, np.inf), advanced=True,
-    help="Two rows are joined if either is among the other's this many nearest.",
+    help="The graph joins each row to this many of its nearest rows.",
 )  # fmt: skip
 TRIPLETS_PER_POINT = Knob(
     "Triplets per point", 1, 50, valid=(1, 1e6), advanced=True,
-    help="How many random triplets start at each point: with a classmate, and a point of another "
-    "class.",
+    help="How many triplets are drawn for each point. A triplet is the point, a classmate that "
+    "should be near, and a point of another class.",
 )  # fmt: skip
 
 
@@ -272,7 +274,9 @@ def explain_projection(phase: Phase) -> str:
             f"The gradient step gives M {counted(negative, 'negative eigenvalue')}: some squared "
             "distances would be below zero, so M has to be projected back."
         )
-    return "The gradient step moves M. No eigenvalue falls below zero, so nothing needs cutting."
+    return (
+        "The gradient step moves M. No eigenvalue falls below zero, so M is still a valid metric."
+    )
 
 
 def negative_eigenvalues(phase: Phase) -> int:

@@ -78,7 +78,7 @@ class DAML(Embedder):
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         step = unwarped(step)
-        apart = f"the domains' means lie at d² = {number(discrepancy(step), 2)}"
+        apart = f"the two domains' centres are apart by d² = {number(discrepancy(step), 2)}"
         start = f"At the start, {apart}"
         return explain_violations(step, previous, "source pairs", start, apart)
 
@@ -108,15 +108,17 @@ ALIGNMENT = Knob(
 )  # fmt: skip
 STRENGTH = Knob(
     "Penalty λ", 1e-4, 100, valid=(1e-30, 1e30), log=True,
-    help="The cost of large entries in M, for coordinates of variance 1.",
+    help="The cost of large entries in M, for features of variance 1. More of it shrinks M.",
 )  # fmt: skip
-USE_KERNEL = replace(KERNEL, help="Without it, only the means can be aligned.")
+USE_KERNEL = replace(
+    KERNEL, help="Without a kernel, only the two domains' centres can be brought together."
+)
 
 DAML.about = About(
     id="daml",
     name="DAML",
     family=Family.SETTING,
-    line="adaptation with no target labels",
+    line="adapt to new data without labels",
     traits=Traits(
         "source labels, unlabelled target",
         "nonlinear",
@@ -125,10 +127,10 @@ DAML.about = About(
         "no",
         "nr² + Tr + r³, after n³",
     ),
-    summary="Learns from the labels of a source domain, and pays for any way in which the "
-    "metric tells the source from an unlabelled target domain.",
+    summary="Learns from labelled data (the source domain), while keeping them close to new, "
+    "unlabelled data (the target domain), so that the metric suits both.",
     source="Geng, Tao and Xu 2011",
-    risk="Mean hinge per pair: in the source, and to held-out rows",
+    risk="Mean hinge loss per pair: in the source, and to held-out rows",
     update=r"""Both domains get kernel coordinates together. If $\delta$ is the difference of
 their means there, $\delta^\top M \delta$ is their squared **maximum mean discrepancy** under the
 metric. A step goes against the gradient $G$, in which $\lambda$ weighs the penalty and $\nu$ the

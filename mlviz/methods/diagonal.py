@@ -129,13 +129,13 @@ class _Loss(Smooth):
 
 PENALTY = Knob(
     "Penalty", choices=(("l1", "L1 (Diag-L1)"), ("l2", "L2 (Diag-L2)")),
-    help="L1 charges for Σ|w|, which sets most weights to exactly 0. L2 charges for Σw², which "
-    "only shrinks them.",
+    help="L1 adds Σ|w| to the loss, which sets most weights to exactly 0. L2 adds Σw², which only "
+    "shrinks them.",
 )  # fmt: skip
 STRENGTH = Knob(
     "Penalty λ", 1e-7, 1, valid=(1e-30, 1e30), log=True,
-    help="The cost of the weights. For features of 0 and 1, auto is 0.005 for L1 and 0.001 for "
-    "L2; other units are converted.",
+    help="How strongly the penalty pulls the weights towards 0. For features of 0 and 1, auto is "
+    "0.005 for L1 and 0.001 for L2, and it adapts to the data's scale.",
 )  # fmt: skip
 
 Diag.about = About(
@@ -146,8 +146,8 @@ Diag.about = About(
     traits=Traits(
         "triplets", "diagonal", "many rows and features", "yes", "optional", "T × a row's nonzeros"
     ),
-    summary="Gives each feature a weight. It is a baseline for wide data, and cannot link two "
-    "different words.",
+    summary="Gives each feature a weight. That works for thousands of features, but cannot learn "
+    "that two words mean the same.",
     source="The baselines Diag-L1 and Diag-L2 of Liu, Bellet and Sha 2015",
     risk="Mean smoothed hinge loss per triplet",
     update=r"""With $M = \operatorname{diag}(w)$, only features that both rows have count. Each

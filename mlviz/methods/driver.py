@@ -205,7 +205,7 @@ def closing_notes(first_objective: float, last: Step) -> list[str]:
         )
     if last.stop is Stop.SETTLED and last.gap and last.gap > LARGE_GAP * abs(objective) > 0:
         notes.append(
-            f"Progress stopped, but the certificate allows an optimum up to "
-            f"{last.gap / abs(objective):.0%} better. Lower tol to go on."
+            "Progress stopped, but the best possible objective may be up to "
+            f"{last.gap / abs(objective):.0%} better. Lower the tolerance (tol) to go on."
         )
     return notes

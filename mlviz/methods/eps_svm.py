@@ -93,8 +93,8 @@ class EpsilonSVM(Classifier, MapLearner):
         if previous is None:
             return "w = 0: there is no plane yet, and all points coincide."
         return (
-            f"{counted(step.measure.violated, 'point')} on the wrong side of a separator; the "
-            f"objective {change(previous.objective, step.objective)}."
+            f"{counted(step.measure.violated, 'point')} on the wrong side of the separating plane; "
+            f"the objective {change(previous.objective, step.objective)}."
         )
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
@@ -149,12 +149,13 @@ def _best_intercept(wanted: Floats, low: Floats, high: Floats) -> float:
 
 PULL = Knob(
     "Pull λ", 0, 10, valid=(0, 1e30), step=0.1,
-    help="The cost of lying beyond your class's margin plane. At 0 this is the ordinary SVM; as it "
-    "grows, the classes gather on their planes.",
+    help="Each class has a margin plane, parallel to the separating one. This is the cost of a "
+    "point beyond it. At 0 this is the ordinary SVM; as it grows, the classes gather on their "
+    "planes.",
 )  # fmt: skip
 COST = Knob(
     "Push C", 1e-2, 100, valid=(1e-30, 1e30), log=True,
-    help="The cost of lying short of your class's margin plane.",
+    help="The cost of a point that is too near the separating plane, or on its wrong side.",
 )  # fmt: skip
 UPDATES = Knob(
     "Pairs a step", 1, 1000, valid=(1, 1e8), log=True, advanced=True,
@@ -166,10 +167,10 @@ EpsilonSVM.about = About(
     id="eps-svm",
     name="ε-SVM",
     family=Family.MAHALANOBIS,
-    line="a classifier is a metric of rank one",
+    line="a linear classifier as a metric",
     traits=Traits("labels", "linear", "many rows", "yes", "yes", "np a pair of points"),
-    summary="An SVM pushes the classes apart. This one also pulls each class onto its margin "
-    "plane, as LMNN pulls targets. Its metric counts only movement across the planes.",
+    summary="A support vector machine (SVM) separates two classes by a plane. This one also pulls "
+    "each class onto a parallel plane. Its metric counts only movement across the planes.",
     source="Do, Kalousis, Wang and Woznica 2012",
     risk="Pull and push per point",
     update=r"""Each point has a dual weight $a_i$, and $w = \frac12 \sum_i a_i x_i$. A

@@ -46,8 +46,8 @@ def rankings(metric: Metric, X: Rows, y: Ints, *, first: bool = True) -> Cells:
     ranked = metric.neighbors(X[rows], X[rows], len(rows) - 1, skip=np.arange(len(rows)))
     return Cells(
         "Ranked lists",
-        f"Each row is one query's list of {len(rows) - 1} other training rows. Red: its own class. "
-        "A perfect ranking has all the red on the left.",
+        f"Each row takes one point as a search query, and lists {len(rows) - 1} other training "
+        "rows. Red: its own class. A perfect ranking has all the red on the left.",
         ("place in the list", "query, by class"),
         0.8 * (y[rows][ranked] == y[rows][:, None]),
         first=first,

@@ -70,7 +70,7 @@ class GBLMNN(Embedder):
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         impostors = counted(step.measure.violated, "point–impostor pair")
         if previous is None:
-            return f"LMNN's finished linear map, with no tree yet, leaves {impostors}."
+            return f"Before the first tree, LMNN's own result leaves {impostors}."
         boxes = int((_forest(step).trees[-1].features < 0).sum())
         return (
             f"Tree {step.iteration} shifted {boxes} box{'es' * (boxes > 1)}; {impostors} left; the "
@@ -86,7 +86,9 @@ class GBLMNN(Embedder):
             return [boxes, rankings(step.metric, problem.X, problem.labels)]
         E, both = step.metric.embed(problem.X), (problem.pairs, problem.impostor_pairs())
         near, far = (((E[i] - E[j]) ** 2).sum(axis=1) for i, j in map(np.transpose, both))
-        caption = "Of the marked pairs, after the trees have moved the points."
+        caption = (
+            "The squared distances of the marked pairs, after the trees have moved the points."
+        )
         return [boxes, pair_histograms(near, far, {"margin": 1.0}, caption)]
 
     def formula(self, step: Step) -> str:
@@ -164,7 +166,7 @@ def _forest(step: Step) -> Forest:
 
 DEPTH = Knob(
     "Tree depth", 1, 8, valid=(1, 30),
-    help="Each tree cuts space into at most 2 to this power boxes.",
+    help="How many times in a row a tree may cut space in two. Depth 3 gives up to 8 boxes.",
 )  # fmt: skip
 LEAF = Knob(
     "Points in a box", 1, 30, valid=(1, np.inf), advanced=True,
@@ -176,10 +178,10 @@ GBLMNN.about = About(
     id="gb-lmnn",
     name="GB-LMNN",
     family=Family.NONLINEAR,
-    line="trees shift boxes of space",
+    line="LMNN, bent by decision trees",
     traits=Traits("labels", "nonlinear", "small data", "no", "no", "n²p + a tree"),
-    summary="Starts from LMNN's solution, and keeps adding small trees. Each cuts space into "
-    "boxes and shifts every box as a whole.",
+    summary="Starts from LMNN's solution, and keeps adding small decision trees. Each cuts space "
+    "into boxes and shifts every box as a whole.",
     source="Kedem, Tyree, Weinberger, Sha and Lanckriet 2012",
     risk="Margin violations per target pair",
     update=r"""The gradient says where each training point would like to move. A regression

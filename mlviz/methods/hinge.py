@@ -62,8 +62,8 @@ class HingeLearner(MapLearner):
         pairs = draw(self.scheme, len(y), self.n_terms, training.rng)
         if not np.ptp(signs := signs_of(y, pairs)):
             training.notes.append(
-                f"The draw holds only {'dis' * int(signs[0] < 0)}similar pairs, which cannot teach "
-                "a useful metric. Raise the budget."
+                f"The random draw holds only {'dis' * int(signs[0] < 0)}similar pairs, which "
+                "cannot teach a useful metric. Raise the budget."
             )
         return ListedPairs(X, pairs, signs)
 
@@ -128,7 +128,7 @@ class Hinge(HingeLearner):
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         rank, features = rank_and_features(step)
         return explain_violations(
-            step, previous, f"{self.loss}s", "The Euclidean distance, scaled to a mean d² of 2",
+            step, previous, f"{self.loss}s", "The Euclidean distance, scaled so that d² averages 2",
             f"M has rank {rank} and uses {counted(features, 'feature')}",
         )  # fmt: skip
 
@@ -156,7 +156,8 @@ PENALTY = Knob(
         ("frobenius", "Frobenius: shrink all"), ("logdet", "LogDet: stay near I"),
         ("l21", "L2,1: drop features"), ("trace", "Trace: lower the rank"),
     ),
-    help="What M pays for. Only L2,1 removes features: a matrix of low rank still uses them all.",
+    help="A cost that keeps M simple. Frobenius shrinks all entries, the trace drops directions, "
+    "L2,1 drops whole features, and LogDet keeps M near the Euclidean distance.",
 )  # fmt: skip
 SCHEME = Knob(
     "Pairs", choices=tuple(SCHEMES.items()), only_if=("loss", "pair"), advanced=True,
@@ -166,13 +167,13 @@ SCHEME = Knob(
 N_TERMS = Knob(
     "Budget B", 10, 50_000, valid=(1, 1e9), log=True, advanced=True,
     only_if=("scheme", INCOMPLETE, SUBSAMPLE),
-    help="How many pairs are drawn. A subsample takes as many points as this pays for.",
+    help="How many pairs are drawn. A subsample takes the most points whose pairs fit this budget.",
 )  # fmt: skip
 N_TRIPLETS = replace(TRIPLETS_PER_POINT, only_if=("loss", "triplet"))
 STRENGTH = Knob(
     "Penalty λ", 1e-4, 100, valid=(1e-30, 1e30), log=True,
     help="The weight of the penalty. For standardised features auto is 0.05 (Frobenius), 0.02 "
-    "(LogDet) or 0.1; other units are converted.",
+    "(LogDet) or 0.1, and it adapts to the data's scale.",
 )  # fmt: skip
 
 Hinge.about = About(
@@ -183,11 +184,12 @@ Hinge.about = About(
     traits=Traits(
         "pairs or triplets", "linear", "many rows", "yes", "optional", "np² + Tp + p³"
     ),
-    summary="Most methods are a loss on pairs or triplets plus a penalty on M. Choose one of "
-    "each, and see what the penalty does to the matrix.",
+    summary="Most methods are a loss on pairs or triplets plus a penalty on M. The hinge loss is 0 "
+    "for a pair or triplet that is satisfied, and grows with the miss. Choose what it compares and "
+    "the penalty, and see what the penalty does to the matrix.",
     source="As in the survey of Bellet, Habrard and Sebban 2014; the draws of pairs follow "
     "Clémençon, Colin and Bellet 2016",
-    risk="Mean hinge per constraint: drawn, and held out",
+    risk="Mean hinge loss per constraint: drawn, and held out",
     update=r"""The constraints are drawn once. Each step goes against $G$, the gradient of their
 mean loss plus the smooth part of the penalty: all of Frobenius and of the trace, the trace in
 LogDet, and none of L2,1.

@@ -92,7 +92,7 @@ class ISD(Learner):
         parts = connected_components(graph.matrix, directed=False)[1]
         if lost := int((~np.isin(parts, parts[terms.hinges.pairs[:, 0]])).sum()):
             training.notes.append(
-                f"No path leads from a labelled point to {counted(lost, 'row')}, whose weights "
+                f"The graph connects no labelled point to {counted(lost, 'row')}, whose weights "
                 "stay Euclidean. Give the graph more neighbours."
             )
         # A labelled row's weights have far more curvature, so they take shorter steps.
@@ -131,7 +131,7 @@ class ISD(Learner):
                 f"{counted(rounds, 'round')}. Small marks are guesses; grey ones have none yet."
             )
             shown.append(Labelling("Label propagation", caption, guesses, graph.edges))
-        caption = f"The weights of the first {len(W)} training rows, each ÷ its largest."
+        caption = f"The weights of the first {len(W)} training rows, each divided by its largest."
         shares = W / np.maximum(W.max(axis=1, keepdims=True), 1e-300)
         return [*shown, Cells("Weights", caption, ("feature", "row"), shares, first=False)]
 
@@ -152,11 +152,12 @@ class OnGraph(Penalised):
 
 LOSS = Knob(
     "Loss", choices=(("l1", "L1: hinge"), ("l2", "L2: squared hinge")),
-    help="The squared hinge cares more about large misses, and is quicker to solve.",
+    help="A hinge loss grows with how far a pair misses its bound. Squared, it cares more about "
+    "large misses, and is quicker to solve.",
 )  # fmt: skip
 STRENGTH = Knob(
     "Weight of the labels λ", 1e-4, 100, valid=(1e-30, 1e30), log=True,
-    help="The labels' say against smoothness. Small values make neighbours agree.",
+    help="How much fitting the labels counts, against giving neighbours similar weights.",
 )  # fmt: skip
 N_PARTNERS = Knob(
     "Labelled partners", 1, 200, valid=(1, np.inf), log=True, advanced=True,
@@ -168,7 +169,7 @@ ISD.about = About(
     id="isd",
     name="ISD",
     family=Family.LOCAL,
-    line="metrics spread like labels",
+    line="feature weights for every point",
     traits=Traits("labels, unlabelled rows", "local", "many rows", "yes", "no", "(T + edges) p"),
     summary="Gives every point its own feature weights. Labelled points learn theirs from the "
     "labels, and pass them along a graph to the unlabelled ones.",

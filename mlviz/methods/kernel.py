@@ -225,12 +225,13 @@ def _names(step: Step) -> list[str]:
 
 KERNEL = Knob(
     "Kernel trick",
-    help="Run the method on the principal components of a Gaussian kernel. The metric is linear "
-    "there, and so curved here.",
+    help="Describe each point by how near it is to the training rows (a Gaussian kernel), and run "
+    "the method on that. The metric can then bend.",
 )
 WIDTH = Knob(
     "Kernel width σ", 0.05, 10, valid=(1e-6, 1e6), log=True, only_if=("kernel", True),
-    help="As a multiple of the median distance between rows. A narrow kernel bends space more.",
+    help="How far “near” reaches, as a multiple of the median distance between rows. A narrow "
+    "kernel bends space more.",
 )  # fmt: skip
 COMPONENTS = Knob(
     "Kernel components", 2, 100, valid=(1, MAX_LANDMARKS), log=True, only_if=("kernel", True),
@@ -241,7 +242,7 @@ ABOUT = About(
     id="kernel",
     name="Kernel trick",
     family=Family.NONLINEAR,
-    line="a switch on any linear method",
+    line="lets any linear method bend space",
     traits=Traits(
         "as the method",
         "nonlinear",

@@ -77,7 +77,9 @@ class Laplacian(MapLearner):
         sizes = np.linalg.eigvalsh(costs / np.outer(units, units))
         if sizes[0] <= 1e-3 * RIDGE * max(sizes[-1], 1):
             costs = costs + RIDGE * max(sizes[-1], 1) * np.diag(units**2)
-            training.notes.append("Some direction costs nothing, so a small ridge keeps M finite.")
+            training.notes.append(
+                "M could grow without limit in one direction, so a small penalty was added."
+            )
         limit = 1 / eigh(gains, costs, eigvals_only=True)[-1]
         push = self.push * limit if self.push_weight is None else self.push_weight
         if not (isinstance(push, float | int | np.number) and 0 <= push < limit):
@@ -88,12 +90,13 @@ class Laplacian(MapLearner):
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         if isinstance(step.problem, SmoothPairs):
-            start = "The Euclidean distance, scaled to a mean d² of 2"
+            start = "The Euclidean distance, scaled so that d² averages 2"
             return explain_violations(step, previous, "labelled pairs", start)
         if previous is None:
             return "The Euclidean distance, at its best scale."
         return (
-            f"M = K⁻¹ is the optimum: the objective {change(previous.objective, step.objective)}."
+            "A formula, M = K⁻¹, gives the optimum in one step: the objective "
+            f"{change(previous.objective, step.objective)}."
         )
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
@@ -143,8 +146,8 @@ FORM = Knob(
 )  # fmt: skip
 SMOOTHING = Knob(
     "Weight of the graph λ", 0, 5, valid=(0, 1e30), step=0.1,
-    help="The cost of distances between neighbours in the graph. At 0 the unlabelled rows are not "
-    "used: compare with that.",
+    help="A graph joins each row, labelled or not, to its nearest. This is the cost of distances "
+    "along its edges. At 0 the unlabelled rows are not used: compare with that.",
 )  # fmt: skip
 PUSH = Knob(
     "Push, as a share of its limit", 0, 0.95, valid=(0, 0.999999), step=0.05,
@@ -162,7 +165,7 @@ Laplacian.about = About(
     summary="Learns from a few labelled pairs and many unlabelled rows, by assuming that near "
     "neighbours should stay near.",
     source="Hoi, Liu and Chang 2008 and 2010",
-    risk="Mean hinge per pair (log-det form: similar ÷ dissimilar d²)",
+    risk="Mean hinge loss per pair (log-det form: similar ÷ dissimilar d²)",
     update=r"""A graph joins every row, labelled or not, to its nearest ones. Its edges cost
 their $d^2$, so directions in which neighbours differ shrink. The hinge form steps against the
 gradient $G$, where $v$ is the difference along an edge and $\lambda$ the graph's weight:

@@ -65,11 +65,12 @@ class MCML(MapLearner):
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         if previous is None:
             return (
-                "The Euclidean distance, scaled to a mean d² of 2: its picks diverge from those of "
-                f"collapsed classes by {number(step.objective, 3)}."
+                "The Euclidean distance, scaled so that d² averages 2: its mismatch with the "
+                f"ideal, each class at one point, is {number(step.objective, 3)}."
             )
         return (
-            f"The divergence from collapsed classes {change(previous.objective, step.objective)}."
+            "The mismatch with the ideal, each class at one point, "
+            f"{change(previous.objective, step.objective)}."
         )
 
     def formula(self, step: Step) -> str:
@@ -90,10 +91,10 @@ MCML.about = About(
     family=Family.MAHALANOBIS,
     line="collapse each class to a point",
     traits=Traits("labels", "linear", "small data", "yes", "no", "n²p + p³"),
-    summary="Tries to collapse each class to a single point, far from the others. It is NCA's "
-    "convex relative.",
+    summary="Tries to collapse each class to a single point, far from the others. It is like NCA, "
+    "but has no local optima to get stuck in.",
     source="Globerson and Roweis 2005",
-    risk="Mean KL divergence from the ideal picks",
+    risk="Mean mismatch with the ideal neighbours (KL divergence)",
     update=r"""As in NCA, point $i$ picks $j$ with a chance $P_{ij}$ in proportion to
 $e^{-d^2}$. If its class were one point, it would pick each classmate with the same chance
 $Q_{ij}$. Steps against the gradient $G$, a sum over the $n$ points' pairs, move $P$ towards $Q$:

@@ -66,10 +66,13 @@ class MLR(MapLearner):
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         assert isinstance(step.metric, Mahalanobis)
         if previous is None:
-            return f"The Euclidean distance ranks with a mean AUC of {mean_auc(step):.3f}."
+            return (
+                "Under the Euclidean distance, a classmate ranks before another point "
+                f"{mean_auc(step):.1%} of the time (the AUC)."
+            )
         return (
-            f"The training queries' mean AUC is {mean_auc(step):.3f}, and M has rank "
-            f"{np.count_nonzero(step.metric.spectrum)}; the objective "
+            f"A classmate ranks before another point {mean_auc(step):.1%} of the time (the AUC), "
+            f"and M has rank {np.count_nonzero(step.metric.spectrum)}; the objective "
             f"{change(previous.objective, step.objective)}."
         )
 
@@ -112,8 +115,8 @@ def mean_auc(step: Step) -> float:
 
 COST = Knob(
     "Cost of bad rankings C", 0.1, 1e4, valid=(1e-60, 1e60), log=True,
-    help="The ranking loss against the trace of M. Small values lower the rank. Auto is 10 for "
-    "standardised features; other units are converted.",
+    help="How much good rankings count, against keeping M small. Small values leave M fewer "
+    "directions. Auto is 10 for standardised features, and it adapts to the data's scale.",
 )  # fmt: skip
 
 MLR.about = About(

@@ -88,8 +88,8 @@ MMLMNN.about = About(
     family=Family.LOCAL,
     line="one ellipse for each cluster",
     traits=Traits("labels", "local", "small data", "yes", "no", "np² + Tp + p³ a cluster"),
-    summary="Gives each cluster of training points its own matrix, and learns them all "
-    "together, so that their distances can be compared.",
+    summary="Gives each cluster of training points its own matrix, so that the metric can differ "
+    "from place to place. All are learned together.",
     source="Weinberger and Saul 2009",
     risk="Margin violations per target pair",
     update=r"""The distance from any point to a training point $j$ uses the matrix of **$j$'s

@@ -110,11 +110,11 @@ def _shares(margins: MarginConstraints, n_tasks: int) -> Floats:
 
 
 SHARED = Knob(
-    "Hold on the shared matrix γ₀", 1e-3, 1e4, valid=(1e-30, 1e30), log=True,
+    "Penalty on the shared matrix γ₀", 1e-3, 1e4, valid=(1e-30, 1e30), log=True,
     help="The cost of moving the shared matrix away from the Euclidean distance.",
 )  # fmt: skip
 OWN = Knob(
-    "Hold on each task's own γₜ", 1e-3, 1e4, valid=(1e-30, 1e30), log=True,
+    "Penalty on each task's own γₜ", 1e-3, 1e4, valid=(1e-30, 1e30), log=True,
     help="The cost of what a task adds for itself. If it is large, all tasks use one metric.",
 )  # fmt: skip
 

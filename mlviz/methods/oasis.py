@@ -104,10 +104,14 @@ class OASIS(Learner):
         if previous is None:
             reduced = f"rows reduced to {len(step.metric.M)} numbers"
             rows = "the rows" if self.full_matrix else reduced
-            return f"M = I is the dot product of {rows}; its loss is {number(step.objective)}."
+            return (
+                f"The similarity starts as the dot product of {rows}; its loss is "
+                f"{number(step.objective)}."
+            )
         return (
-            f"Of {counted(self.triplets_per_step, 'triplet')}, {step.facts['changes']:,} fell "
-            f"short and moved M; the loss on all {change(previous.objective, step.objective)}."
+            f"Of {counted(self.triplets_per_step, 'triplet')}, {step.facts['changes']:,} missed "
+            "the margin and changed M; the overall loss "
+            f"{change(previous.objective, step.objective)}."
         )
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
@@ -123,8 +127,8 @@ class OASIS(Learner):
 REDUCTION = Knob(
     "First reduce by",
     choices=(("none", "Nothing"), ("random", "Random projection (RP)"), ("pca", "PCA")),
-    help="A full matrix does not fit wide data, so RP + OASIS and PCA + OASIS learn it on a few "
-    "dimensions, with each reduced row scaled to length 1.",
+    help="With thousands of features a full M is too large. This first reduces each row to a few "
+    "numbers, scaled to length 1.",
 )  # fmt: skip
 N_COMPONENTS = Knob(
     "Dimensions kept", 2, 100, valid=(1, MAX_DENSE_FEATURES),
@@ -146,8 +150,8 @@ OASIS.about = About(
     family=Family.SIMILARITY,
     line="fix one triplet at a time",
     traits=Traits("triplets", "bilinear", "many rows", "online", "optional", "p² a triplet"),
-    summary="Corrects a similarity one triplet at a time. After a random projection or PCA, it "
-    "is a baseline for wide data.",
+    summary="Corrects a similarity one triplet at a time. After a random projection or PCA, it can "
+    "handle thousands of features.",
     source="Chechik, Sharma, Shalit and Bengio 2010",
     risk="Mean hinge loss per triplet",
     update=r"""A triplet asks $x_i$ to be more similar to $x_j$ than to $x_k$, by a margin of 1.

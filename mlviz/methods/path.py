@@ -75,15 +75,16 @@ class PenaltyPath(HingeLearner):
         facts = step.facts
         series = {"features kept": facts["features"], "rank": facts["ranks"]}
         caption = (
-            "The path so far, from a large λ on the left. L2,1 drops features. The trace lowers "
-            "the rank but keeps the features. Frobenius and LogDet aim at neither."
+            "The penalty λ weakens to the right. L2,1 drops features; the trace drops directions "
+            "(the rank); Frobenius and LogDet aim at neither."
         )
         return [Counts("Path", caption, "λ", facts["strengths"], series, len(names))]
 
 
 SMALLEST = Knob(
     "Last λ ÷ first λ", 1e-4, 0.5, valid=(1e-12, 1), log=True,
-    help="How far the path goes. It starts at a λ so large that the trace or L2,1 leave M = 0.",
+    help="The weakest penalty to try. The path starts at a λ so large that the trace or L2,1 leave "
+    "M = 0.",
 )  # fmt: skip
 N_STRENGTHS = Knob(
     "Values of λ", 5, 60, valid=(2, 10_000), advanced=True,
@@ -94,10 +95,10 @@ PenaltyPath.about = About(
     id="path",
     name="Regularisation path",
     family=Family.OWN,
-    line="rank and features kept, against λ",
+    line="watch a penalty weaken",
     traits=Traits("pairs or triplets", "linear", "many rows", "yes", "yes", "a whole solve"),
-    summary="Solves a hinge with a penalty for one λ after another, from large to small, so "
-    "that you can watch the rank and the features come back.",
+    summary="Learns M again and again with an ever weaker penalty λ, so that you can watch "
+    "directions and features come back.",
     source="The problem of Hinge + penalty",
     risk="Mean hinge per constraint: drawn, and held out",
     update=r"""A step here is a whole solve. It lowers $\lambda$ by a fixed share, and runs the

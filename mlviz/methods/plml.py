@@ -107,7 +107,8 @@ class Anchored(Penalised):
 
 N_ANCHORS = Knob(
     "Anchors", 1, 30, valid=(1, 1000),
-    help="How many k-means centres carry a matrix. Every point mixes those near it.",
+    help="Anchors are places, chosen by k-means, that each have a matrix. A point uses a weighted "
+    "mean of the matrices near it.",
 )  # fmt: skip
 LOCALITY = Knob(
     "Locality λ₁", 1e-2, 100, valid=(0, 1e30), log=True, advanced=True,
@@ -123,7 +124,8 @@ STRENGTH = Knob(
 )  # fmt: skip
 PULL = Knob(
     "Pull a₂", 1e-2, 10, valid=(0, 1e30), log=True, advanced=True,
-    help="The cost of the distances to target neighbours, beside a cost of 1 for impostors.",
+    help="The cost of the distances to target neighbours, beside a cost of 1 for impostors (points "
+    "of other classes that come too near).",
 )  # fmt: skip
 
 PLML.about = About(
@@ -132,8 +134,8 @@ PLML.about = About(
     family=Family.LOCAL,
     line="ellipses that turn smoothly",
     traits=Traits("labels", "local", "many rows", "yes", "no", "np² + Tp + p³, an anchor"),
-    summary="Puts a matrix on each of a few anchors. Every point mixes the matrices of the "
-    "anchors near it, so the metric changes smoothly from place to place.",
+    summary="Puts a matrix on each of a few places, the anchors. Every point mixes the matrices of "
+    "the anchors near it, so the metric changes smoothly from place to place.",
     source="Wang, Woznica and Kalousis 2012",
     risk="Margin violations per target pair",
     update=r"""Before step 0, each point gets shares $W_{ib}$ of the anchors that rebuild its

@@ -88,7 +88,8 @@ class Riemannian(Learner):
 
     def explain_phase(self, phase: Phase, step: Step, names: Sequence[str]) -> str:
         return (
-            f"The straight step has rank {_rank(phase.metric)}; an SVD keeps {_rank(step.metric)}."
+            f"The gradient step gives M rank {_rank(phase.metric)}, so it is cut back to rank "
+            f"{_rank(step.metric)}."
         )
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
@@ -130,25 +131,28 @@ def _rank(metric: Any) -> int:
 
 RANK = Knob(
     "Rank r", 1, 50, valid=(1, np.inf), log=True,
-    help="The rank that M has at every step. More than the number of features means full rank.",
+    help="How many directions M uses (its rank), at every step. More than the number of features "
+    "means full rank.",
 )  # fmt: skip
 STRENGTH = Knob(
     "Penalty λ", 1e-6, 10, valid=(1e-60, 1e60), log=True,
-    help="The cost of large entries in M. Auto is 0.001 for values of about 1; other units are "
-    "converted.",
+    help="The cost of large entries in M. Auto is 0.001 for values of about 1, and it adapts to "
+    "the data's scale.",
 )  # fmt: skip
-TOLERANCE = replace(TOL, help="Stop once 20 steps gain less than this share.")
+TOLERANCE = replace(
+    TOL, help="Stop once 20 steps lower the objective by less than this share of it."
+)
 
 Riemannian.about = About(
     id="riemannian",
     name="Riemannian fixed rank",
     family=Family.SIMILARITY,
-    line="slide along matrices of one rank",
+    line="keep a fixed number of directions",
     traits=Traits("triplets", "bilinear", "many rows", "no", "yes", "np² + Tp + p²r"),
     summary="Learns a similarity whose matrix has the same low rank at every step. Such "
     "matrices form a curved surface, and the solver slides along it.",
     source="After Cheng 2013",
-    risk="Mean smoothed hinge per triplet",
+    risk="Mean smoothed hinge loss per triplet",
     update=r"""With $M = U S V^\top$, only the part of the gradient $G$ that lies along the
 surface is followed. A straight step still leaves the surface, so the nearest matrix of rank $r$
 is taken:

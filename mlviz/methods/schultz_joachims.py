@@ -61,7 +61,7 @@ class SchultzJoachims(MapLearner):
         return replace(problem, weight=weight, penalties=(Frobenius("size", 0.5),))
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
-        moved = f"{step.facts['moved']:,} moved the weights in this sweep"
+        moved = f"{step.facts['moved']:,} changed the weights in this pass"
         return explain_violations(step, previous, "triplets", "All weights are 0", moved)
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
@@ -82,20 +82,20 @@ class SchultzJoachims(MapLearner):
 
 COST = Knob(
     "Cost of a miss C", 1e-5, 100, valid=(1e-60, 1e60), log=True,
-    help="What a violated triplet costs beside the size of the weights. For standardised features "
-    "auto is 30 ÷ the number of triplets; other units are converted.",
+    help="How much getting the triplets right counts, against keeping the weights small. For "
+    "standardised features auto is 30 ÷ the number of triplets, and it adapts to the data's scale.",
 )  # fmt: skip
 
 SchultzJoachims.about = About(
     id="schultz-joachims",
     name="Schultz-Joachims",
     family=Family.MAHALANOBIS,
-    line="feature weights by an SVM",
+    line="one weight for each feature",
     traits=Traits("triplets", "diagonal", "many rows", "yes", "no", "Tp"),
     summary="Learns one weight for each feature from comparisons of the form “j is nearer to i "
     "than k is”. Weights can stretch the data, but never turn them.",
     source="Schultz and Joachims 2003",
-    risk="Mean hinge per triplet",
+    risk="Mean hinge loss per triplet",
     update=r"""With $z = (x_i - x_k)^2 - (x_i - x_j)^2$, feature by feature, a triplet asks for
 $w \cdot z \ge 1$. That is an SVM on the vectors $z$. A **sweep** visits each triplet, and changes
 its influence $\alpha$ until it has a margin of 1 or reaches the limit $C$:

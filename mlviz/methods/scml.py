@@ -91,7 +91,9 @@ class SCML(MapLearner):
         Q, w = step.metric.bases, step.metric.weights / (step.metric.weights.max() or 1)
         caption = f"One bar for each prepared direction. {np.count_nonzero(w)} are in use."
         return [
-            Directions("directions in use, by √weight", Q[w > 0] * np.sqrt(w[w > 0])[:, None]),
+            Directions(
+                "directions in use; longer is heavier", Q[w > 0] * np.sqrt(w[w > 0])[:, None]
+            ),
             Bars("Weights", caption, "weight ÷ the largest", w),
         ]
 
@@ -130,20 +132,20 @@ N_BASES = Knob(
 )  # fmt: skip
 STRENGTH = Knob(
     "Sparsity β", 1e-5, 10, valid=(1e-60, 1e60), log=True,
-    help="The cost of the weights' sum. More of it keeps fewer directions. Auto is 0.01 for "
-    "standardised features; other units are converted.",
+    help="A penalty on the sum of the weights. Larger values keep fewer directions. Auto is 0.01 "
+    "for standardised features, and it adapts to the data's scale.",
 )  # fmt: skip
 
 SCML.about = About(
     id="scml",
     name="SCML",
     family=Family.MAHALANOBIS,
-    line="a few of many prepared directions",
+    line="pick a few of many directions",
     traits=Traits("triplets", "linear", "many rows", "yes", "yes", "T × directions"),
-    summary="Prepares many directions that separate the classes somewhere, and learns a weight "
-    "for each. Most weights end at 0.",
+    summary="Prepares many directions that each separate the classes in one neighbourhood, and "
+    "learns a weight for each. Most weights end at 0.",
     source="Shi, Bellet and Sha 2014",
-    risk="Mean hinge per triplet",
+    risk="Mean hinge loss per triplet",
     update=r"""The directions $q_b$ are Fisher's discriminants in small neighbourhoods, and stay
 fixed. With $M = \sum_b w_b\, q_b q_b^\top$, a step moves the weights $w$ against the gradient, and
 cuts those below 0. The sparsity $\beta$ is what a unit of weight costs:

@@ -84,12 +84,12 @@ class SGD(MapLearner):
         every = f"all {step.problem.terms.count:,} pairs"
         if previous is None or not isinstance(step.focus, Batch):
             return (
-                f"The Euclidean distance, scaled to a mean d² of 2: {step.measure.violated:,} of "
-                f"{every} have a loss."
+                f"The Euclidean distance, scaled so that d² averages 2: {step.measure.violated:,} "
+                f"of {every} have a loss."
             )
         return (
             f"Of {counted(step.focus.total, 'fresh pair')}, {step.facts['active']:,} had a loss; "
-            f"the risk on {every} {change(previous.objective, step.objective)}."
+            f"the mean loss on {every} {change(previous.objective, step.objective)}."
         )
 
     def formula(self, step: Step) -> str:
@@ -106,12 +106,13 @@ SCHEME = Knob(
 )  # fmt: skip
 BATCH_SIZE = Knob(
     "Pairs a step, B", 1, 1000, valid=(1, 1e8), log=True,
-    help="A subsample takes as many points as this pays for: 5 for 10 pairs, 11 for 55.",
+    help="How many pairs each step looks at. A subsample needs 5 points for 10 pairs, and 11 for "
+    "55.",
 )  # fmt: skip
 LEARNING_RATE = Knob(
     "First step size η₀", 1e-5, 1, valid=(1e-30, 1e6), log=True,
-    help="For features of mean variance 1; other units are converted. Later steps are "
-    "η₀ / (1 + t/50).",
+    help="How far the first step moves M; it adapts to the data's scale. Step t uses η₀ / (1 + "
+    "t/50).",
 )  # fmt: skip
 
 SGD.about = About(
@@ -120,10 +121,10 @@ SGD.about = About(
     family=Family.MAHALANOBIS,
     line="a few random pairs a step",
     traits=Traits("pairs", "linear", "many rows", "yes", "no", "Tp² + p³, for the T drawn"),
-    summary="Minimises the pair hinge over all pairs while looking at only a few of them in "
-    "each step, so a step costs the same for any number of points.",
+    summary="Stochastic gradient descent: each step draws a few pairs, pulls the similar ones "
+    "together and pushes the others apart. So a step costs the same for any number of points.",
     source="Papa, Clémençon and Bellet 2015",
-    risk="Mean hinge over all pairs",
+    risk="Mean hinge loss over all pairs",
     update=r"""Each step draws $B$ fresh pairs, with $y = +1$ if their classes agree and $-1$
 if not. Those with a loss give the gradient, and $\Pi$ cuts negative eigenvalues to 0:
 

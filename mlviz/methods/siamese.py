@@ -159,13 +159,18 @@ OUTPUTS = Knob(
 )  # fmt: skip
 RATE = Knob(
     "Learning rate", 1e-4, 1, valid=(1e-30, 1e6), log=True,
-    help="About how far Adam moves each weight in one step.",
+    help="About how far the solver (Adam) moves each of the network's weights in one step.",
 )  # fmt: skip
 BATCH = Knob(
     "Pairs of each kind a step", 1, 500, valid=(1, 1e7), log=True, advanced=True,
     help="How many similar and how many dissimilar pairs give each gradient.",
 )  # fmt: skip
-FIXED_PAIRS = replace(N_PAIRS, advanced=True, help="The fixed pairs from which batches are drawn.")
+FIXED_PAIRS = replace(
+    N_PAIRS,
+    advanced=True,
+    help="How many similar and dissimilar pairs are "
+    "drawn at the start. Each step uses some of them.",
+)
 
 Siamese.about = About(
     id="siamese",

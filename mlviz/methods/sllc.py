@@ -80,7 +80,9 @@ class SLLC(Classifier):
             if not len(rows):
                 raise InputError("landmarks is empty. Leave it out to use all rows.")
         if (X.mean(axis=0) ** 2).sum() > 0.25 * X.var(axis=0).sum():
-            training.notes.append("SLLC has no intercept, and these data are not centred.")
+            training.notes.append(
+                "SLLC needs features with a mean near 0, but these are not centred."
+            )
         if self.strength is not None:
             training.note_scale("The penalty β", "Standardise them, or leave β on auto")
         strength = self.strength or DEFAULT_STRENGTH * float((X * X).sum(axis=1).max()) ** 2
@@ -170,24 +172,26 @@ MARGIN = Knob(
 )  # fmt: skip
 STRENGTH = Knob(
     "Penalty β", 1e-5, 1e4, valid=(1e-60, 1e60), log=True,
-    help="The cost of large entries in M. Auto is 0.01 for rows of length at most 1; other units "
-    "are converted.",
+    help="The cost of large entries in M. Auto is 0.01 for rows of length at most 1, and it adapts "
+    "to the data's scale.",
 )  # fmt: skip
 SPARSITY = Knob(
     "Classifier's sparsity λ", 1e-3, 1e3, valid=(1e-30, 1e30), log=True, advanced=True,
-    help="The cost of the landmarks' weights in the second stage.",
+    help="Landmarks are the training rows that the classifier compares a point with. Larger values "
+    "keep fewer of them.",
 )  # fmt: skip
 
 SLLC.about = About(
     id="sllc",
     name="SLLC",
     family=Family.SIMILARITY,
-    line="a similarity for a sparse classifier",
+    line="classify by a few typical rows",
     traits=Traits("labels", "bilinear", "many rows", "yes", "yes", "np"),
     summary="Asks each point to be more similar to its own class on average. Such a similarity "
-    "gives a good linear classifier that needs very few landmarks.",
+    "gives a good linear classifier that compares a point with only a few training rows, its "
+    "landmarks.",
     source="Bellet, Habrard and Sebban 2012",
-    risk="Mean hinge per point",
+    risk="Mean hinge loss per point",
     update=r"""The average over the landmarks is one vector $\mu$, so the best $M$ has rank one:
 $M = a\mu^\top / 2\beta$ with $a = \sum_i \alpha_i y_i x_i$. A **sweep** sets each $\alpha_i$ in
 turn so that its point has a margin of 1, as far as $0 \le \alpha_i \le 1/n$ allows.

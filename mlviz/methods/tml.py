@@ -109,7 +109,7 @@ class TML(MapLearner):
             return f"{start}, before the target's labels are used."
         closest = f"M is most related to source {related.argmax() + 1}; " if len(related) else ""
         moved = change(previous.objective, step.objective)
-        return f"Solved for M, then for Ω: {closest}the objective {moved}."
+        return f"Updated M, then the tasks' relations Ω: {closest}the objective {moved}."
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         related = correlations(step)
@@ -205,9 +205,11 @@ STRENGTH = Knob(
 )  # fmt: skip
 TRANSFER = Knob(
     "Transfer λ₂", 1e-4, 100, valid=(0, 1e30), log=True,
-    help="The cost of the part of M that the source metrics cannot make up.",
+    help="How strongly M is pulled towards a combination of the earlier (source) tasks' metrics.",
 )  # fmt: skip
-TOLERANCE = replace(TOL, help="Stop once a step gains less than this share.")
+TOLERANCE = replace(
+    TOL, help="Stop once a step lowers the objective by less than this share of it."
+)
 
 TML.about = About(
     id="tml",
@@ -218,7 +220,7 @@ TML.about = About(
     summary="Learns a metric for a task with few labels by leaning on metrics of earlier "
     "tasks, and finds out which of them are related.",
     source="Zhang and Yeung 2010",
-    risk="Mean hinge per pair of the target task",
+    risk="Mean hinge loss per pair of the target task",
     update=r"""The sources' matrices are learned first, each by itself, and stay fixed. $\Omega$
 holds the covariances between the tasks. A step solves for the target's $M$ with $\Omega$ fixed,
 and then for $\Omega$:

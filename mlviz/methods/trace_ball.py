@@ -68,7 +68,7 @@ class TraceFW(MapLearner):
         assert isinstance(step.metric, Mahalanobis)
         what = "A new direction" if step.facts["direction"].any() else "The zero matrix"
         return (
-            f"{what} took {percent(step.facts['share'])} of M, which now has rank "
+            f"{what} now makes up {percent(step.facts['share'])} of M, which has rank "
             f"{np.count_nonzero(step.metric.spectrum)}; the loss "
             f"{change(previous.objective, step.objective)}."
         )
@@ -105,10 +105,10 @@ class TraceBall(Penalised):
 
 RADIUS = Knob(
     "Trace limit τ", 1e-3, 100, valid=(1e-30, 1e30), log=True,
-    help="The most that M's eigenvalues may add up to. A small budget is spent on few directions. "
-    "Auto is 0.5 for standardised features; other units are converted.",
+    help="The most that M's eigenvalues may add up to (its trace). A small budget is spent on few "
+    "directions. Auto is 0.5 for standardised features, and it adapts to the data's scale.",
 )  # fmt: skip
-TOLERANCE = replace(TOL, help="Stop once the loss is within this of the least.")
+TOLERANCE = replace(TOL, help="Stop once the loss is within this of its best possible value.")
 
 TraceFW.about = About(
     id="trace-fw",
@@ -116,10 +116,10 @@ TraceFW.about = About(
     family=Family.OWN,
     line="add one direction a step",
     traits=Traits("triplets", "linear", "many rows", "yes", "yes", "np² + Tp + an eigenvector"),
-    summary="Builds M from nothing, one direction at a time, within a budget on its trace. It "
-    "never needs a projection.",
+    summary="Builds M from nothing, one direction at a time, within a budget on its trace (the sum "
+    "of its eigenvalues). M stays a valid metric without any repair.",
     source="The Frank-Wolfe method as in Jaggi 2013",
-    risk="Mean smoothed hinge per triplet",
+    risk="Mean smoothed hinge loss per triplet",
     update=r"""Each step finds the direction $q$ along which stretching lowers the loss fastest:
 the top eigenvector of $-\nabla f$. It then mixes in the best share $\gamma$ of the matrix that
 spends the whole budget there:

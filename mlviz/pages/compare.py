@@ -34,7 +34,7 @@ FALLBACK = Experiment("wine", "lmnn")
 TITLES = {Leaderboard.id: "Leaderboard: which method?", Sweep.id: "Sweep: which settings?"}
 DRAW: dict[str, Any] = {Leaderboard.id: leaderboard.draw, Sweep.id: sweep.draw}
 ONE_SPLIT = (
-    "A drawing has one fixed split, and comparing needs repeated ones, so this shows wine. To "
+    "Comparing needs many random splits, but a drawing has only one, so this shows Wine. To "
     "compare two runs on your drawing, use Pin in the Playground."
 )
 
@@ -81,7 +81,10 @@ class Compare(Page):
     def slots(self, dialog: str) -> dict[str, list[Json]]:
         if self._without_upload:
             return {"sidebar": [compare_sidebar.data_menu("", self.visitor.upload)]}
-        help = "Look once, after you have chosen."
+        help = (
+            "Choose by validation error first, then look once. Choosing by test error makes it too "
+            "optimistic."
+        )
         reveal = el.control(
             "switch", "Reveal test error", spell(self.reveal), el.action("reveal"), help=help
         )

@@ -73,7 +73,7 @@ def _axis(plan: Plan, place: int) -> list[Json]:
     axis, taken = axes[place] if place < len(axes) else None, axes[1 - place : 2 - place]
     names = {NO_KNOB: "Nothing: draw a curve"} if place else {}
     names |= {name: knob.label for name, knob in knobs.items() if name not in dict(taken)}
-    label, does = "And against" if place else "Sweep", el.action("axis", str(place))
+    label, does = "Second knob" if place else "Sweep", el.action("axis", str(place))
     shown = [el.menu(label, names, axis.name if axis else NO_KNOB, does, strong=True)]
     if axis is None:
         return shown

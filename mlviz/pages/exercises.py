@@ -42,7 +42,7 @@ class Exercises(Page):
             )
             for id, progress in work.progress.items()
         )
-        help = "To hand in as homework, or to go on elsewhere."
+        help = "Saves your answers, to hand in as homework or to continue on another computer."
         answers = el.button("Answer file", download="answers", help=help)
         return {"sidebar": [el.box("contents", contents)], "answers": [answers]}
 

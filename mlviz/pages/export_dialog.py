@@ -58,7 +58,9 @@ def contents(page: PlayerPage) -> list[Json]:
     for offer in offers:
         save = el.button(offer.label, download=f"{offer.id} {step}", disabled=offer.make is None)
         rows += [save, el.text(offer.help, "caption")]
-    images = el.text("The figures as they are now. Each plot's own bar saves it alone.", "caption")
+    images = el.text(
+        "The figures as they are now. To save one plot, use PNG or SVG in its toolbar.", "caption"
+    )
     return [el.text(heading, "strong"), el.box("downloads", [*rows, el.IMAGE_BUTTONS, images])]
 
 

@@ -22,8 +22,8 @@ from mlviz.studies.sparse_table import SparseTable
 
 STEPS = Part(
     "Watch HDSL", Growth, None,
-    "**HDSL** (high-dimensional similarity learning) links two words in each step. Such a link is "
-    "an **atom**.",
+    "**HDSL** (high-dimensional similarity learning) builds M from small matrices called "
+    "**atoms**. Each links two words.",
     r"""With 20,000 words, a full $M$ would have 400 million entries. HDSL never makes it. It starts
 from one atom $\lambda (e_a \pm e_b)(e_a \pm e_b)^\top$, and each step mixes in the atom that lowers
 the loss fastest. A row's neighbours are those of largest **similarity** $x^\top M x'$.
@@ -44,14 +44,14 @@ Steps that drop an atom do not count in its $k$.
 $O(1/k) + O(\sqrt{\log k / n})$: an optimisation error that falls, and a price for complexity that
 rises, with no $p$ in either (Liu and Bellet 2019; taken from a summary). Here the held-out loss
 usually flattens rather than rises, so later steps add nonzeros and gain little. The star is the
-lowest of many noisy validation errors, so it flatters. Only the test rows say how good that step
-is.""",
+lowest of many noisy validation errors, so it is too optimistic. Only the test rows say how good
+that step is, and with few rows they are noisy too.""",
 )  # fmt: skip
 
 POLYTOPE = Part(
     "Frank-Wolfe in 2-D", Polytope, polytope.report,
-    "The same solver on four words and two triplets, where the whole feasible set fits on paper. "
-    "Move the step k.",
+    "HDSL's solver, **Frank-Wolfe**, on just four words and two triplets, so that every possible M "
+    "can be drawn. Move the slider Step k.",
     r"""$M$ is a mixture of atoms, so it lies in their **polytope**. Each step replaces the loss by
 its tangent plane, whose lowest point is always a corner, and moves towards that corner. No
 projection is needed, and one step adds at most one atom.
@@ -66,7 +66,8 @@ zigzag.""",
 
 COST = Part(
     "Memory and time", Cost, high_p.cost,
-    "Time HDSL from a hundred features to a million, beside what a dense matrix would cost.",
+    "How long HDSL takes, from a hundred features to a million, beside what a dense matrix would "
+    "cost.",
     r"""A dense method stores $p^2$ numbers, and an eigendecomposition to keep its eigenvalues from
 going negative takes of order $p^3$ operations. HDSL's heuristic step visits only the nonzeros of
 the triplets' rows, however many empty columns lie between them. The memory shown is that of $M$

@@ -24,7 +24,8 @@ Some losses take a **triplet** (degree 3): a point, a classmate, and a point of 
 
 VARIANCE = Part(
     "Variance", Variance, large_n.variance,
-    "Estimate one risk thousands of times with each scheme, and see how far the estimates stray.",
+    "Estimate one risk (a mean loss) thousands of times with each way to sample, and see how much "
+    "the estimates vary.",
     r"""The loss is the **pair hinge** $H = \max(0, 1 + y\,(D - 2))$ of a squared distance $D$, with
 $y = +1$ if the two classes agree and $-1$ if not. It is 0 for classmates below 1 and for others
 above 3. The distance is Euclidean, scaled to a mean $D$ of 2.

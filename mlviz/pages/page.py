@@ -99,5 +99,9 @@ def predicting(experiment: Experiment) -> list[Json]:
     held_out = f"Held out: {account_of(upload.dataset).held_out}"
     lines = [el.text(headline(upload.dataset, upload.file_name), "predicting", held_out)]
     if words := doubt(upload.dataset):
-        lines.append(el.text(f"{words} Your data has a button to hold them out whole.", "warning"))
+        lines.append(
+            el.text(
+                f"{words} To fix that, open Upload and press “Hold out whole subjects”.", "warning"
+            )
+        )
     return lines

@@ -10,8 +10,9 @@ from mlviz.pages.page import Outcome, Page, Query
 from mlviz.pages.visitor import Visitor
 from mlviz.runs.experiment import ENTRIES
 
+TABS = ("overview", "methods", "tasks", "datasets", "glossary")
 OPTIONS = {  # the first of each is its default
-    "tab": {name: name.title() for name in ("overview", "methods", "tasks", "datasets")},
+    "tab": {name: name.title() for name in TABS},
     "sort": {name: name for name in SORTED_BY},
     "entry": {key: f"{about.name}: {about.line}" for key, about in ENTRIES.items()},
 }

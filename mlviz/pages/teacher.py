@@ -1,4 +1,4 @@
-"""The page Class: which view is open, the live tables, and the gradebook. For the teacher alone."""
+"""The page Teach: which view is open, the live tables, and the gradebook. For the teacher alone."""
 
 import time
 from collections.abc import Mapping

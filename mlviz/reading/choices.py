@@ -24,14 +24,15 @@ ROLES = {
 GUESS = (AUTO, "Guess")
 
 SEPARATOR = Knob(
-    "Separator", help="What stands between the cells of a line.",
+    "Separator", help="The character between the cells of a line, such as a comma.",
     choices=(
         GUESS, ("comma", "Comma"), ("semicolon", "Semicolon"), ("tab", "Tab"), ("bar", "Bar |"),
         ("space", "Spaces"), ("none", "None: one cell a line"),
     ),
 )  # fmt: skip
 DECIMAL = Knob(
-    "Decimal mark", help="The other mark may separate thousands.",
+    "Decimal mark", help="Whether one and a half is written 1.5 or 1,5. The other mark may "
+    "separate thousands.",
     choices=(GUESS, ("point", "Point: 1,234.5"), ("comma", "Comma: 1.234,5")),
 )  # fmt: skip
 HEADER = Knob(
@@ -43,7 +44,7 @@ ENCODING = Knob(
     choices=(GUESS, *ENCODINGS.items()),
 )  # fmt: skip
 GAPS = Knob(
-    "Gaps", help="What becomes of a row that lacks a number or a category.",
+    "Gaps", help="What to do with a row that has an empty cell (a gap).",
     choices=(("fill", "Fill them"), ("drop", "Drop their rows")),
 )  # fmt: skip
 MERGE_LABELS = Knob(
@@ -52,7 +53,8 @@ MERGE_LABELS = Knob(
     "them, unless two that differ by case are both common.",
 )
 NA = Knob(
-    "NA means", help="Among labels and categories. As a value, NA may be North America.",
+    "NA means", help="Whether NA in a label or category is a gap, or a real value such as North "
+    "America.",
     choices=(GUESS, ("gap", "A gap"), ("value", "A value")),
 )  # fmt: skip
 FIRST_ROW = Knob(

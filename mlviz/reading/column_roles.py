@@ -139,7 +139,8 @@ class RoleGuesser:
         for column in guessed:
             if column is chosen and len(guessed) == len(groups):
                 self.notes.append(
-                    f"Taken as an ID that repeats, and so as no feature: {column.name!r}."
+                    "Not used as a feature, because it looks like an ID that repeats: "
+                    f"{column.name!r}."
                 )
             else:
                 found.roles[column.name] = Guess("ignore", ID)

@@ -152,7 +152,7 @@ def _classes(
             )
     possible = candidates(found.having("number", "category"))
     raise InputError(
-        f"{table.name} has no label column that is plain to see. Choose one"
+        f"{table.name} has no label column that mlviz can recognise. Choose one"
         + f" (perhaps {listed(possible)})" * bool(possible)
         + ", or give a file of labels, or a file of pairs or triplets."
     )

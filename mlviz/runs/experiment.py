@@ -39,8 +39,9 @@ PCA_COMPONENTS = Knob(
 )  # fmt: skip
 LABELED_FRACTION = Knob(
     "Labelled fraction", 0, 1, step=0.01, advanced=True,
-    help="The share of training rows whose label is known; with a target task or domain, of its "
-    "rows. Only they vote. Each class keeps two, but at 0 a target domain keeps none.",
+    help="The share of training rows that keep their label, and so can vote. Each class keeps at "
+    "least two. With a target task or domain, only its labels are hidden; at 0, a target domain "
+    "keeps none.",
 )  # fmt: skip
 MAX_ROWS = Knob(
     "Rows used", 100, 1_000_000, valid=(12, math.inf), log=True, advanced=True,
@@ -53,8 +54,8 @@ K = Knob(
 )  # fmt: skip
 SEED = Knob(
     "Seed", 0, 2**32 - 1,
-    help="Decides the synthetic points, the split and the solver's random choices. Try several "
-    "before you trust a difference.",
+    help="Decides the synthetic points, which rows are held out, and the solver's random choices. "
+    "Try several before you trust a difference.",
 )  # fmt: skip
 
 

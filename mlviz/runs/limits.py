@@ -42,7 +42,9 @@ def check_playable(experiment: Experiment) -> None:
                 f"not {drawn:,}. Reduce them with PCA, or use HDSL."
             )
     if cost.features < 2:
-        raise InputError("The pictures need two features. With one, all metrics rank alike.")
+        raise InputError(
+            "The pictures need two features. With one, every metric gives the same neighbours."
+        )
     axes = 8 * experiment.dataset().X.shape[1] * cost.features
     if experiment["scaling"] == "pca" and axes > MAX_PCA_BYTES:
         raise InputError(f"These principal axes would take {size(axes)}. Keep fewer of them.")

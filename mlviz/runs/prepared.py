@@ -43,7 +43,10 @@ class PreparedExperiment:
         if not self.split.marks or self.split.dataset.scored_by_marks:
             return ""
         if self.learner.needs_labels:
-            return f"{self.learner.about.name} learns from the classes, not from the marks."
+            return (
+                f"{self.learner.about.name} learns from the classes, not from the marked pairs or "
+                "triplets."
+            )
         # A drawing gets its marks one by one, and its pictures should not go blank meanwhile.
         if isinstance(self.experiment.own, Drawing):
             trial, given = self.experiment.estimator(), self.split.for_fit()

@@ -110,9 +110,9 @@ class Scorer:
     def no_held_out_risk(self) -> str:
         """Why there is none, if so."""
         if self.split.dataset.unseen_classes:
-            return "those rows have no classmate in training"
+            return "the held-out classes are not in training"
         if self.split.marks:
-            return "the marks follow no rule"
+            return "your pairs and triplets name only training rows"
         return "" if len(self.split.validation.y) else "no row is held out"
 
     def held_out_risk(self, step: Step) -> float:

@@ -65,7 +65,7 @@ class Job:
                     self._advance()
                 continue
             except Busy:  # the next look tries again
-                self.latest = Update(self.latest.share, "Waiting: the server is full")
+                self.latest = Update(self.latest.share, "Waiting: the server is busy")
                 self._watched_until = 0
                 continue
             except StopIteration:

@@ -28,13 +28,13 @@ class Stop(StrEnum):
     @property
     def meaning(self) -> str:
         return {
-            Stop.CONVERGED: "A certificate proves that the objective is within tolerance of the "
-            "optimum.",
-            Stop.SETTLED: "The objective stopped improving, but no certificate proves that it is "
-            "within tolerance of the optimum.",
+            Stop.CONVERGED: "The objective is proven to be within the tolerance of its best "
+            "possible value.",
+            Stop.SETTLED: "The objective stopped improving, but it is not proven to be at its best "
+            "possible value.",
             Stop.FIXED: "This metric is set by a rule or by hand. No solver runs.",
-            Stop.LIMIT: "The solver was stopped at max_iter and might still improve.",
-            Stop.DIVERGED: "No step size gave a finite, better objective.",
+            Stop.LIMIT: "The solver used up its iterations (max_iter), and might still improve.",
+            Stop.DIVERGED: "The solver gave up: no step, however short, improved the objective.",
         }[self]
 
 

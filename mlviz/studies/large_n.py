@@ -31,7 +31,7 @@ ERM_SIZES = (11, 21, 46, 100, 215, 450, 1000)
 PREPARING = Update(0, "Preparing the data")
 
 DEGREE = Knob(
-    "Degree d", 2, 3, help="How many points one term of the risk takes: a pair or a triplet."
+    "Degree d", 2, 3, help="How many points one loss compares: 2 for a pair, 3 for a triplet."
 )
 N_POINTS = Knob(
     "Points n", 6, 40, help="Few enough to see every pair. They are real training rows."
@@ -53,11 +53,11 @@ DRAWS = Knob(
 )
 MAX_TERMS = Knob(
     "Largest budget", 1000, 500_000, valid=(55, 1e9), log=True,
-    help="Budgets rise from 55 pairs to about this many.",
+    help="The budget B is the number of pairs learned from. It rises from 55 to about this many.",
 )  # fmt: skip
 WITH_COMPLETE = Knob(
     "Also all pairs", advanced=True,
-    help=f"Learn once from the complete statistic, if it has at most {MAX_PAIRS:,} pairs.",
+    help=f"For comparison, also learn from all pairs, if there are at most {MAX_PAIRS:,}.",
 )  # fmt: skip
 STRENGTH = replace(
     hinge.STRENGTH,
@@ -67,7 +67,8 @@ STRENGTH = replace(
 RUNS = Knob("Runs", 20, 100, valid=(2, 1000), help="How many independent runs each curve averages.")
 THIRD_BUDGET = replace(
     sgd.BATCH_SIZE, label="Extra budget B", low=3, valid=(3, 1e5),
-    help="Beside 10 and 55. It is rounded down to the pairs of a whole number of points.",
+    help="A third number of pairs a step, beside 10 and 55. It is rounded down to the pairs of a "
+    "whole number of points.",
 )  # fmt: skip
 STEPS = Knob(
     "Steps", 50, 5000, valid=(1, 1e6), log=True, advanced=True, help="The length of a run."
@@ -273,11 +274,17 @@ N = Knob("Points n", 100, 1e7, log=True, help="The number of training points.")
 BUDGET = Knob("Budget B", 10, 1e8, log=True, help="The number of terms that are drawn.")
 T = Knob("Steps t", 1, 1e5, log=True, help="The number of SGD steps.")
 SGD_BUDGET = replace(sgd.BATCH_SIZE, label="Mini-batch B", low=10, valid=None)
-VC = Knob("Complexity V", 1, 1000, log=True, help="The VC dimension of the class of losses.")
+VC = Knob(
+    "Complexity V",
+    1,
+    1000,
+    log=True,
+    help="How flexible the family of metrics is (the VC dimension of its losses).",
+)
 ETA = Knob("Deviation η", 0.01, 0.5, log=True, help="The error in the risk that counts as a miss.")
 DELTA = Knob(
     "Failure chance δ", 1e-6, 0.5, log=True, advanced=True,
-    help="The learning rates hold with probability 1 − δ.",
+    help="The bounds on the excess risk hold with probability 1 − δ.",
 )  # fmt: skip
 
 

@@ -57,13 +57,18 @@ WEIGHTING = Knob(
 SEEDS = Knob("Repeats", 1, 10, valid=(1, 100), help="How many seeds each figure averages.")
 FOLDS = Knob(
     "Folds", 2, 10, advanced=True,
-    help="Of the cross-validation. Over 2,000 training rows, only one fold is left out.",
+    help="Cross-validation cuts the training rows into this many parts, and leaves each out in "
+    "turn. Over 2,000 training rows, only one fold is left out.",
 )  # fmt: skip
 MAX_STEPS = Knob(
     "HDSL's step limit", 50, 5000, valid=(24, 1e5), log=True, advanced=True,
     help="Cross-validation chooses where to stop, up to here. Many classes need more steps.",
 )  # fmt: skip
-REVEAL = Knob("Reveal test errors", help="Settle the settings first, and then look once.")
+REVEAL = Knob(
+    "Reveal test errors",
+    help="Choose your settings first, and then look once. Tuning "
+    "on test errors makes them too optimistic.",
+)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def finding(visitor):
 def test_large_n_from_the_picture_to_a_stopped_and_resumed_run(visit):
     visitor = open_page(visit, "large-n?data=digits&degree=3&n_subsample=5&n_points=x")
     page = visitor.page
-    expect(finding(visitor)).to_contain_text("10 triplets, the subsample hears from 5 points")
+    expect(finding(visitor)).to_contain_text("10 triplets, the subsample uses 5 points")
     expect(page.get_by_role("alert")).to_contain_text("n_points must be")
 
     open_tab(visitor, "SGD")
@@ -111,3 +111,14 @@ def test_a_download_can_fail_be_cancelled_and_succeed(visit, mirror, cache):
     download.click()
     expect(visitor.panel("pattern")).to_contain_text("47,236 × 47,236")
     assert downloaded(cache) == [name]
+
+
+def test_the_contours_follow_a_change_of_scale(visit):
+    visitor = open_page(visit, "high-p?part=polytope&size=0.4")
+    page, drawn = visitor.page, ".mv-report[data-state=resting] .contourlevel path"
+    page.wait_for_selector(drawn, state="attached")
+    before = finding(visitor).inner_text()
+    page.get_by_role("slider", name="Scale").press("Home")
+    expect(finding(visitor)).not_to_have_text(before)
+    page.wait_for_selector(drawn, state="attached")
+    assert page.locator(".mv-plot").nth(1).locator(".contourlevel path").count() >= 15

@@ -130,7 +130,7 @@ def test_marks_are_learned_and_classes_only_score():
         run.advance(math.inf)
         M = run.latest.metric.M
         assert M[ignored, ignored] < 1e-3 * M[counts, counts]
-    assert "not from the marks" in Run(Experiment.on(drawing, "nca")).notes[0]
+    assert "not from the marked" in Run(Experiment.on(drawing, "nca")).notes[0]
 
 
 @pytest.mark.parametrize("method", ["lmnn", "scml", "mmc"])

@@ -90,7 +90,7 @@ def test_duplicate_rows(learner):
     if getattr(learner, "triplet_rule", "") == "neighbors":
         return  # here none of its few triplets has two equal rows
     if learner.about.id in PINNED:
-        assert noted(learner, "zero-length pairs") == isinstance(inner, dropping)
+        assert noted(learner, "pairs of identical rows") == isinstance(inner, dropping)
 
 
 @each_variant

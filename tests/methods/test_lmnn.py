@@ -128,7 +128,7 @@ def test_points_among_their_duplicates_get_distinct_targets(wine):
     learner = LMNN()
     pairs = next(learner.steps(np.repeat(X, 4, axis=0), np.repeat(y, 4))).problem.pairs
     assert set(map(tuple, pairs // 4)) == set(map(tuple, target_triplets(X, y, 3, 1)[0]))
-    assert "Dropped 2,136 zero-length pairs" in learner.notes_[0]
+    assert "Left out 2,136 pairs of identical rows" in learner.notes_[0]
 
 
 @pytest.mark.parametrize("solver", ["fast", "textbook"])

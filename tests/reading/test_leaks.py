@@ -238,7 +238,7 @@ def test_a_possible_subject_is_named_until_it_is_held_out_whole():
     as_group = {"roles": (("name", "group"),)}
     assert "errors are too low" in account_of(dataset(file)).held_out
     whole_cell = account_of(dataset(file, **as_group)).held_out
-    assert "errors are too low" in whole_cell and "keeps none together" in whole_cell
+    assert "errors are too low" in whole_cell and "groups no rows" in whole_cell
     part = dataset(file).origin.possible_group.part
     grouped = account_of(dataset(file, **as_group, group_part=part)).held_out
     assert f"form {who.nunique()} groups" in grouped and "too low" not in grouped

@@ -83,7 +83,7 @@ def test_marks_teach_without_labels_and_held_out_rows_change_nothing(seed):
     last, notes = finish(prepared)
     figures = report(prepared, last, notes)
     assert figures["validation_error"] < 0.1 < figures["baseline_validation_error"]
-    assert figures["classes"] == [] and "marks are learned from" in notes[0]
+    assert figures["classes"] == [] and "are learned from" in notes[0]
 
     X = data.X.copy()
     X[np.r_[prepared.split.validation.rows, prepared.split.test.rows]] += 100

@@ -39,7 +39,7 @@ def test_a_job_says_that_it_waits_and_starts_when_another_stops(one_at_a_time):
     second.watch()
     until(lambda: second.latest.doing == "Waiting for 1 job to end")
     third.watch()
-    until(lambda: "server is full" in third.latest.doing)
+    until(lambda: "server is busy" in third.latest.doing)
     assert not (second.rows or third.rows)
     first.stopped = True
     until(lambda: second.rows)

@@ -23,7 +23,7 @@ class Budget(Exercise):
     )
     hints = (
         "$m$ points make $m(m - 1)/2$ pairs.",
-        "Pairs that share a point tend to err together. Which way meets more points?",
+        "Pairs that share a point tend to err together. Which way uses more points?",
     )
     mistakes: ClassVar = {
         "points": Mistake("As many points as pairs", "m points already make m(m − 1)/2 pairs."),
@@ -74,7 +74,7 @@ class Budget(Exercise):
     @property
     def worked(self) -> str:
         return (
-            f"{self.m} · {self.m - 1} / 2 = {self.budget}, so the first way hears from **{self.m} "
+            f"{self.m} · {self.m - 1} / 2 = {self.budget}, so the first way uses **{self.m} "
             f"points**, and the second from up to {2 * self.budget}. Over {REPEATS:,} repeats, the "
             f"first had {self.ratio:.1f} times the variance of the second."
         )
@@ -87,8 +87,10 @@ class Budget(Exercise):
         if answer["points"] != self.m:
             return Verdict(False, f"Solve m(m − 1)/2 = {self.budget} for m.")
         if answer["steadier"] != self.solution["steadier"]:
-            return Verdict(False, "The count is right. But which way hears from more points?")
-        return Verdict(True, "The same budget, spread over more points, says more.")
+            return Verdict(False, "The count is right. But which way uses more points?")
+        return Verdict(
+            True, "The same number of pairs, spread over more points, gives a steadier estimate."
+        )
 
     def charts(self, shown: Shown) -> list[Chart]:
         if not shown.revealed:

@@ -39,7 +39,8 @@ class Nearest(Exercise):
     mistakes: ClassVar = {
         "euclidean": Mistake(
             "The Euclidean neighbour",
-            "It is nearest to the eye, as the dashed circle shows. But M weighs the directions.",
+            "That is the Euclidean neighbour, as the dashed circle shows. But M makes some "
+            "directions count more.",
         ),
         "inverse": Mistake(
             "M⁻¹ in place of M",
@@ -95,14 +96,14 @@ class Nearest(Exercise):
         for mistake, M in self.mistaken_metrics.items():
             if answer["point"] == self._nearest(M):
                 return self._mistaken(mistake)
-        return Verdict(False, "Another point is nearer. Check the sign of the mixed term.")
+        return Verdict(False, "Another point is nearer. Check the sign of the term with ab.")
 
     def charts(self, shown: Shown) -> list[Chart]:
         points, caption = self.points, "The star is the query."
         traces = [style.dots(ORIGIN, style.INK, 14, "star"), style.dots(points, style.MUTED, 10)]
         if (mistaken := self.mistaken_metrics.get(shown.mistake)) is not None:
             traces.append(ring(mistaken, squared(points, mistaken).min(), style.WARNING, "dash"))
-            caption += " Dashed: the metric that your answer fits."
+            caption += " Dashed: a metric under which your answer would be right."
         if shown.revealed:
             traces.append(ring(self.M, squared(points, self.M).min()))
             caption += " Solid: all places as far as the nearest point, under M."

@@ -164,8 +164,8 @@ class Projection(OneLine):
     mistakes: ClassVar = {
         "absolute": Mistake(
             "Absolute values",
-            "The result is PSD, but twice as far from M as it need be. Zero is nearer to a "
-            "negative eigenvalue than its mirror image is.",
+            "The result is positive semidefinite, but twice as far from M as it need be. Zero is "
+            "nearer to a negative eigenvalue than its mirror image is.",
         ),
         "clipped": Mistake(
             "Entries changed in place of eigenvalues",

@@ -40,7 +40,8 @@ class Ellipse(Exercise):
              help="The long axis divided by the short one."),
     )  # fmt: skip
     hints = (
-        "Everything on the ellipse is equally far from its centre. It should hold classmates only.",
+        "Everything on the ellipse is equally far from its centre. Only classmates should lie "
+        "inside it.",
         "Lay the long axis along the stripes, and then make the ellipse thinner than their gap.",
     )
     mistakes: ClassVar = {
@@ -131,8 +132,8 @@ class Ellipse(Exercise):
         title = f"Validation error: {percent(self.error(angle, stretch))}"
         caption = (
             "The training rows. Everything on the ellipse is equally far from its centre. The "
-            f"circle, which is the Euclidean distance, errs {percent(self.error(0, 1))}. "
-            "Drag to zoom."
+            "circle, which is the Euclidean distance, has an error of "
+            f"{percent(self.error(0, 1))}. With a mouse, drag to zoom."
         )
         return [plane_chart(title, caption, traces, *(np.abs(train.X - centre).max(axis=0) + 1))]
 
@@ -160,7 +161,7 @@ class Pairs(Exercise):
         ),
         "no-bridge": Mistake(
             "No similar pair across the wide gap",
-            "Pairs inside a blob say nothing against that gap, so it stays.",
+            "Pairs inside one blob give MMC no reason to shrink that gap.",
         ),
         "contrary": Mistake(
             "A pair against the wanted split",

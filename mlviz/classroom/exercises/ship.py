@@ -50,7 +50,8 @@ class Ship(Exercise):
     names = ("Run A", "Run B", "Run C", "Run D")
     fields = (Field("run", "The run to ship", "one", names),)
     hints = (
-        "Each metric has seen the training rows. Which column speaks for rows that it has not?",
+        "Each metric has seen the training rows. Which column is measured on rows that it has not "
+        "seen?",
         "Take the lowest validation error. A run within one standard error of it is as good.",
     )
     mistakes: ClassVar = {
@@ -77,7 +78,8 @@ class Ship(Exercise):
         rows = [(name, *map(percent, errors[:2])) for name, errors in self.errors.items()]
         self.question = (
             f"Four metrics were fitted to the same {len(parts[0].y)} rows, and scored on "
-            f"{self.rows} others. Which do you ship? The test error is shown only afterwards."
+            f"{self.rows} others. Which would you put to use? The test error is shown only "
+            "afterwards."
             + table(("", "3-NN training error (leave-one-out)", "validation error"), *rows)
         )
 
@@ -102,8 +104,8 @@ class Ship(Exercise):
         rows = [(name, self.methods[name], percent(self.errors[name].test)) for name in self.names]
         return (
             f"**{self.best}** has the lowest validation error $e$. Its standard error is "
-            f"$\\sqrt{{e(1 - e)/{self.rows}}}$, so up to {percent(self.limit)} is as good. The "
-            "test rows are as few, and may disagree by chance."
+            f"$\\sqrt{{e(1 - e)/{self.rows}}}$, so up to {percent(self.limit)} is as good. There "
+            "are just as few test rows, so they may disagree by chance."
             + table(("", "was", "test error"), *rows)
         )
 

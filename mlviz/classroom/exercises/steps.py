@@ -118,7 +118,7 @@ class Impostors(Exercise):
         traces += [class_dots(points, 1 - self.same, size=11), point_names(points, self.names)]
         if shown.mistake in self.limits:
             traces.append(ring(EYE, self.limits[shown.mistake], style.WARNING, "dash"))
-            caption += " Dashed: the edge that your answer fits."
+            caption += " Dashed: where the margin would end if your answer were right."
         if shown.revealed:
             links = np.stack([0 * points[self.targets], points[self.targets]], axis=1)
             traces += [ring(EYE, self.radius + 1), style.segments(links, style.ACCENT)]
@@ -131,7 +131,8 @@ class BregmanStep(Exercise):
     names = ("P", "Q")
     hints = (
         "Work out each $d^2 = v^\\top M v$, and compare it with its bound.",
-        "A projection moves $M$ as little as it can. How little is that, if the bound holds?",
+        "A projection moves $M$ as little as it can. If the bound already holds, does $M$ need to "
+        "move at all?",
     )
     mistakes: ClassVar = {
         "moved": Mistake(

@@ -84,7 +84,10 @@ class Stopping(Exercise):
 
     @property
     def worked(self) -> str:
-        return f"Among the steps that are sparse enough, take the best. {self.at(self.best)}"
+        return (
+            "Among the steps with few enough nonzeros, take the one with the lowest error. "
+            f"{self.at(self.best)}"
+        )
 
     def _mark(self, answer: Answer) -> Verdict:
         if not self.sparse[step := answer["step"]]:

@@ -129,12 +129,12 @@ def _caption(standings: Standings, reveal: bool) -> str:
     caption = (
         f"Mean {comparison.score} ± standard deviation over {counted(standings.splits, 'split')}"
         + (f", each of at most about {max_rows:,} rows" if max_rows else "")
-        + ". Processor time, and the rank and nonzeros of M, are medians. Those marked ≈ cannot "
-        "be told from the lowest. "
+        + ". Processor time, and the rank and nonzeros of M, are medians. ≈ means that the gap to "
+        "the lowest (★) could be chance. "
     )
     if (tries := sum(not standing.failure for standing in standings.learned)) > 1:
-        caption += f"The best of {tries} tries owes something to luck: expect a "
+        caption += f"The best of {tries} is partly lucky: expect a "
         caption += "little more error on new rows. "
     if reveal:
-        caption += "Test errors choose nothing here. Choose by them, and they stop being a test."
+        caption += "Do not choose by the test errors: they would then be too optimistic."
     return caption.strip()

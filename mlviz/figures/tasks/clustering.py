@@ -45,7 +45,8 @@ class Clustering(Task):
         from sklearn.metrics import adjusted_rand_score  # slow to import
 
         index = adjusted_rand_score(self.true[self.held_out], found[self.held_out])
-        return f"Adjusted Rand index {round(index, 2) + 0:.2f}".replace("-", "−")
+        shown = f"{round(index, 2) + 0:.2f}".replace("-", "−")
+        return f"Match with the classes (adjusted Rand index): {shown}"
 
     def frames(self, moment: Moment) -> tuple[Three, list[Key]]:
         metric, found, (P, under, _, warning) = (
@@ -55,10 +56,10 @@ class Clustering(Task):
         )
         space = "in the learned space"
         if isinstance(metric, Local):
-            space = "on the means of each pair's two distances"
+            space = "on each pair's distance, averaged over both directions"
         elif isinstance(unwarp(metric), Similarity):
-            space = "on the mapped points, as a similarity has no means of its own"
-        scale = "A perfect match with the classes scores 1, and chance 0."
+            space = "on the mapped points, since it needs coordinates"
+        scale = "Perfect is 1, and chance is 0."
         before = (
             f"Euclidean k-means on {len(found)} points. Colour: the cluster. Shape: the true "
             f"class. {self._agreement(self.before)} on the validation rows."

@@ -39,7 +39,9 @@ class Classification(Task):
             P[np.intersect1d(wrong, self.cloud.drawn)], style.WARNING, self.cloud.marker_size + 8, 2
         )
         share = percent(len(wrong) / len(votes))
-        return rings, f"{len(wrong):,} of {len(votes):,} validation rows are voted wrong ({share})"
+        return rings, (
+            f"{len(wrong):,} of {len(votes):,} validation rows are misclassified ({share})"
+        )
 
     def frames(self, moment: Moment) -> tuple[Three, list[Key]]:
         cloud, votes, (P, under, _, warning) = (
@@ -67,4 +69,4 @@ class Classification(Task):
                 "caption": "The validation rows now. Blue, on the diagonal: right. Red: a class "
                 "that was taken for another.",
             },
-        ), [Key("voted wrong", style.WARNING, symbol="circle-open")]
+        ), [Key("misclassified", style.WARNING, symbol="circle-open")]

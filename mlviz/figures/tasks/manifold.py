@@ -18,7 +18,10 @@ K = 5
 
 
 class Manifold(Task):
-    summary = "Isomap unrolls a graph of nearest neighbours. The metric decides who is joined."
+    summary = (
+        "Isomap joins each point to its nearest neighbours, and lays that graph out flat. The "
+        "metric decides who is joined."
+    )
     showcase = Experiment("stripes", "lmnn").with_settings(
         {"n": 150, "length": 30.0, "rotation": 35.0}
     )
@@ -51,7 +54,7 @@ class Manifold(Task):
         caption = f"Under {under}, {crossing:.0%} of the edges join two classes."
         if len(found.bridges):
             bridges = counted(len(found.bridges), "bridge")
-            caption += f" The graph is in pieces, held together by {bridges}."
+            caption += f" The graph fell apart, so we added {bridges} (dashed)."
         return {"traces": self._graph(found, P / (np.abs(P).max() or 1)), "caption": caption}
 
     def frames(self, moment: Moment) -> tuple[Three, list[Key]]:

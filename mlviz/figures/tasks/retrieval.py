@@ -19,7 +19,9 @@ MAX_K = 50
 
 
 class RetrievalTask(Task):
-    summary = "A query's results are ranked by the metric. Its own class is what is relevant."
+    summary = (
+        "A search lists the rows nearest to a query first. Those of the query's class are relevant."
+    )
     showcase = Experiment("faces", "lmnn")
 
     def __init__(self, spaces: Spaces) -> None:
@@ -69,7 +71,9 @@ class RetrievalTask(Task):
             retrieval(moment.metric, self.asked),
         )
         hits = [int((cloud.y[found] == cloud.y[query]).sum()) for found in (self.before, now)]
-        counted = f"Of the first {len(now)}, {hits[0]} were relevant; now {hits[1]} are."
+        counted = (
+            f"Of the first {len(now)}, {hits[0]} had its class before learning; now {hits[1]} do."
+        )
         if cloud.y[query] < 0:
             counted = "This row has no label, so nothing is known to be relevant."
         k = np.arange(1, self.deepest + 1)
@@ -82,13 +86,13 @@ class RetrievalTask(Task):
         scores = (
             f"{len(self.queries)} validation queries, before → now. Precision at {self.k}: "
             f"{' → '.join(percent(r.precisions[self.k - 1]) for r in both)}. Mean average "
-            f"precision, over whole lists: {means}."
+            f"precision (100% if classmates always come first): {means}."
         )
         return (
             {
                 "traces": [*cloud.points(), *cloud.spokes(self.spaces.P, query, self.before, now)],
-                "caption": "Click a point to make it the query. Its results are found in all "
-                "dimensions.",
+                "caption": "Click a point to make it the query. The search uses all features, not "
+                "only the two drawn.",
             },
             {
                 "traces": self._picture_grid(now) if self.pictures else self._lists(now),

@@ -85,7 +85,7 @@ class VerificationTask(Task):
             (np.maximum(np.asarray(s) - low, 0) / (high - low or 1)) ** power
             for s in (*now, threshold)
         ]
-        seen = "These classes were seen in training; the showcase holds whole people out."
+        seen = "For people not seen in training, choose the dataset “Faces, unseen people”."
         if self.run.split.dataset.unseen_classes:
             seen = "None of these people was seen in training."
         curves = [
@@ -96,22 +96,23 @@ class VerificationTask(Task):
         return (
             {
                 "traces": self._picture_grid(accepted) if self.pictures else self._lists(accepted),
-                "caption": f"Validation pairs, drawn at random, with the verdict now. {seen}",
+                "caption": "Matched pairs have one class, mismatched ones two. Under each: the "
+                f"metric's verdict. {seen}",
             },
             {
                 "traces": charts.histograms(
                     self._histograms(placed[0], placed[1], min(float(placed[2]), 1.05))
                 ),
-                "caption": f"Left of the threshold is “same”. It rejects "
+                "caption": "Pairs left of the threshold count as “same”. That rejects "
                 f"{percent(1 - float(true))} of matched validation pairs and accepts "
                 f"{percent(float(false))} of mismatched ones."
-                + " It was chosen on them, which flatters."
+                + " It was tuned on them, so that is optimistic."
                 * own,
             },
             {
                 "traces": curves,
-                "caption": "Every threshold at once: the top left corner is perfect. Area under "
-                f"the curve: {self.start.auc():.3f} before, {now.auc():.3f} now.",
+                "caption": "Each threshold is one point on the curve; top left is perfect. Area "
+                f"under the curve: {self.start.auc():.3f} before, {now.auc():.3f} now.",
             },
         ), [
             Key(f"before ({self.plain_name})", style.MUTED, "dot"),

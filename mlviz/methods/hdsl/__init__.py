@@ -121,7 +121,7 @@ class HDSL(MapLearner):
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         link, share = _link(step, names), step.facts["share"]
         if previous is None:
-            return f"M starts as a single atom, which links {link}."
+            return f"M starts as one atom (a pair of features), linking {link}."
         if share == 0:
             return f"The search offered {link}, which would not lower the loss, so M did not move."
         if step.facts["drop"]:
@@ -129,7 +129,7 @@ class HDSL(MapLearner):
         elif share < 0:
             action = f"Took weight from the atom linking {link}"
         else:
-            action = f"Mixed in {number(100 * share, 2)}% of the atom linking {link}"
+            action = f"Gave {number(100 * share, 2)}% of M to the atom linking {link}"
         return (
             f"{action}; the loss {change(previous.objective, step.objective)} "
             f"with {counted(step.facts['atoms'], 'atom')}."
@@ -137,7 +137,10 @@ class HDSL(MapLearner):
 
     def explain_phase(self, phase: Phase, step: Step, names: Sequence[str]) -> str:
         if step.facts["share"] < 0:
-            return f"The worst atom in use links {_link(step, names)}; moving away gains most."
+            return (
+                f"The least useful atom in M links {_link(step, names)}; taking weight from it "
+                "helps most."
+            )
         return f"The {self.search} search picks the atom linking {_link(step, names)}."
 
     def formula(self, step: Step) -> str:
@@ -179,13 +182,15 @@ def _link(step: Step, names: Sequence[str]) -> str:
 
 SCALE = Knob(
     "Scale λ", 1, 1e4, valid=(1e-30, 1e30), log=True,
-    help="The size of each atom, and so of M. Larger values fit the triplets more closely.",
+    help="M is a weighted mean of atoms, small matrices that each link two features. This is their "
+    "size. Larger values fit the triplets more closely.",
 )  # fmt: skip
 SEARCH = Knob(
     "Search for the next pair",
     choices=(("heuristic", "Heuristic"), ("mini-batch", "Mini-batch"), ("exact", "Exact")),
-    help="Exact tries every pair of features, and alone has a certificate. Mini-batch "
-    "does so on a sample of triplets. Heuristic follows best partners from a random feature.",
+    help="Exact tries every pair of features, and can prove how near the optimum it is. Mini-batch "
+    "judges them on a sample of triplets. Heuristic takes a random feature's best partner, and "
+    "then that one's.",
 )  # fmt: skip
 BATCH_SIZE = Knob(
     "Batch size", 10, 5000, valid=(1, np.inf), log=True, advanced=True,

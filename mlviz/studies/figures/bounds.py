@@ -46,9 +46,9 @@ def report(study: Bounds, rows: Sequence[Row]) -> Report:
         return theory.complete_rate(points, V, delta)
 
     finding = (
-        f"With n = {n:,} there are {math.comb(n, d):,} terms. A budget of {B:,} pays for all those "
-        f"of {size:,} points, so a subsample has the bound of n = {size:,}. Random terms draw on "
-        "every point."
+        f"With n = {n:,} there are {math.comb(n, d):,} terms. A budget of {B:,} covers all terms "
+        f"of only {size:,} points, so a subsample has the bound of n = {size:,}. Random terms draw "
+        "on every point."
     )
     points, looks = np.geomspace(100, 1e7, 120), SCHEME_LOOKS
     fixed = [
@@ -69,7 +69,8 @@ def report(study: Bounds, rows: Sequence[Row]) -> Report:
         _sgd(study),
         Chart(
             f"Bound on the excess risk, at B = {B:,}",
-            "With a fixed budget, more points stop helping.", fixed, rates,
+            "Excess risk is how far the learned metric is from the best. With a fixed budget, more "
+            "points stop helping.", fixed, rates,
         ),
         Chart(
             "Bound on the excess risk, at B = n",
@@ -96,7 +97,8 @@ def _deviations(study: Bounds) -> list[Chart]:
     return [
         Chart(
             f"Bound on the chance of a miss above η = {study.eta:g}",
-            "That B random terms misjudge some metric's complete risk. At 1 it says nothing.",
+            "The chance that B random terms misjudge some metric's risk by more than η. A bound of "
+            "1 says nothing.",
             chances,
             axes(x, log_axis("bound on the chance", range=[-12, 0.5], dtick=3)),
         ),

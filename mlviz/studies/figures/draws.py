@@ -45,17 +45,16 @@ def report(study: Draws, rows: Sequence[Row]) -> Report:
             f"They touch {used[scheme]} of {n} points",
             "The points on their top two principal axes, marked by class."
             if scheme == COMPLETE
-            else f"Faint points play no part. The busiest is in "
+            else "Faint points play no part. The most used point is in "
             f"{counted(np.bincount(chosen.ravel()).max(), noun)}.",
             *_graph(chosen, P, y, SCHEME_LOOKS[scheme].colour),
         )
         for scheme, chosen in tuples.items()
     ]
     finding = (
-        f"For the same {counted(study.budget, noun)}, the subsample hears from "
-        f"{used[SUBSAMPLE]} points and this random draw from {used[INCOMPLETE]}. All "
-        f"{len(train):,} training points would have "
-        f"{counted(math.comb(len(train), study.degree), noun)}."
+        f"For the same {counted(study.budget, noun)}, the subsample uses {used[SUBSAMPLE]} points "
+        f"and this random draw from {used[INCOMPLETE]}. All {len(train):,} training points would "
+        f"have {counted(math.comb(len(train), study.degree), noun)}."
     )
     return Report(finding, grids + graphs, height=240)
 

@@ -69,8 +69,8 @@ def comparison(study: SparseTable, rows: Sequence[Row]) -> Report:
         repeats = "up to " * (min(counts) < max(counts)) + counted(max(counts), "repeat")
         caption = (
             f"3-NN errors in %: means ± standard deviations over {repeats}. Settings are chosen on "
-            f"the {n_train:,} training rows, so that column flatters. On {n_test:,} test rows, an "
-            f"error of 10% has a standard error of {30 / math.sqrt(n_test):.1f} points."
+            f"the {n_train:,} training rows, so that column is too optimistic. On {n_test:,} test "
+            f"rows, an error of 10% has a standard error of {30 / math.sqrt(n_test):.1f} points."
         )
     if "HDSL" in methods:
         means = {name: Spread.of(found, column).mean for name, found in methods.items()}

@@ -71,20 +71,20 @@ class GrowthCurves(Curves):
             "error": f"{self.run.scorer.k}-NN error",
             "size": "Size of M, and its guarantees",
             "gap": "How far from the optimum" if self.run.certified else "Training loss",
-            "trade-off": "Optimisation against complexity",
+            "trade-off": "Training and held-out loss",
         }
 
     def notes(self) -> dict[str, str]:
         best, n = self.run.best, len(self.run.split.validation.y)
         star = "early stopping" if self.run.stop else "best so far"
         return {
-            "error": f"Star: {star}, step {best.iteration}, "
-            f"{percent(best.validation_error)}. One of {n:,} rows is {percent(1 / n)}.",
-            "size": "Dashed: the most that k steps can give.",
-            "gap": "Duality gap and bound: the most that is left to gain."
+            "error": f"Star: {star}, step {best.iteration}, {percent(best.validation_error)}. Each "
+            f"of the {n:,} rows counts {percent(1 / n)}.",
+            "size": "Dashed: the most there can be after k steps.",
+            "gap": "The loss is at most this far above its best value."
             if self.run.certified
             else "Only the exact search gives a duality gap and its bound.",
-            "trade-off": "Mean loss. The difference is the price of complexity.",
+            "trade-off": "Mean loss. A growing difference means overfitting.",
         }
 
     def y_axis(self, name: str, values: list[np.ndarray]) -> Json:
@@ -152,7 +152,8 @@ class GrowthScene(BaseScene):
         M = metric.M
         squares = f"The largest {MAX_SQUARES:,} are" if M.nnz > MAX_SQUARES else "Squares are"
         pairs = (
-            f"Shares of M, of {counted(step.facts['atoms'], 'atom')}. With +, two features count "
+            f"The largest of M's {counted(step.facts['atoms'], 'atom')}. With +, two features "
+            "count "
         )
         pairs += "as alike; with −, as opposites."
         if self.names[0][-1].isdigit() and self.names[-1].endswith(str(p)):

@@ -83,8 +83,8 @@ def race(study: Race, rows: Sequence[Row]) -> Report:
     return Report(finding, [
         Chart(
             "Training loss",
-            f"Means of {repeats}, ± one standard deviation. A curve starts when its first iterate "
-            "is ready.",
+            f"Means of {repeats}, ± one standard deviation. A curve starts when its first M is "
+            "ready.",
             bands("loss"), axes(x, style.axis("mean smoothed hinge", rangemode="tozero")),
         ),
         Chart(
@@ -143,8 +143,8 @@ def cost(study: Cost, rows: Sequence[Row]) -> Report:
         ),
         Chart(
             "Time of a step",
-            "HDSL with the heuristic search. A dense step is timed as one projection on the PSD "
-            "matrices, without its gradient.",
+            "HDSL with the heuristic search. For a dense M, only the removal of negative "
+            "eigenvalues is timed.",
             time, axes(x, style.axis(type="log", range=[-4, 9], **in_time)),
         ),
         Chart(

@@ -47,7 +47,7 @@ def variance(study: Variance, rows: Sequence[Row]) -> Report:
         found = select(simulated, scheme=scheme)
         spread = {r["n_terms"]: Spread(r["mean"], r["variance"] ** 0.5, 1) for r in found}
         estimates += band(spread, SCHEME_LOOKS[scheme], "lines+markers")
-    finding = "Both schemes estimate the same risk. Which estimate strays less from it?"
+    finding = "Both ways to sample estimate the same risk. Which estimate varies less?"
     for complete in select(rows, points="data", scheme=COMPLETE):
         ends = [min(_column(simulated, "n_terms")), max(_column(simulated, "n_terms"))]
         estimates.append(curve(ends, [complete["mean"]] * 2, SCHEME_LOOKS[COMPLETE]))
@@ -66,7 +66,7 @@ def variance(study: Variance, rows: Sequence[Row]) -> Report:
     return Report(finding, [
         Chart(
             "Estimates of the risk",
-            f"The mean pair hinge of the Euclidean distance, over {study.repeats:,} draws. {BAND}",
+            f"The mean loss of the Euclidean distance, over {study.repeats:,} draws. {BAND}",
             estimates, axes(budget, style.axis("estimated risk")),
         ),
         Chart(
@@ -77,7 +77,8 @@ def variance(study: Variance, rows: Sequence[Row]) -> Report:
         Chart(
             f"On fresh points, degree {study.degree}",
             f"Here the data are drawn anew too: {study.n_fresh:,} normal numbers, with a known "
-            f"answer. Even all terms then vary. The subsample's slope tends to {slope}.",
+            "answer. Then even the mean of all terms varies. The subsample's slope tends to "
+            f"{slope}.",
             variances("fresh"), varies,
         ),
     ])  # fmt: skip
@@ -126,9 +127,9 @@ def one_draw(study: OneDraw, rows: Sequence[Row]) -> Report:
 
     x, fits = log_axis("terms B"), [row for row in rows if "steps" in row]
     proven = len(select(fits, stop_reason="converged"))
-    limit = f"{proven} of {len(fits)} fits are certified within {study.TOL:.0%} of their optimum"
+    limit = f"{proven} of {len(fits)} fits are proven to be within {study.TOL:.0%} of their optimum"
     limit += "." if proven == len(fits) else "; the others stopped improving, or ran out of steps."
-    limit += " Few terms take more steps."
+    limit += " Small budgets need more steps."
     left_out, seconds = "", fine_log_axis("processor seconds")
     for row in select(rows, scheme="euclidean") if not risks[COMPLETE] else ():
         left_out = f" All pairs would be {math.comb(row['n_points'], 2):,} terms in every step."
@@ -144,16 +145,16 @@ def one_draw(study: OneDraw, rows: Sequence[Row]) -> Report:
         Chart(
             "Held-out risk", f"On all pairs of points that no fit saw. {BAND}",
             bands("held_out_risk") + _baseline(rows, [55, max(budgets, default=1000)]),
-            axes(x, fine_log_axis("mean hinge")),
+            axes(x, fine_log_axis("mean hinge loss")),
         ),
         Chart("Training time", limit + left_out, bands("seconds"), axes(x, seconds)),
         Chart(
             "Held-out risk for the time spent", "The same means: lower left is better.", for_time,
-            axes(seconds, fine_log_axis("mean hinge")),
+            axes(seconds, fine_log_axis("mean hinge loss")),
         ),
         Chart(
-            "Risk on the drawn terms", "A few terms are easy to fit, so this risk flatters.",
-            bands("training_risk"), axes(x, style.axis("mean hinge", rangemode="tozero")),
+            "Risk on the drawn terms", "A few pairs are easy to fit, so this is too optimistic.",
+            bands("training_risk"), axes(x, style.axis("mean hinge loss", rangemode="tozero")),
         ),
     ]  # fmt: skip
     cells = [
@@ -226,7 +227,7 @@ def descents(study: Descents, rows: Sequence[Row]) -> Report:
             finding = f"At B = {B}, both schemes end worse than they began. Lower the step size."
     header = [
         "B", "runs", "random pairs", "subsample", "deviation, random", "deviation, subsample",
-        "apart, with 95% confidence",
+        "differ, with 95% confidence",
     ]  # fmt: skip
     caption = "Means ± their standard errors, and the standard deviations of single runs."
     return Report(finding, charts, [Table("Held-out risk at the end", caption, header, cells)])

@@ -20,6 +20,7 @@ LOOKS = {
     True: Look("with away steps", style.ACCENT),
 }
 SMALLEST_GAP = 1e-9
+CONTOURS = 20
 
 
 def _name(atom: Atom) -> str:
@@ -59,18 +60,23 @@ def report(study: Polytope, rows: Sequence[Row]) -> Report:
     gaps = [run[-1].gap for run in shown.values()]
     forward, away_gap = (number(gap, 2) if gap > SMALLEST_GAP else "closed" for gap in gaps)
     finding = (
-        f"M stays a mixture of atoms, so it never leaves the polytope. At step {study.k} the gap "
-        f"is {forward} with forward steps only, and {away_gap} with away steps."
+        "M is a weighted mean of atoms, so it never leaves their polygon (the polytope). At step "
+        f"{study.k} the duality gap is {forward} with forward steps only, and {away_gap} with away "
+        "steps."
     )
     return Report(finding, charts, columns=2, height=240)
 
 
 def _contours(centre: Floats, reach: float) -> Json:
     x, y = (c + np.linspace(-reach, reach, 70) for c in centre)
+    z = np.sqrt(smoothed_hinge(x) + smoothed_hinge(y)[:, None])  # spaces the levels evenly
+    # Left to Plotly, the levels of an earlier picture can outlast it, and miss these values.
+    gap = float(np.ptp(z) or 1) / CONTOURS
+    levels = {"start": float(z.min()) + gap / 2, "end": float(z.max()), "size": gap}
     return {
-        "type": "contour", "x": x, "y": y, "showscale": False, "hoverinfo": "skip", "ncontours": 24,
-        "z": np.sqrt(smoothed_hinge(x) + smoothed_hinge(y)[:, None]),  # spaces the levels evenly
-        "contours": {"coloring": "none"}, "line": {"color": style.GRID, "width": 1},
+        "type": "contour", "x": x, "y": y, "z": z, "showscale": False, "hoverinfo": "skip",
+        "autocontour": False, "contours": {"coloring": "none", **levels},
+        "line": {"color": style.GRID, "width": 1},
     }  # fmt: skip
 
 

@@ -1,1 +1,1 @@
-"""The prose and the forms of Lessons, Exercises and Class."""
+"""The prose and the forms of Lessons, Exercises and Teach."""

@@ -40,7 +40,7 @@ def show(introduction: str) -> None:
         _own(host, work)
     attempts = st.session_state.setdefault(ATTEMPTS, {})
     if (student, chosen) not in attempts:
-        with st.spinner("Drawing your numbers…"):
+        with st.spinner("Preparing your version of this exercise…"):
             attempts[student, chosen] = exercise.Attempt(store, work, chosen)
     attempts[student, chosen].note_visit(work)
     exercise.show(attempts[student, chosen], work)

@@ -1,4 +1,4 @@
-"""The page Class. Nothing below `show` runs unless the teacher is signed in."""
+"""The page Teach. Nothing below `show` runs unless the teacher is signed in."""
 
 import io
 from urllib.parse import urlsplit
@@ -52,7 +52,8 @@ def _join(host: Hosted) -> None:
     segno.make(link, micro=False).save(picture, kind="png", scale=14)
     st.title(as_text(host.store.assignment.title), anchor=False)
     st.container(key="join-address").text(link)  # exact, so that it can be copied
-    st.image(picture.getvalue(), "Scan it, or type the address, and give your name.", width=400)
+    caption = "Scan it, or type the address, and give your name."
+    st.image(picture.getvalue(), caption, width=400, alt="QR code of the address above")
     if urlsplit(link).hostname in LOCAL:
         st.warning("Only this machine can open that. Start again with `--host 0.0.0.0`.")
 
