@@ -205,7 +205,7 @@ def test_a_mistake_is_reported_with_its_file_and_field(tmp_path, old, new, messa
         ("find $M$", r"find $\fraq{M}{2}$", r"question: The LaTeX \fraq{M}{2} is broken. Unknown"),
         ("find $M$", "find $M^{2$", "question: The LaTeX M^{2 is broken"),
         ("claims =", "formula = '\\left( x'\nclaims =", "formula: The LaTeX"),
-        ("point=64", "point=9999", "runs no. 1.link: Row 9999 is not"),
+        ("point=64", "point=9999", "runs no. 2.link: Row 9999 is not"),
         ("mu=0", "mu=0&step=101", "runs no. 1.link: The run ends at step"),
     ],
 )
@@ -215,8 +215,8 @@ def test_what_only_a_run_shows_is_a_fault(tmp_path, old, new, message):
 
 
 def test_a_panel_that_the_run_cannot_draw_is_a_fault(tmp_path):
-    lesson = edited(tmp_path, 'point=64"', 'point=64&noise_features=1"\npanels = ["cone"]')
-    assert "mine.toml, field runs no. 1: This run has no panel 'cone'." in lesson.faults()
+    lesson = edited(tmp_path, 'step=0"', 'step=0&noise_features=1"\npanels = ["cone"]')
+    assert "mine.toml, field runs no. 2: This run has no panel 'cone'." in lesson.faults()
 
 
 def test_a_served_lesson_never_says_nan(tmp_path):
