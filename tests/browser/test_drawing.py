@@ -36,7 +36,7 @@ def test_draw_from_nothing_and_share_it(visit):
     assert [point[2:] for point in drawn(visitor).points][2:5] == [(0, 1), (1, 0), (2, 0)]
 
     visitor.draw("Similar", (-2, -1), (-2, 1))
-    expect(page.get_by_text("has no dissimilar pair")).to_be_visible()
+    expect(page.get_by_text("has no dissimilar pair").first).to_be_visible()
     visitor.draw("Dissimilar", (-2, -1), (0, -1)).draw("Triplet", (0, 1), (0, -1), (3, 1))
     M = np.array(visitor.idle().plot("matrix", "plot.data[0].z.map(row => [...row])"))
     assert pytest.approx(np.array([[1, 0], [0, 0]]), abs=0.02) == M

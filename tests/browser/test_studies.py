@@ -54,6 +54,7 @@ def test_high_p_steps_stops_early_continues_and_keeps_its_link(visit):
     assert visitor.step == 7 and visitor.panel("pattern").locator(".point").count() > 16
     visitor.button("Step back").click()
     expect(page).to_have_url(re.compile("step=6"))
+    visitor.slider.press("End")
     visitor.button("Continue").click()
     expect(page).to_have_url(re.compile("max_iter=40.*step=40"))
     star = int(re.search(r"step (\d+)", visitor.rest().panel("error").inner_text())[1])
