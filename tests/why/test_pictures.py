@@ -10,6 +10,7 @@ import pytest
 from mlviz.figures import style
 from mlviz.figures.why.cone import cone_of
 from mlviz.metrics import Bilinear, Mahalanobis
+from mlviz.objectives.pairwise import Spread
 from mlviz.player.scene import Scene, possible_view
 from mlviz.player.wire import encode
 from mlviz.runs.experiment import ENTRIES
@@ -113,6 +114,8 @@ def test_the_landscape_holds_the_run_s_step_and_deeper_is_better(query):
     for band in np.unique(colours["z"])[1:]:
         cells = rng.choice(np.argwhere(colours["z"] == band), 25)
         matrices = (cone.matrix(colours["x"][b], colours["y"][a]) for a, b in cells)
+        if isinstance(problem, Spread):
+            matrices = [M / problem.squared(Mahalanobis(M))[0].sum() for M in matrices]
         medians.append(np.median([Step(problem, Mahalanobis(M)).objective for M in matrices]))
     gains = np.diff(medians) * (1 if problem.maximise else -1)
     assert abs(away) < 1e-9 and len(gains) > 3 and (gains[:4] > 0).all()

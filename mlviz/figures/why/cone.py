@@ -93,14 +93,19 @@ class Cone:
         x, y = np.linspace(-1.25, 1.25, 220), np.linspace(0.005, 1.25, 110)
         by_row = np.array([np.interp(y, ups, ray) for ray in fan]).T
         F = np.array([np.interp(x / t, slopes, row) for t, row in zip(y, by_row, strict=True)])
-        used = x * _budget(problem, self.matrix(1, 0))
         inside = (np.abs(x) <= y[:, None]) & np.isfinite(F)
-        inside &= used + y[:, None] * _budget(problem, self.matrix(0, 1)) <= 1
         levels = np.quantile(
             F[inside] if inside.any() else 0, np.linspace(0, 1, BANDS)[1:-1] ** 2.5
         )
         bands = np.where(inside, BANDS - np.searchsorted(levels, F), 0).astype(np.uint8)
         return style.heat(x, y, bands, style.DEEPENING, (0, BANDS), opacity=0.6)
+
+    @cached_property
+    def budget_line(self) -> list[Floats]:
+        """Between the two places at which the budget, if there is one, cuts the cone's edges."""
+        edges = np.array([[-1.0, 1.0], [1.0, 1.0]])
+        used = np.array([_budget(self.anchor.problem, self.matrix(*edge)) for edge in edges])
+        return [edges / np.maximum(used, 1e-6)[:, None]] * bool(used.any())
 
     def frames(self, run: Run, step: Step, previous: Step | None, shown: Metric) -> dict[str, Json]:
         """`shown` is the step's result, or one of its phases."""
@@ -122,6 +127,7 @@ class Cone:
         cone = [*_outline(view), *_route(path @ view, moves @ view, lowest < 0)]
         edges = style.lines([np.array([[-2, 2], [0, 0], [2, 2]])], style.MUTED, 1)
         flat = [{"base": "colours"}, edges, *_route(path[:, ::2], moves[:, ::2], lowest < 0)]
+        flat.append(style.lines(self.budget_line, style.INK, 1, "dash"))
         flat.append(style.labels([0.62, -0.02], [-0.05, 1.0], AXES, style.MUTED, 11))
         return {
             "cone": {"traces": cone, "caption": f"Each place is a matrix M. {words}{off}"},
@@ -131,9 +137,11 @@ class Cone:
     def _plane_words(self, step: Step) -> str:
         at = self.anchor.iteration
         whose = "" if step.problem is self.anchor.problem else f" as posed at step {at}"
+        if isinstance(step.problem, Spread):
+            whose = " on the budget"
         return (
             f"Deeper colour: a better objective{whose}. A slice of the cone through its axis and "
-            f"step {at}; other steps are shadows on it."
+            f"step {at}; other steps are shadows on it.{' Dashed: the budget.' * len(self.budget_line)}"
         )
 
 
@@ -141,12 +149,14 @@ AXES = ("thinner ellipse →", "↑ larger M")
 
 
 def _loss(problem: Problem, M: Floats) -> float:
+    if isinstance(problem, Spread):  # which any larger M would raise
+        M = M / _budget(problem, M)
     value = Step(problem, Mahalanobis(M)).objective
     return -value if problem.maximise else value
 
 
 def _budget(problem: Problem, M: Floats) -> float:
-    """The share of the problem's budget that M uses. It is linear in M."""
+    """The share of the problem's budget that M uses."""
     if isinstance(problem, Spread):
         return float(problem.squared(Mahalanobis(M))[0].sum())
     return float(np.trace(M)) / problem.radius if isinstance(problem, TraceBall) else 0.0
