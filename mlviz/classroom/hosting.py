@@ -11,6 +11,7 @@ from typing import NamedTuple
 from mlviz.classroom.assignment import Assignment, read_assignment
 from mlviz.classroom.lessons import course
 from mlviz.classroom.store import Store
+from mlviz.classroom.story import stories
 from mlviz.datasets.downloads import data_home
 from mlviz.errors import InputError
 
@@ -55,7 +56,7 @@ def work_ahead(closing: threading.Event) -> None:
         return
     assignment, seats = hosted_assignment(), range(1, SEATS_AHEAD + 1)
     preparations: list[Callable[[], object]] = [
-        lesson.measure_ahead for lesson in course().values()
+        file.measure_ahead for file in (*stories().values(), *course().values())
     ]
     preparations += [partial(assignment.variant, t, s) for t in assignment.exercises for s in seats]
     for prepare in preparations:

@@ -1,8 +1,8 @@
 """A story is a TOML file of scenes, each a few words beside a picture. See docs/lessons.md."""
 
 import os
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
@@ -45,16 +45,14 @@ class Story(CourseFile[StoryFile]):
     def text(self, place: int) -> str:
         return self.filled(*list(self.texts().items())[place])
 
-    def faults(self) -> Iterator[str]:
-        """Besides those of any such file, elements that a scene's run cannot show."""
-        yield from super().faults()
+    def checks(self) -> Iterator[tuple[str, Callable[[], object]]]:
+        yield from super().checks()
         for at, scene in enumerate(self.spec.scenes, 1):
-            try:
-                with in_field(self.file_name, f"scenes no. {at}.show"):
-                    run = Run((link := self.links[scene.run]).experiment)
-                    Elements(frozenset(scene.show))(run, possible_view(run, link.view)[0])
-            except InputError as error:
-                yield str(error)
+            yield f"scenes no. {at}.show", partial(self._check_elements, scene)
+
+    def _check_elements(self, scene: StoryScene) -> None:
+        run = Run((link := self.links[scene.run]).experiment)
+        Elements(frozenset(scene.show))(run, possible_view(run, link.view)[0])
 
 
 def read_story(path: Path) -> Story:

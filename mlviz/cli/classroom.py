@@ -88,12 +88,14 @@ def _check(arguments: argparse.Namespace) -> None:
 
     from mlviz.classroom.assignment import MAX_SEATS, read_assignment
     from mlviz.classroom.lessons import read_course
+    from mlviz.classroom.story import read_stories
     from mlviz.words import counted
 
     if not 1 <= arguments.students <= MAX_SEATS:
         raise InputError(f"--students must be from 1 to {MAX_SEATS}.")
     assignment, faults = read_assignment(arguments.file or arguments.assignment), 0
-    lessons = {} if arguments.lessons is None else read_course(Path(arguments.lessons))
+    folder = arguments.lessons and Path(arguments.lessons)
+    files = [*read_course(folder).values(), *read_stories(folder).values()] if folder else []
     with threadpool_limits(1):
         for task in assignment.exercises:
             problems = []
@@ -105,10 +107,10 @@ def _check(arguments: argparse.Namespace) -> None:
             faults += len(problems)
             fair = arguments.students - len(problems)
             say(f"{task.id:<11} {fair} of {arguments.students} fair{''.join(problems)}")
-        for lesson in lessons.values():
-            problems = [f"\n  {fault}" for fault in lesson.faults()]
+        for file in files:
+            problems = [f"\n  {fault}" for fault in file.faults()]
             faults += len(problems)
-            say(f"{lesson.file_name}: {counted(len(problems), 'fault')}{''.join(problems)}")
+            say(f"{file.file_name}: {counted(len(problems), 'fault')}{''.join(problems)}")
     if faults:
         sys.exit(f"mlviz: The check found {counted(faults, 'fault')}.")
     say(

@@ -77,8 +77,10 @@ def pass_on_course(arguments: argparse.Namespace) -> None:
         os.environ[ASSIGNMENT] = str(Path(arguments.assignment).absolute())
     if arguments.lessons is not None:
         from mlviz.classroom.lessons import LESSONS, read_course
+        from mlviz.classroom.story import read_stories
 
         read_course(Path(arguments.lessons))
+        read_stories(Path(arguments.lessons))
         os.environ[LESSONS] = str(Path(arguments.lessons).absolute())
 
 

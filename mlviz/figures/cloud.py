@@ -29,9 +29,9 @@ class Neighbourhood:
 
 def batch_lines(P: Floats, batch: Batch) -> list[Json]:
     """A line for each pair: solid if it is similar, dotted if not."""
-    opacity = 0.9 if len(batch.pairs) <= 15 else 0.45
+    width, opacity = (1.8, 0.9) if len(batch.pairs) <= 15 else (1.1, 0.6)
     return [
-        style.lines(P[batch.pairs[batch.signs == sign]], colour, 1, dash, opacity=opacity)
+        style.lines(P[batch.pairs[batch.signs == sign]], colour, width, dash, opacity=opacity)
         for sign, (colour, dash) in style.PAIR_LINES.items()
     ]
 

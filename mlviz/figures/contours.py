@@ -60,7 +60,8 @@ def levels(spaces: Spaces, metric: Mahalanobis, near: Neighbourhood | None) -> l
     if near is None or chosen is None:
         # Scaling M changes no neighbour, so the level follows M to keep the curves in view.
         squared = level_for(spaces.block(metric.M), RADIUS * spaces.half)
-        return [Level(site, squared, style.ACCENT) for site in spaces.sites]
+        sites = spaces.sites[: 1 if metric.spectrum[-1] < 0 else None]  # hyperbolas would cross
+        return [Level(site, squared, style.ACCENT) for site in sites]
     if near.margin is not None:
         radius = near.margin.squared_radius
         outer = Level(chosen, radius + 1, style.WARNING, "dash", filled=False)
@@ -88,7 +89,7 @@ def draw(spaces: Spaces, metric: Metric, near: Neighbourhood | None) -> Drawing:
 def _ellipses(spaces: Spaces, metric: Mahalanobis, near: Neighbourhood | None) -> Drawing:
     B, drawn, traces = spaces.block(metric.M), levels(spaces, metric, near), []
     if near is None:
-        circles = [spaces.P[site] + RADIUS * spaces.half * CIRCLE for site in spaces.sites]
+        circles = [spaces.P[site] + RADIUS * spaces.half * CIRCLE for site, *_ in drawn]
         traces.append(style.lines(circles, style.MUTED, 1, "dot"))
     kind, squares = "none", {level.squared for level in drawn}
     shapes = {s: contour(B, s, 30 * spaces.half) for s in squares}

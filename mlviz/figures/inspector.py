@@ -10,6 +10,7 @@ from mlviz.figures import style
 from mlviz.figures.cloud import Cloud, Neighbourhood
 from mlviz.figures.overlays import Key
 from mlviz.figures.style import Json
+from mlviz.methods import Euclidean
 from mlviz.metrics.neighbors import vote
 from mlviz.step import Batch, Pair, Step
 from mlviz.words import counted
@@ -34,6 +35,8 @@ def inspect(
         _voters(cloud, f"Before ({cloud.run.scorer.plain_name})", near.before, style.MUTED, "dot"),
         _voters(cloud, "Now", near.now, style.INK, "solid"),
     ]
+    if isinstance(cloud.run.learner, Euclidean):  # nothing has changed since "before"
+        groups[1:] = [groups[2] | {"label": "Its nearest"}]
     if step is not None and near.margin is not None:
         targets, impostors = near.margin.targets, near.margin.impostors
         rings = [
@@ -90,7 +93,12 @@ def _step_keys(step: Step) -> list[Key]:
     keys, focus = [], step.focus
     if isinstance(focus, Pair):
         keys.append(
-            Key(f"{'dis' * (not focus.similar)}similar pair", style.WARNING, "", "circle-open")
+            Key(
+                f"this step's {'dis' * (not focus.similar)}similar pair",
+                style.WARNING,
+                "",
+                "circle-open",
+            )
         )
     if isinstance(focus, Batch):
         some = f" ({len(focus.pairs)} of {focus.total:,} drawn)" * (focus.total > len(focus.pairs))

@@ -187,8 +187,8 @@ class ITML(MapLearner):
             return "Every pair meets its bound, so this sweep did not move M."
         if self.step_by == "sweep":
             return (
-                f"{step.facts['moved']:,} of {counted(total, 'pair')} moved M in this sweep, the "
-                f"highlighted one most; the objective {change(previous.objective, step.objective)}."
+                f"{step.facts['moved']:,} of {counted(total, 'pair')} moved M in this sweep; the "
+                f"objective {change(previous.objective, step.objective)}."
             )
         pair, after = _describe(step, step.metric)
         if not step.facts["moved"]:

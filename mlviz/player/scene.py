@@ -11,7 +11,7 @@ from mlviz.figures import canvas, style
 from mlviz.figures.cloud import Cloud, choosable_rows
 from mlviz.figures.curves import PlaygroundCurves
 from mlviz.figures.handles import has_handles
-from mlviz.figures.inspector import inspect
+from mlviz.figures.inspector import inspect, key_groups
 from mlviz.figures.spaces import Spaces
 from mlviz.figures.style import Json
 from mlviz.figures.tasks import TASKS
@@ -145,7 +145,7 @@ class Scene(BaseScene):
             )
         elif spaces.p > 2 and self.task.in_plane:
             controls += [self._axis_menu(0), self._axis_menu(1)]
-        if len(rows := self.cloud.rows[self.cloud.choosable].tolist()):
+        if self.task.in_plane and len(rows := self.cloud.rows[self.cloud.choosable].tolist()):
             after = rows.index(view.point) + 1 if view.point in rows else 0
             walk = {
                 "label": "Next point" if after else "Choose a point",
@@ -236,4 +236,6 @@ class Scene(BaseScene):
         if self.cone:
             panels |= self.cone.frames(self.run, step, previous, metric)
         legend = inspect(self.cloud, own, near, keys, self.task.coloured_classes)
+        if not self.task.in_plane:
+            legend = key_groups(keys)
         return picture | {"panels": panels, "inspector": legend}

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlviz.datasets.drawing import Drawing
 from mlviz.figures.style import Json
 from mlviz.knobs import spell
 from mlviz.player.playable import Playable, Progress
@@ -48,6 +49,8 @@ class SideBySideScene(Playable):
             theirs = replace(theirs, x=None, y=None, point=None)
         self.scenes = Scene(pinned, possible_view(pinned, theirs)[0], shown), current
         stages = [scene.stage()["panels"] for scene in self.scenes]
+        if shown is SHOWN and isinstance(current.run.experiment.own, Drawing):
+            shown = [name for name in shown if name != "matrix"]  # to make room for the canvas
         self.shown = [name for name in shown if all(name in panels for panels in stages)]
         a, b = pinned.experiment, current.run.experiment
         self.names = f"Pinned: {describe(a, b)}", f"Now: {describe(b, a)}"

@@ -139,9 +139,10 @@ class Cone:
         whose = "" if step.problem is self.anchor.problem else f" as posed at step {at}"
         if isinstance(step.problem, Spread):
             whose = " on the budget"
+        budget = " Dashed: the budget." * len(self.budget_line)
         return (
             f"Deeper colour: a better objective{whose}. A slice of the cone through its axis and "
-            f"step {at}; other steps are shadows on it.{' Dashed: the budget.' * len(self.budget_line)}"
+            f"step {at}; other steps are shadows on it.{budget}"
         )
 
 
