@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mlviz.classroom.assignment import Assignment, read_assignment
+from mlviz.classroom.course_file import CourseFile
 from mlviz.classroom.lessons import course
 from mlviz.classroom.store import Store
 from mlviz.classroom.story import stories
@@ -55,9 +56,8 @@ def work_ahead(closing: threading.Event) -> None:
     if not os.environ.get(DATABASE):
         return
     assignment, seats = hosted_assignment(), range(1, SEATS_AHEAD + 1)
-    preparations: list[Callable[[], object]] = [
-        file.measure_ahead for file in (*stories().values(), *course().values())
-    ]
+    files: list[CourseFile[Any]] = [*stories().values(), *course().values()]
+    preparations: list[Callable[[], object]] = [file.measure_ahead for file in files]
     preparations += [partial(assignment.variant, t, s) for t in assignment.exercises for s in seats]
     for prepare in preparations:
         if not closing.wait(PAUSE_SECONDS):

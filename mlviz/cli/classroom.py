@@ -87,15 +87,17 @@ def _check(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from mlviz.classroom.assignment import MAX_SEATS, read_assignment
-    from mlviz.classroom.lessons import read_course
-    from mlviz.classroom.story import read_stories
+    from mlviz.classroom.lessons import Lesson, read_course
+    from mlviz.classroom.story import Story, read_stories
     from mlviz.words import counted
 
     if not 1 <= arguments.students <= MAX_SEATS:
         raise InputError(f"--students must be from 1 to {MAX_SEATS}.")
     assignment, faults = read_assignment(arguments.file or arguments.assignment), 0
-    folder = arguments.lessons and Path(arguments.lessons)
-    files = [*read_course(folder).values(), *read_stories(folder).values()] if folder else []
+    files: list[Lesson | Story] = []
+    if arguments.lessons is not None:
+        folder = Path(arguments.lessons)
+        files = [*read_course(folder).values(), *read_stories(folder).values()]
     with threadpool_limits(1):
         for task in assignment.exercises:
             problems = []

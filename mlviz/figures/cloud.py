@@ -167,8 +167,8 @@ class Cloud:
         size, traces = self.marker_size + 6, []
         if isinstance(step.focus, Pair):
             ends, dash = P[[step.focus.i, step.focus.j]], "solid" if step.focus.similar else "dash"
-            traces += [style.lines([ends], style.WARNING, 2.5, dash)]
-            traces += [style.rings(ends, style.WARNING, size, 2)]
+            traces += [style.lines([ends], style.INK, 2.5, dash)]
+            traces += [style.rings(ends, style.INK, size, 2)]
         if isinstance(step.focus, Batch) and near is None:
             traces += batch_lines(P, step.focus)
         if near is None or self.chosen is None:

@@ -103,7 +103,7 @@ def _ellipses(spaces: Spaces, metric: Mahalanobis, near: Neighbourhood | None) -
         squared = number(drawn[0].squared, 2)
         caption = f"Each {kind} marks one distance from its centre (d² = {squared})."
         caption += {
-            "ellipse": " Its short axis is the direction that counts most.",
+            "ellipse": " Its short axis is the direction that counts most." * (spaces.p == 2),
             "band": " Moving along it costs no distance.",
             "hyperbola": " M has a negative eigenvalue, so d² can be below 0.",
         }[kind]

@@ -95,7 +95,7 @@ def _step_keys(step: Step) -> list[Key]:
         keys.append(
             Key(
                 f"this step's {'dis' * (not focus.similar)}similar pair",
-                style.WARNING,
+                style.INK,
                 "",
                 "circle-open",
             )

@@ -20,7 +20,7 @@ from mlviz.figures.why.cone import cone_of
 from mlviz.metrics import Mahalanobis, Metric
 from mlviz.player.base_scene import BaseScene
 from mlviz.player.why_view import WhyView
-from mlviz.runs.reasons import Reasons
+from mlviz.runs.reasons import MAX_ROWS, Reasons
 from mlviz.runs.run import Run, Score
 from mlviz.runs.view import DETAILS, REGIONS, SLOW, TASK, WHY, View
 from mlviz.step import Step
@@ -129,7 +129,8 @@ class Scene(BaseScene):
             return {"place": place, "label": label, "help": help, "pressed": on, "change": change}
 
         controls = []
-        if self.can_explain and not self.wanted:
+        # With too many rows, the button leads to a notice that says what to do.
+        if (self.can_explain or self.reasons.n_rows > MAX_ROWS) and not self.wanted:
             why = switch("bar", "why", WHY.label, WHY.help, self.looks_ahead)
             why["change"]["task"] = View.task
             controls.append(why | {"look": "lead"})

@@ -13,6 +13,7 @@ from mlviz.player.scene import TOP_PANELS, Scene, possible_view
 from mlviz.player.wire import encode
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.run import Run
+from mlviz.runs.scores import MAJORITY
 
 SHOWN = (*TOP_PANELS, "error")  # objectives of different methods cannot be compared
 PREFIXES = ("pinned-", "")
@@ -122,7 +123,7 @@ class SideBySideScene(Playable):
         both, found = [scene.figures() for scene in self.scenes], {}
         for name in (name for name in self.shown if name in both[0]):
             figures = [each[name] for each in both]
-            drawn = [t["y"] for f in figures for t in f["traces"] if t["yaxis"] == "y"]
+            drawn = [t["y"] for f in figures for t in f["traces"] if _sets_scale(t)]
             values = np.concatenate([[], *(y[np.isfinite(y)] for y in drawn)])
             axes = {
                 "xaxis": max((f["layout"]["xaxis"] for f in figures), key=lambda a: a["range"][1]),
@@ -138,6 +139,10 @@ class SideBySideScene(Playable):
 
     def formula(self, iteration: int) -> str | None:
         return self.scenes[1].formula(iteration)
+
+
+def _sets_scale(trace: Json) -> bool:
+    return bool(trace["yaxis"] == "y" and trace["name"] != MAJORITY)
 
 
 def _both_legends(pinned: list[Json], current: list[Json]) -> list[Json]:

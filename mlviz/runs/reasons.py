@@ -16,7 +16,7 @@ from mlviz.why.base import Explanation, Weights
 from mlviz.why.cause import Cause, cause_of
 from mlviz.words import shortened
 
-MAX_ROWS = 1000  # every pair of them has an entry in several tables
+MAX_ROWS = 1100  # every pair of them has an entry in several tables
 ALIGNED = np.cos(np.radians(20))  # a direction this near to a named one takes its name
 
 

@@ -195,7 +195,7 @@ def test_the_method_menu_has_every_entry_once():
 
 
 @pytest.mark.parametrize(
-    ("query", "words"), [("method=hand", "has none"), ("data=streaks&n=2000", "1,000 training")]
+    ("query", "words"), [("method=hand", "has none"), ("data=streaks&n=2000", "1,100 training")]
 )
 def test_a_run_that_cannot_show_why_says_so(query, words):
     tab = Tab(query=f"{query}&why=true")

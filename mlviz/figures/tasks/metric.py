@@ -11,7 +11,7 @@ from mlviz.figures.style import INK, WARNING, Json, rings
 from mlviz.figures.tasks.base import Moment, Task, Three
 from mlviz.methods import HandSet
 from mlviz.metrics import LocalMatrices, Metric, MultiTask, Warped, unwarp
-from mlviz.step import Pair, Step
+from mlviz.step import Step
 from mlviz.step.exhibits import Chart, Exhibit
 
 
@@ -85,8 +85,8 @@ class TheMetric(Task):
         if isinstance(hand := self.run.learner, HandSet) and step.stop and has_handles(spaces):
             original += handles(spaces, hand)
             keys.append(Key("drag to turn and stretch", INK, symbol="square"))
-        # Other red rings, on a step's pair or a method's own marks, would be mistaken for these.
-        ringed = isinstance(step.focus, Pair) or any(key.symbol == "circle-open" for key in keys)
+        # A method's own red rings would be mistaken for these.
+        ringed = any(key.symbol == "circle-open" for key in keys)
         if near is None and cloud.shows_votes and not ringed:
             wrong = cloud.voted_wrong(metric)
             for traces, places in ((original, spaces.P), (moved, P)):
