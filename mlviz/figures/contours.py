@@ -117,9 +117,12 @@ def _ellipses(spaces: Spaces, metric: Mahalanobis, near: Neighbourhood | None) -
         caption = f"The {kind} holds the ringed point's nearest neighbours, which vote."
     if spaces.p > 2:
         share = np.trace(B) / (np.abs(np.diag(metric.M)).sum() or 1)
+        weight = f" and {share:.0%} of M's weight" * (
+            not np.array_equal(metric.M, np.eye(spaces.p))
+        )
         caption += (
             f" This is a slice of {spaces.p} dimensions, with {spaces.plane.kept:.0%} of the "
-            f"variance and {share:.0%} of M's weight: points that look near may not be."
+            f"variance{weight}: points that look near may not be."
         )
     return traces, caption
 

@@ -24,6 +24,7 @@ from mlviz.metrics import (
 )
 from mlviz.runs.flatten import ORIENTING_ROWS, Flat, flatten
 
+EDGE = 1.1  # of the picture, where the training rows reach to 1
 BEND_POINTS = 61  # along each line of a grid that bends
 
 
@@ -53,8 +54,12 @@ def learned(
         flat = flatten(
             metric, cloud.X[rows], spaces.P[rows[:ORIENTING_ROWS]] - spaces.P[rows].mean(axis=0)
         )
-    P, traces = flat.place(metric.embed(cloud.X)), _grid(spaces, metric, flat)
+    P = flat.place(metric.embed(cloud.X))
     P[~spaces.in_view] = np.nan
+    # An overfitted metric throws held-out points far out, and that is what there is to see.
+    if (reach := np.quantile(np.hypot(*P[spaces.in_view].T), 0.98) / EDGE) > 1:
+        P, flat = P / reach, flat._replace(zoom=flat.zoom / reach)
+    traces = _grid(spaces, metric, flat)
     warning, spread = "", np.linalg.eigvalsh(np.cov(P[spaces.in_view].T))
     if not spread.any():
         return Learned(P, [], "All points coincide.", "All points coincide.")

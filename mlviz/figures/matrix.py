@@ -134,7 +134,7 @@ class Matrix:
         caption = f"Colour: each entry ÷ the largest, {number(largest, 3)}. "
         if not self.with_spectrum:
             zeros = int((M == 0).sum())
-            caption += f"{zeros:,} of {M.size:,} are 0." * bool(zeros and count_zeros)
+            caption += f"Zeros: {zeros:,} of {M.size:,}." * bool(zeros and count_zeros)
             return traces, f"The weight of each pair of features. {caption}"
         if not symmetric:
             skew = np.linalg.norm(M - M.T) / 2 / (np.linalg.norm(M) or 1)

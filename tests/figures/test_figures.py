@@ -200,3 +200,11 @@ def test_a_collapsed_metric_still_draws():
     assert "No curve" in frame["panels"]["original"]["caption"]
     assert "Rank 0" in frame["panels"]["matrix"]["caption"]
     assert encode(frame) and encode(scene.curves.figures())
+
+
+def test_held_out_points_that_an_overfitted_metric_scatters_stay_in_the_picture():
+    settings = {"n": 100, "noise_features": 60, "max_iter": 30}
+    run = Run(Experiment("needle", "lmnn").with_settings(settings))
+    traces = Scene(run, View()).frame(run.step(30), run.step(29))["panels"]["learned"]["traces"]
+    drawn = curve_points(next(trace for trace in traces if "base" in trace))
+    assert (np.abs(drawn).max(axis=1) > 1.12).sum() <= 2

@@ -163,7 +163,7 @@ const BUILDERS = {
       dialog.showModal();
       if (item.name) page.openDialog(item.name);
     };
-    dialog.onclick = ({ target }) => (target === dialog || target === closer) && dialog.close();
+    dialog.addEventListener("click", ({ target }) => (target === dialog || target === closer) && dialog.close());
     dialog.onclose = () => item.name && page.openDialog("");
     return {
       element: make("div", { class: `mv-dialog ${classes(item.look)}` }, opener, dialog),

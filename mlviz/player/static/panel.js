@@ -77,8 +77,8 @@ export class Panel {
     let pointed = "null";
     /** @param {string[] | null} groups */
     const report = (groups) => pointed !== (pointed = String(groups)) && point(groups);
-    this.area.onpointermove = (event) => event.buttons || report(this.groupsAt(event));
-    this.area.onpointerup = (event) => event.pointerType === "touch" && point(this.groupsAt(event));
+    this.area.addEventListener("pointermove", (event) => event.buttons || report(this.groupsAt(event)));
+    this.area.addEventListener("pointerup", (event) => event.pointerType === "touch" && point(this.groupsAt(event)));
     this.area.onpointerleave = () => {
       this.hovered = false;
       report(null);
