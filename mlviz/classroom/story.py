@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from mlviz.classroom.course_file import CourseFile, NamedRun
 from mlviz.classroom.datafile import Record, in_field, read_toml
+from mlviz.classroom.latex import LITERAL, MATH
 from mlviz.classroom.lessons import LESSONS
 from mlviz.errors import InputError
 from mlviz.figures.story import Element
@@ -48,11 +49,17 @@ class Story(CourseFile[StoryFile]):
     def checks(self) -> Iterator[tuple[str, Callable[[], object]]]:
         yield from super().checks()
         for at, scene in enumerate(self.spec.scenes, 1):
+            yield f"scenes no. {at}.text", partial(_check_plain, scene.text)
             yield f"scenes no. {at}.show", partial(self._check_elements, scene)
 
     def _check_elements(self, scene: StoryScene) -> None:
         run = Run((link := self.links[scene.run]).experiment)
         Elements(frozenset(scene.show))(run, possible_view(run, link.view)[0])
+
+
+def _check_plain(text: str) -> None:
+    if MATH.search(LITERAL.sub(" ", text)):
+        raise InputError(r"A scene typesets no LaTeX. Use *italics*, or \$ for a dollar sign.")
 
 
 def read_story(path: Path) -> Story:
@@ -63,6 +70,9 @@ def read_story(path: Path) -> Story:
             with in_field(path.name, f"scenes no. {at}.{field}"):
                 if name not in story.links:
                     raise InputError(f"There is no run {name!r}.")
+                own, other = (story.links[run].experiment for run in (scene.run, name))
+                if (own.data, own.method) != (other.data, other.method):
+                    raise InputError("It must have the data and the method of the scene's run.")
     return story
 
 

@@ -31,6 +31,9 @@ class Excerpt(Playable):
     def frame_at(self, iteration: int, deadline: float) -> Json | None:
         return self.scene.frame_at(iteration, deadline)
 
+    def prepare(self, deadline: float) -> bool:
+        return self.scene.prepare(deadline)
+
     def advance(self, iteration: float, deadline: float) -> None:
         self.scene.advance(iteration, deadline)
 

@@ -36,6 +36,10 @@ class Playable(ABC):
     def frame_at(self, iteration: int, deadline: float) -> Json | None:
         """None if the timeline ends before it, or time ran out."""
 
+    def prepare(self, deadline: float) -> bool:
+        """Work towards a stage that is slow to make, and say whether it is ready."""
+        return True
+
     def advance(self, iteration: float, deadline: float) -> None:  # noqa: B027
         """Compute the timeline up to there."""
 

@@ -46,6 +46,10 @@ def handle_request(
     """Work for a moment on what the player asked for, and encode the reply."""
     with state.held(spec):
         scene = state.scene(spec)
+        if not scene.prepare(time.monotonic() + budget.solving):
+            status = scene.progress().status() | {"test": ""}
+            # With no scene's key, the player keeps its picture and asks again.
+            return with_frames({"run": request.run, "scene": "", "status": status}, []).encode()
         if request.run != spec.run_key and request.first is not None:
             # A short run is finished at once, so that its curves and its slider hold still.
             scene.advance(math.inf, time.monotonic() + budget.solving)

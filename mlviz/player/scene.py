@@ -1,5 +1,6 @@
 """A Scene is everything that the player shows of one Run under one View."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from mlviz.figures.inspector import inspect, key_groups
 from mlviz.figures.spaces import Spaces
 from mlviz.figures.style import Json
 from mlviz.figures.tasks import TASKS
-from mlviz.figures.tasks.base import Moment, menu
+from mlviz.figures.tasks.base import Moment, menu, switch
 from mlviz.figures.why.cone import cone_of
 from mlviz.metrics import Mahalanobis, Metric
 from mlviz.player.base_scene import BaseScene
@@ -85,7 +86,11 @@ class Scene(BaseScene):
         self.cone = cone_of(run) if has_cone else None
         self.wanted = wanted
 
+    def prepare(self, deadline: float = math.inf) -> bool:
+        return self.cone is None or self.cone.prepare(self.run, deadline)
+
     def stage(self) -> Json:
+        self.prepare()
         every = {
             **dict(zip(TOP_PANELS, self.task.panels(), strict=True)),
             **{name: {"title": text, "curve": True} for name, text in self.curves.titles().items()},
@@ -124,26 +129,20 @@ class Scene(BaseScene):
         """Each sends a change of View. `place` is a panel's name, the bar or the inspector."""
         view, spaces = self.view, self.spaces
 
-        def switch(place: str, name: str, label: str, help: str, on: bool) -> Json:
-            change = {name: not on}
-            return {"place": place, "label": label, "help": help, "pressed": on, "change": change}
-
         controls = []
         # With too many rows, the button leads to a notice that says what to do.
         if (self.can_explain or self.reasons.n_rows > MAX_ROWS) and not self.wanted:
-            why = switch("bar", "why", WHY.label, WHY.help, self.looks_ahead)
+            why = switch("bar", "why", WHY, self.looks_ahead)
             why["change"]["task"] = View.task
             controls.append(why | {"look": "lead"})
         if not (self.wanted or self.looks_ahead):
-            controls.append(switch("bar", "details", DETAILS.label, DETAILS.help, view.details))
-        controls.append(switch("bar", "slow", SLOW.label, SLOW.help, view.slow))
+            controls.append(switch("bar", "details", DETAILS, view.details))
+        controls.append(switch("bar", "slow", SLOW, view.slow))
         controls += self.why.loss.controls() if self.why else []
         controls += [menu("bar", "task", TASK, view.task)] * _has_tasks(self.run)
         controls += self.task.controls()
         if spaces.p == 2 and view.task == View.task and not self.looks_ahead:
-            controls.append(
-                switch("original", "regions", REGIONS.label, REGIONS.help, view.regions)
-            )
+            controls.append(switch("original", "regions", REGIONS, view.regions))
         elif spaces.p > 2 and self.task.in_plane:
             controls += [self._axis_menu(0), self._axis_menu(1)]
         if self.task.in_plane and len(rows := self.cloud.rows[self.cloud.choosable].tolist()):
@@ -234,7 +233,7 @@ class Scene(BaseScene):
         elif self.cloud.marks and self.task.in_plane:
             lines, more_keys = canvas.mark_lines(self.spaces.P, self.cloud.marks)
             top[0]["traces"], keys = [*top[0]["traces"], *lines], keys + more_keys
-        if self.cone:
+        if self.cone and self.prepare():
             panels |= self.cone.frames(self.run, step, previous, metric)
         legend = inspect(self.cloud, own, near, keys, self.task.coloured_classes)
         if not self.task.in_plane:

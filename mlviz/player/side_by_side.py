@@ -7,6 +7,7 @@ import numpy as np
 
 from mlviz.datasets.drawing import Drawing
 from mlviz.figures.style import Json
+from mlviz.figures.tasks.base import switch
 from mlviz.knobs import spell
 from mlviz.player.playable import Playable, Progress
 from mlviz.player.scene import TOP_PANELS, Scene, possible_view
@@ -14,6 +15,7 @@ from mlviz.player.wire import encode
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.run import Run
 from mlviz.runs.scores import MAJORITY
+from mlviz.runs.view import DETAILS
 
 SHOWN = (*TOP_PANELS, "error")  # objectives of different methods cannot be compared
 PREFIXES = ("pinned-", "")
@@ -41,6 +43,7 @@ class SideBySideScene(Playable):
 
     def __init__(self, pinned: Run, current: Scene, shown: Sequence[str] = SHOWN) -> None:
         # The phases of two methods do not line up, and there is room for one formula only.
+        self.has_details = shown is SHOWN  # a lesson that names its panels has decided on that
         self.view = replace(current.view, slow=False, why=False)
         theirs = replace(self.view, test=None)
         current = Scene(current.run, self.view, shown)
@@ -74,6 +77,7 @@ class SideBySideScene(Playable):
             for control in stages[1]["controls"]
             if "stepAs" not in control and "slow" not in control.get("change", ())
         ]
+        controls[:0] = [switch("bar", "details", DETAILS, self.view.details)] * self.has_details
         return stages[1] | {"panels": panels, "controls": controls, "arrangement": "twin"}
 
     def progress(self) -> Progress:

@@ -81,6 +81,7 @@ class StoryScene(BaseScene):
             ({"pictures"}, images and chosen is not None, "images and a point"),
             ({"handle"}, isinstance(run.learner, HandSet), "the method hand"),
             ({"targets", "margin"}, step.problem.margin(step.metric, 0), "the method lmnn"),
+            ({"all-pairs"}, self.cloud.n_seen == self.cloud.n_train, "a label on every row"),
             ({"margin"}, "targets" in self.show, "the element targets"),
             (FROM_WEIGHTS, not self.reasons.obstacle(step), "a method that can show why"),
         ]  # fmt: skip

@@ -92,6 +92,10 @@ class Reasons:
         push = "pushed" if not ahead else "pushes" if pushers.startswith("1 ") else "push"
         pull, push = f"{pullers} {'pull' if ahead else 'pulled'}", f"{pushers} {push}"
         contest = f"{push} harder than {pull}" if cause.stretches else f"{pull} harder than {push}"
+        if not any((W < 0).any() for W in weights.values()):
+            contest = f"{pull} and nothing {'pushes' if ahead else 'pushed'} back"
+        elif not any((W > 0).any() for W in weights.values()):
+            contest = f"{push} and nothing {'pulls' if ahead else 'pulled'} back"
         return f"{where[0].upper()}{where[1:]}, {contest}, so M {moves} space that way."
 
     def _direction(self, unit: Floats) -> str:

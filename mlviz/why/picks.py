@@ -14,8 +14,8 @@ CLASSMATES = Symbol("Σ_{j}", "its classmates", "Add up over the points j of i's
 CHANCE = Symbol("P_{ij}", "i picks j", "The chance that i picks j as its neighbour.", SAME)
 DEFINITION = Term("", [
     CHANCE, Symbol("="),
-    Symbol("exp(−d²_{ij})", "nearness of j", "The nearer j is, the likelier it is picked. So "
-           "classmates are pulled in.", SAME),
+    Symbol("exp(−d²_{ij})", "nearness of j", "The nearer j is, the likelier it is picked. So a "
+           "classmate that should be picked more often is pulled in.", SAME),
     Symbol("/"),
     Symbol("Σ_{l} exp(−d²_{il})", "nearness of all", "All points compete for the pick. So other "
            "classes are pushed away.", SAME + OTHER),
@@ -98,7 +98,8 @@ class EvenPicks(SoftPicks):
         return -log_P[:, same].mean(axis=1) - np.log(same.sum()) if same.any() else 0 * log_P[:, 0]
 
     def terms(self) -> list[Term]:
-        ideal = Symbol("Q_{ij}", "ideal", "The ideal chance: equal for all classmates of i.", SAME)
+        even = "The ideal chance, equal for all classmates of i. One picked more often is pushed."
+        ideal = Symbol("Q_{ij}", "ideal", even, SAME)
         log = Symbol("log(", "logarithm", "It is 0 where the chance is the ideal one.", SAME)
         symbols = [MEAN, CLASSMATES, ideal, log, ideal, Symbol("/"), CHANCE, Symbol(")")]
         return [Term("divergence", symbols), DEFINITION]

@@ -93,10 +93,11 @@ class TripletLoss(Explanation):
         inside, axis = f"1 + {_signed(near)} − {_signed(far)}", "how much farther l is than j (d²)"
         if self.measure == "s":
             inside, axis = f"1 − {_signed(-near)} + {_signed(-far)}", "how much more similar j is"
-        loss = self.loss.value(lead)[0]
-        outcome = "j is pulled and l is pushed" if loss > 0 else "nothing pulls or pushes"
+        loss = self.loss.value(lead)[0] + 0
+        outcome = "so j is pulled and l is pushed" if loss > 0 else "so it adds no pull or push"
+        outcome = outcome if self.weight else "but at a weight of 0 it counts for nothing"
         call = f"h({inside})" if self.smoothed else f"max(0, {inside})"
-        return Example(axis, lead, self.loss, f"Its loss is {call} = {short(loss)}, so {outcome}.")
+        return Example(axis, lead, self.loss, f"Its loss is {call} = {short(loss)}, {outcome}.")
 
 
 class LargeMarginLoss(TripletLoss):
@@ -137,6 +138,12 @@ class LargeMarginLoss(TripletLoss):
         wanted = np.isfinite(shortfalls) & (row is None or self.pairs[:, :1] == row)
         pair, other = np.nonzero(wanted)
         return costliest(np.column_stack([self.pairs[pair], other]), shortfalls[wanted])
+
+    def example(self, table: Floats, rows: Ints) -> Example:
+        example = super().example(table, rows)
+        if self.problem.rule is None or (self.pairs == rows[:2]).all(axis=1).any():
+            return example
+        return example._replace(words="j is no longer a target of i, so this triplet has left F.")
 
     def terms(self) -> list[Term]:
         mu, targets = self.problem.mu, ("targets",)

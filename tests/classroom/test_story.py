@@ -126,8 +126,15 @@ def test_a_teacher_s_story_is_served_and_its_html_stays_text(tmp_path, monkeypat
             '"targets"',
             "scenes no. 1.show: The element targets needs the method lmnn",
         ),
+        ("&point=75", "&labeled_fraction=0.9&point=75", "needs a label on every row"),
+        ("There are", "$d^2$", "typesets no LaTeX"),
+        (
+            "[[runs]]",
+            'solution = "b"\n[[runs]]\nname = "b"\nlink = "method=mmc"\n[[runs]]',
+            "solution",
+        ),
         ("&point=75", "", "needs a training row"),
-        ("data=streaks", "data=wine", "needs a 2 × 2 matrix"),
+        ("streaks&method=nca&point=75", "wine&method=nca", "needs a 2 × 2 matrix"),
     ],
 )
 def test_a_mistake_is_named_by_file_and_field(tmp_path, old, new, message):

@@ -58,7 +58,8 @@ class Tab:
     def frames(self, **wanted):
         scene = self.reply["player"]["scene"]
         request = protocol.Request(self.path, self.query, scene=scene, frames=Request(**wanted))
-        return json.loads(protocol.frames(self.visitor, request))
+        reply = json.loads(protocol.frames(self.visitor, request))
+        return reply if reply["scene"] else self.frames(**wanted)
 
     def download(self, file):
         return protocol.download(self.visitor, protocol.Request(self.path, self.query, file=file))

@@ -1,5 +1,6 @@
 """What the exhibit draws, against the steps themselves."""
 
+import json
 import re
 from urllib.parse import parse_qsl
 
@@ -8,10 +9,11 @@ import plotly.graph_objects as go
 import pytest
 
 from mlviz.figures import style
-from mlviz.figures.why.cone import cone_of
 from mlviz.metrics import Bilinear, Mahalanobis
 from mlviz.objectives.pairwise import Spread
+from mlviz.player.protocol import Request, TimeBudget, handle_request
 from mlviz.player.scene import Scene, possible_view
+from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.player.wire import encode
 from mlviz.runs.experiment import ENTRIES
 from mlviz.runs.link import read_link
@@ -28,6 +30,12 @@ def scene_of(query):
     link = read_link(dict(parse_qsl(f"{query}&why=true")))
     run = Run(link.experiment)
     return Scene(run, possible_view(run, link.view)[0])
+
+
+def prepared_cone(query):
+    scene = scene_of(query)
+    assert scene.prepare()
+    return scene.cone
 
 
 def points(trace):
@@ -96,7 +104,7 @@ def test_a_solver_that_does_not_follow_the_arrows_says_by_how_much():
 
 
 def test_in_the_cone_lengths_are_those_of_matrices_and_inside_means_psd():
-    cone, rng = cone_of(scene_of(TEXTBOOK).run), np.random.default_rng(0)
+    cone, rng = prepared_cone(TEXTBOOK), np.random.default_rng(0)
     for A, B in rng.normal(size=(50, 2, 2, 2)):
         A, B = A + A.T, B + B.T
         a, b = cone.place(A), cone.place(B)
@@ -106,7 +114,7 @@ def test_in_the_cone_lengths_are_those_of_matrices_and_inside_means_psd():
 
 @pytest.mark.parametrize("query", [TEXTBOOK, "data=streaks&method=nca", "data=streaks&method=mmc"])
 def test_the_landscape_holds_the_run_s_step_and_deeper_is_better(query):
-    cone = cone_of(scene_of(query).run)
+    cone = prepared_cone(query)
     sideways, away, up = cone.place(cone.anchor.metric.M)
     np.testing.assert_allclose(cone.matrix(sideways, up), cone.anchor.metric.M, atol=1e-9)
     colours, problem, rng = cone.colours, cone.anchor.problem, np.random.default_rng(0)
@@ -155,3 +163,41 @@ def test_wrong_votes_are_ringed_as_the_error_curves_count_them():
             split.validation.y
         )
         assert len(cloud.voted_wrong(step.metric)) == round(wrong)
+
+
+def test_the_landscape_is_made_a_little_in_each_request_and_does_not_depend_on_history():
+    state, short = PlayerState(), read_link(dict(parse_qsl(f"{TEXTBOOK}&why=true&max_iter=2")))
+
+    def stage_after_requests(state, experiment):
+        spec = SceneSpec(experiment, short.view)
+        for count in range(1, 200):
+            reply = json.loads(handle_request(state, spec, Request(first=0), TimeBudget(0, 0)))
+            if reply["scene"]:
+                return reply["stage"]["panels"]["landscape"], count
+        raise AssertionError
+
+    first, _ = stage_after_requests(state, short.experiment)
+    longer = short.experiment.with_settings({"max_iter": 30})
+    continued, count = stage_after_requests(state, longer)
+    assert count > 30 and first != continued == stage_after_requests(PlayerState(), longer)[0]
+
+
+def test_with_no_push_nothing_is_said_to_push():
+    frame = scene_of(f"{TEXTBOOK}&mu=0").frame_at(1, np.inf)
+    assert "nothing pushes back" in frame["sentence"]
+    assert "counts for nothing" in frame["panels"]["loss"]["caption"]
+
+
+def test_an_example_says_when_its_target_has_been_replaced():
+    scene = scene_of("data=moons&method=lmnn&n_rounds=3")
+    scene.advance(np.inf, np.inf)
+    step = scene.run.latest
+    i, j, _ = scene.why.loss.chosen(step)
+    assert j not in step.problem.targets[i]
+    assert "no longer a target" in scene.why.loss.frame(step, None)["caption"]
+
+
+def test_lines_and_arrows_that_are_left_out_are_owned_up_to():
+    frame = scene_of("data=streaks&n=900&method=lmnn").frame_at(0, np.inf)
+    assert "Only 200 of 540" in frame["panels"]["learned"]["caption"]
+    assert "pull (some)" in [group.get("remark") for group in frame["inspector"]]

@@ -49,6 +49,12 @@ def menu(place: str, name: str, knob: Knob, value: str) -> Json:
     return words | {"options": options, "chosen": list(dict(knob.choices)).index(value)}
 
 
+def switch(place: str, name: str, knob: Knob, on: bool) -> Json:
+    """The same for one that is on or off."""
+    words = {"place": place, "label": knob.label, "help": knob.help}
+    return words | {"pressed": on, "change": {name: not on}}
+
+
 class Task(ABC):
     summary: ClassVar[str]
     showcase: ClassVar[Experiment | None] = None

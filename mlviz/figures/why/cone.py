@@ -4,6 +4,8 @@ M = [[t + u, b], [b, t − u]] is PSD where u² + b² ≤ t². Lengths and angle
 between matrices, so a gradient crosses the contours squarely, and a projection meets the cone so.
 """
 
+import math
+import time
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -31,8 +33,10 @@ def cone_of(run: Run) -> "Cone | None":
     """None unless the run moves one 2 × 2 matrix. It is kept, as its landscape is slow to make."""
     if small_matrix(run.latest.metric) is None or not run.latest.problem.optimised:
         return None
-    if run not in _cones:
-        _cones[run] = Cone(run)
+    few_rows = len(run.split.train.y) <= FEW_ROWS
+    last = min(100 if few_rows else 20, run.experiment.limit)
+    if run not in _cones or _cones[run].last != last:
+        _cones[run] = Cone(last, 17 if few_rows else 9)
     return _cones[run]
 
 
@@ -48,9 +52,28 @@ def _reach(metrics: list[Metric]) -> float:
 class Cone:
     """It is turned and sized by the run's first steps, so that it holds still."""
 
-    def __init__(self, run: Run) -> None:
-        self.few_rows = len(run.split.train.y) <= FEW_ROWS
-        steps = [*filter(None, map(run.step, range(101 if self.few_rows else 21)))]
+    def __init__(self, last: int, count: int) -> None:
+        """The landscape is measured along `count` rays from the cone's tip, at `count` heights."""
+        self.last, self.has_landscape, self._placed = last, False, False
+        self.slopes = 0.999 * np.sin(np.linspace(-np.pi / 2, np.pi / 2, count))
+        self.ups, self._rays = 1.25 * np.linspace(0.1, 1, count) ** 1.5, list[list[float]]()
+
+    def prepare(self, run: Run, deadline: float = math.inf) -> bool:
+        """Whether it is ready to be drawn. If time ran out, asking again goes on."""
+        if not self._placed:
+            run.advance(self.last, deadline)
+            if run.latest.iteration < self.last and not run.stop:
+                return False
+            self._place_by([*filter(None, map(run.step, range(self.last + 1)))])
+        for slope in self.slopes[len(self._rays) :] if self.has_landscape else ():
+            problem = self.anchor.problem
+            self._rays.append([_loss(problem, self.matrix(slope * t, t)) for t in self.ups])
+            if time.monotonic() > deadline:
+                return len(self._rays) == len(self.slopes)
+        return True
+
+    def _place_by(self, steps: list[Step]) -> None:
+        self._placed = True
         self.anchor = steps[-1]
         phases = [phase.metric for step in steps for phase in step.phases]
         reach, overshoot = _reach([step.metric for step in steps]), _reach(phases)
@@ -86,10 +109,7 @@ class Cone:
     @cached_property
     def colours(self) -> Json:
         """The objective on a fan of matrices, filled in between them and cut into bands."""
-        problem, count = self.anchor.problem, 17 if self.few_rows else 9
-        slopes = 0.999 * np.sin(np.linspace(-np.pi / 2, np.pi / 2, count))
-        ups = 1.25 * np.linspace(0.1, 1, count) ** 1.5
-        fan = np.array([[_loss(problem, self.matrix(s * t, t)) for t in ups] for s in slopes])
+        slopes, ups, fan = self.slopes, self.ups, np.array(self._rays)
         x, y = np.linspace(-1.25, 1.25, 220), np.linspace(0.005, 1.25, 110)
         by_row = np.array([np.interp(y, ups, ray) for ray in fan]).T
         F = np.array([np.interp(x / t, slopes, row) for t, row in zip(y, by_row, strict=True)])

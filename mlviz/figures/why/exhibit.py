@@ -29,7 +29,7 @@ def spaces_with_forces(
         level = contours.level_for(blocks[0], RADIUS * spaces.half)
         centre = spaces.centre if cloud.chosen is None else spaces.P[cloud.chosen]
         curves = forces.ellipses(centre, blocks, level, 30 * spaces.half)
-        keys += [Key("next ellipse", INK, "dash")]
+        keys += [Key("next ellipse", INK, "dash")] * len(ahead)
         caption += " Where M stretches space, the ellipse narrows." + spaces.slice_words()
     P, under, _, warning = moment.learned
     if isinstance(unwarp(metric), Local | Similarity):  # d² is no plain distance in that picture
@@ -41,6 +41,8 @@ def spaces_with_forces(
             "Arrows: the sum of a point's pulls, and of its pushes, enlarged to fit. Points cannot "
             "follow them freely, since one map moves them all."
         )
+        if (count := int(spaces.in_view[: cloud.n_seen].sum())) > forces.MAX_ARROWS:
+            words += f" Only {forces.MAX_ARROWS} of {count:,} have them."
     original = [*lines, *curves, *cloud.points()]
     learned = [*under[:1], *cloud.points(P), *drawn]
     if example:

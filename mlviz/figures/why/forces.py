@@ -28,21 +28,23 @@ def pair_lines(P: Floats, weights: Weights, row: int | None) -> tuple[list[Json]
             tables[name] = tables[name] * (np.arange(len(W)) == row)[:, None]
             tables[name][:row, row] = (W + W.T)[:row, row]
     largest = max(float(np.abs(W).max()) for W in tables.values()) or 1
-    traces, cut = [], False
+    traces, cut = [], set[int]()
     for name, W in tables.items():
         pairs = np.argwhere(np.abs(W) > 1e-3 * largest)
         shares = W[tuple(pairs.T)] / largest
-        strongest = np.argsort(-np.abs(shares), kind="stable")[:MAX_LINES]
-        cut |= len(pairs) > MAX_LINES
-        pairs, shares = pairs[strongest], shares[strongest]
+        order = np.argsort(
+            -np.abs(shares), kind="stable"
+        )  # the rows are shuffled, so ties are fair
+        cut |= set(np.sign(shares[order[MAX_LINES:]]).tolist())
+        pairs, shares = pairs[order[:MAX_LINES]], shares[order[:MAX_LINES]]
         for sign, colour in ((1, PULL), (-1, PUSH)):
             for low, high, width in WIDTHS:
                 if (band := (low < sign * shares) & (sign * shares <= high)).any():
                     trace = style.segments(P[pairs[band]], colour, width)
                     trace["line"]["dash"] = "solid" if sign > 0 else "dot"
                     traces.append(trace | {"opacity": 0.6, "meta": {"groups": [name]}})
-    some = " (strongest)" * cut
-    return traces, [Key("pull", PULL, "solid"), Key(f"push{some}", PUSH, "dot")]
+    pull, push = (name + " (some)" * (sign in cut) for name, sign in (("pull", 1), ("push", -1)))
+    return traces, [Key(pull, PULL, "solid"), Key(push, PUSH, "dot")]
 
 
 def point_arrows(P: Floats, weights: Weights) -> list[Json]:

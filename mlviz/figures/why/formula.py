@@ -25,7 +25,9 @@ def values(step: Step, following: Step | None, cause: Cause | None) -> dict[str,
     """The words under each term. `cause` is that of the move to the `following` step."""
     words = {name: f"{name} = {number(value)}" for name, value in step.terms.items()}
     ahead = "the next step" if following else "no next step"
-    if following and "eta" in following.facts:
+    if following and following.problem is not step.problem:
+        ahead += " changes the objective first"
+    elif following and "eta" in following.facts:
         ahead += f", with η = {number(following.facts['eta'], 2)}"
     elif cause:
         ahead += f": {cause.angle:.0f}° off the arrows"

@@ -20,7 +20,7 @@ from mlviz.words import percent
 
 GUESSES = "guesses"
 CHANGED = "You have changed a setting. This text keeps the numbers of its own settings."
-MEANS = f"Averages are over {SEEDS} random draws of the data. The picture shows the first draw."
+MEANS = f"Averages are over {SEEDS} random samples or splits. The picture shows the first."
 
 
 def show() -> None:
