@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mlviz.methods import *
     from mlviz.methods.kernel import Kernelized
     from mlviz.methods.knn_classifier import KNNClassifier
+    from mlviz.notebook import show
     from mlviz.step import Step, Stop
 
 # The public names that are not in the catalogue of methods.
@@ -21,6 +22,7 @@ _MODULE_OF = {
     "load_run": "export.saved",
     "Kernelized": "methods.kernel",
     "KNNClassifier": "methods.knn_classifier",
+    "show": "notebook",
     "Step": "step",
     "Stop": "step",
 }

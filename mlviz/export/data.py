@@ -75,18 +75,30 @@ def load_data(source: str | Path, **settings: Any) -> Data:
     `labels` and the choices of how to read it, such as `label`.
     `load_data("drawing", drawing=...)` takes a drawing as its link spells it.
     """
-    if source == Drawing.id and "drawing" in settings:
+    return Data(data_experiment(source, settings))
+
+
+def data_experiment(source: str | Path | Upload, settings: dict[str, Any]) -> Experiment:
+    if isinstance(source, Upload):
+        experiment = Experiment.on(source, ANY_METHOD)
+    elif source == Drawing.id and "drawing" in settings:
         experiment = Experiment.on(Drawing.from_key(settings.pop("drawing")), ANY_METHOD)
     elif isinstance(source, str) and source in DATASETS:
         experiment = Experiment(source, ANY_METHOD)
     else:
-        given = {f.name: settings.pop(f.name) for f in fields(Choices) if f.name in settings}
-        given["roles"] = tuple(dict(given.get("roles", ())).items())
+        choices = take_choices(settings)
         others = (settings.pop(name, None) for name in ("pairs", "labels"))
-        upload = Upload.read(Path(source), Choices(**given), *others)
+        upload = Upload.read(Path(source), choices, *others)
         experiment = Experiment.on(upload, ANY_METHOD)
     known = [name for name in {**experiment.data_knobs, **experiment.setup_knobs} if name != "k"]
-    return Data(with_checked(experiment, settings, known))
+    return with_checked(experiment, settings, known)
+
+
+def take_choices(settings: dict[str, Any]) -> Choices:
+    """Removes those settings that say how to read a table."""
+    given = {f.name: settings.pop(f.name) for f in fields(Choices) if f.name in settings}
+    given["roles"] = tuple(dict(given.get("roles", ())).items())
+    return Choices(**given)
 
 
 def with_checked(experiment: Experiment, values: Mapping[str, Any], known: list[str]) -> Experiment:

@@ -86,6 +86,7 @@ class Experiment:
     method: str
     settings: tuple[tuple[str, Value], ...] = ()  # those that differ from their defaults, sorted
     own: Source | None = None  # an upload or a drawing, which no catalogue holds
+    template: Learner | None = None  # from Python: its class, and its parameters that are no knobs
 
     @classmethod
     def on(cls, own: Source, method: str) -> "Experiment":
@@ -96,6 +97,10 @@ class Experiment:
         """That of an entry of ENTRIES. The kernel trick is shown on the first method."""
         about, method = ENTRIES[method], method if method in METHODS else next(iter(METHODS))
         return cls(about.showcase, method).with_settings(about.showcase_settings)
+
+    @property
+    def method_type(self) -> type[Learner]:
+        return METHODS[self.method] if self.template is None else type(self.template)
 
     @property
     def data_knobs(self) -> Mapping[str, Knob]:
@@ -112,17 +117,17 @@ class Experiment:
 
     @property
     def method_knobs(self) -> Mapping[str, Knob]:
-        method = METHODS[self.method]
+        method = self.method_type
         return {**knobs_of(method), **(knobs_of(KernelSwitch) if method.about.linear else {})}
 
     @property
     def kernelized(self) -> bool:
-        return METHODS[self.method].about.linear and self["kernel"]
+        return self.method_type.about.linear and self["kernel"]
 
     @property
     def limit(self) -> int:
         """The most iterations."""
-        return self["max_iter"] if "max_iter" in self.knobs else METHODS[self.method].max_iter
+        return self["max_iter"] if "max_iter" in self.knobs else self.method_type.max_iter
 
     @cached_property
     def knobs(self) -> Mapping[str, Knob]:
@@ -149,21 +154,19 @@ class Experiment:
         kept = {*self.method_knobs, "k", "seed"}
         settings = tuple(s for s in self.settings if s[0] in kept)
         if isinstance(data, Source):
-            return Experiment(data.id, self.method, settings, data)
-        return Experiment(data, self.method, settings)
+            return replace(self, data=data.id, settings=settings, own=data)
+        return replace(self, data=data, settings=settings, own=None)
 
     def with_method(self, method: str) -> "Experiment":
         """Another method, with its own defaults."""
         kept = tuple(s for s in self.settings if s[0] not in self.method_knobs)
-        return replace(self, method=method, settings=kept)
+        return replace(self, method=method, settings=kept, template=None)
 
     def with_entry(self, entry: str) -> "Experiment":
         """Another method; or the kernel trick, on this method if it is linear."""
         if entry in METHODS:
             return self.with_method(entry)
-        linear = (
-            self if METHODS[self.method].about.linear else self.with_method(next(iter(METHODS)))
-        )
+        linear = self if self.method_type.about.linear else self.with_method(next(iter(METHODS)))
         return linear.with_settings({"kernel": True})
 
     @property
@@ -186,10 +189,10 @@ class Experiment:
         return split_and_scale(self.dataset(), *(self[name] for name in names))
 
     def estimator(self) -> Learner:
-        method = METHODS[self.method]
-        learner = method(
-            **{name: self[name] for name in knobs_of(method)}, random_state=self["seed"]
-        )
+        method = self.method_type
+        given = {} if self.template is None else self.template.get_params(deep=False)
+        knobs = {name: self[name] for name in knobs_of(method)}
+        learner = method(**given | knobs | {"random_state": self["seed"]})
         if self.kernelized:
             return Kernelized(learner, self["kernel_width"], self["kernel_components"])
         return learner
