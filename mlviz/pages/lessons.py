@@ -11,7 +11,7 @@ from mlviz.figures.style import Json
 from mlviz.knobs import spell
 from mlviz.pages import elements as el
 from mlviz.pages.course_index import course_index, thumbnails_due
-from mlviz.pages.page import Outcome, Query, setting
+from mlviz.pages.page import Outcome, Query
 from mlviz.pages.player_page import PlayerPage
 from mlviz.pages.visitor import PLAYGROUND, Visitor
 from mlviz.player.reports import report_element
@@ -167,12 +167,7 @@ class Lessons(PlayerPage):
         return Outcome(self.query() | {"text" if name == "text" else "present": "true" * bool(on)})
 
     def on_set(self, name: str, value: Any) -> Outcome:
-        """A pinned run follows a change of the data, so that the two stay comparable."""
-        change, pinned = setting(self.link.experiment.knobs, name, value), self.link.pinned
-        if pinned and name in pinned.knobs.keys() - pinned.method_knobs:
-            pinned = pinned.with_settings(change)
-        link = self.link.showing(self.link.experiment.with_settings(change))
-        return Outcome(self.query_for(link._replace(pinned=pinned)))
+        return self.set_for_both(name, value)
 
     def on_playground(self, _: str, __: Any) -> Outcome:
         return Outcome(self.link.query(), path=PLAYGROUND)

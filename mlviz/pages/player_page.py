@@ -7,7 +7,7 @@ import msgspec
 from mlviz.errors import InputError
 from mlviz.figures.style import Json
 from mlviz.pages import elements as el
-from mlviz.pages.page import Outcome, Page, Query
+from mlviz.pages.page import Outcome, Page, Query, setting
 from mlviz.player import actions
 from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.runs.link import Link
@@ -53,6 +53,14 @@ class PlayerPage(Page):
             scene = self.player.scene(spec)
             latest = scene.progress().latest
             return scene.formula(latest if self.link.step is None else self.link.step) or ""
+
+    def set_for_both(self, name: str, value: Any) -> Outcome:
+        """A pinned run follows a change of the data, so that the two stay comparable."""
+        change, pinned = setting(self.link.experiment.knobs, name, value), self.link.pinned
+        if pinned and name in pinned.knobs.keys() - pinned.method_knobs:
+            pinned = pinned.with_settings(change)
+        link = self.link.showing(self.link.experiment.with_settings(change))
+        return Outcome(self.query_for(link._replace(pinned=pinned)))
 
     def on_view(self, _: str, changes: Any) -> Outcome:
         return Outcome(self.query_for(actions.with_view(self.link, msgspec.convert(changes, dict))))

@@ -13,7 +13,7 @@ from mlviz.datasets.pen import copied
 from mlviz.errors import InputError
 from mlviz.figures.style import Json
 from mlviz.figures.tasks import TASKS
-from mlviz.knobs import Value
+from mlviz.knobs import Value, in_effect
 from mlviz.methods import METHODS
 from mlviz.pages import elements as el
 from mlviz.pages.method_menu import method_menu
@@ -35,7 +35,7 @@ HEADLINE = (
     "**Metric learning** finds the distance under which a point's nearest neighbours vote rightly."
 )
 FAST_AGAIN = "Solver is now Fast, as Textbook can need thousands of steps on other data."
-EXPORT = "export"
+EXPORT, EMBED = "export", "embed"
 
 
 class Playground(PlayerPage):
@@ -142,7 +142,25 @@ class Playground(PlayerPage):
             from mlviz.pages import export_dialog  # the front page need not wait for it
 
             offers = export_dialog.contents(self)
-        return el.box("footer", [draw, pin, el.dialog("Export", "Export", offers, name=EXPORT)])
+        export = el.dialog("Export", "Export", offers, name=EXPORT)
+        embed = el.dialog(
+            "Embed", "Embed a figure", self._embedding() * (dialog == EMBED), name=EMBED
+        )
+        return el.box("footer", [draw, pin, export, embed])
+
+    def _embedding(self) -> list[Json]:
+        experiment, pinned = self.experiment, self.link.pinned
+        if any(isinstance(each.own, Upload) for each in (experiment, pinned or experiment)):
+            return [
+                el.text(
+                    "Your file is private, so no link can show it. Export an animation.", "info"
+                )
+            ]
+        knobs = in_effect(experiment.knobs.values(), experiment.__getitem__)
+        return [{
+            "type": "embed", "href": el.url("figure", self.link.query()),
+            "knobs": [(knob.name, knob.label) for knob in knobs],
+        }]  # fmt: skip
 
     def download(self, name: str) -> SavedFile:
         from mlviz.pages import export_dialog

@@ -27,6 +27,7 @@ from mlviz.serving.solver_slots import OutOfDate, solver_slot
 PAGES = {  # by path; imported when first opened, so that the front page waits for no other
     "": "playground:Playground",
     "start": "start:Start",
+    "figure": "figure:Figure",
     "lessons": "lessons:Lessons",
     "exercises": "exercises:Exercises",
     "upload": "upload:YourData",

@@ -8,6 +8,7 @@ import numpy as np
 
 from mlviz.arrays import turn_to
 from mlviz.datasets.drawing import Drawing
+from mlviz.errors import InputError
 from mlviz.figures import canvas, style
 from mlviz.figures.cloud import Cloud, choosable_rows
 from mlviz.figures.curves import PlaygroundCurves
@@ -29,6 +30,7 @@ from mlviz.words import percent
 
 TOP_PANELS = ("original", "learned", "matrix")
 CONE_PANELS = ("landscape", "cone")
+PANELS = (*TOP_PANELS, "error", "risk", "objective", "loss", *CONE_PANELS)
 MAX_ROWS_FOR_CAUSE = 300  # with more, it would slow a frame that does not show why
 
 
@@ -85,6 +87,9 @@ class Scene(BaseScene):
         has_cone = any(name in wanted for name in CONE_PANELS) if wanted else explains
         self.cone = cone_of(run) if has_cone else None
         self.wanted = wanted
+        missing = {"loss": self.why is None} | dict.fromkeys(CONE_PANELS, self.cone is None)
+        if wanted and all(map(missing.get, wanted)):
+            raise InputError(f"This run has no panel {' or '.join(wanted)}. Choose another.")
 
     def prepare(self, deadline: float = math.inf) -> bool:
         return self.cone is None or self.cone.prepare(self.run, deadline)

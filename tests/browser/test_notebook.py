@@ -28,7 +28,8 @@ def lab(tmp_path):
     port, token = free_port(), secrets.token_hex(8)
     options = [
         "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}",
-        "--expose-app-in-browser", f"--IdentityProvider.token={token}", f"--notebook-dir={tmp_path}",
+        "--expose-app-in-browser", f"--IdentityProvider.token={token}",
+        f"--notebook-dir={tmp_path}",
         # Or it would ask other hosts for news, updates and extensions.
         "--LabApp.news_url=None", "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -77,7 +78,6 @@ def test_two_players_answer_their_own_knobs_and_keys_and_python_reads_them(brows
     expect(first.locator("[data-panel=loss]")).to_be_visible()
     expect(second.locator("[data-panel=loss]")).to_have_count(0)
 
-    page.screenshot(path="/tmp/lead/nb.png")
     run_cell(2)
     expect(page.get_by_text("read 1 0.7 1 1")).to_be_attached()
     expect(second).to_have_attribute("data-step", "4")

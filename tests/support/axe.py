@@ -1,9 +1,6 @@
 """axe-core, fetched with npm, which finds what keeps people from using a page."""
 
-import shutil
-import subprocess
-
-import pytest
+from tests.support.npm import npm_install
 
 OURS = ".mv-slot"
 SERIOUS = """async (selector) => {
@@ -15,10 +12,7 @@ SERIOUS = """async (selector) => {
 
 
 def fetch_axe(folder):
-    if not (npm := shutil.which("npm")):
-        pytest.skip("axe-core is fetched with npm, which comes with Node.js")
-    subprocess.run([npm, "install", "--silent", "--prefix", folder, "axe-core@4.10"], check=True)
-    return folder / "node_modules" / "axe-core" / "axe.min.js"
+    return npm_install(folder, "axe-core@4.10") / "axe-core" / "axe.min.js"
 
 
 def serious_faults(page, script):

@@ -101,6 +101,7 @@ class Address extends EventTarget {
    * @param {boolean} inPlace Whether it stays out of the history, as a stroke of a drawing does.
    */
   act(action, inPlace = false) {
+    inPlace ||= window !== top; // a frame shares its history with the slides around it
     if (!inPlace) this.write();
     const { pending, notices } = this.entry;
     this.entry = { ...this.entry, pending: [...pending, action], notices: inPlace ? notices : [] };

@@ -5,6 +5,7 @@ import { imageButtons } from "../../player/static/image.js";
 import { ReportView } from "../../player/static/report.js";
 import { control, helpFor } from "./controls.js";
 import { COURSE_BUILDERS } from "./course.js";
+import { embed } from "./embed.js";
 
 /**
  * @typedef {Record<string, any>} Item
@@ -68,6 +69,7 @@ function classes(look) {
 /** @type {Record<string, (item: Item, page: Page) => View>} */
 const BUILDERS = {
   ...COURSE_BUILDERS,
+  embed,
 
   control: (item, page) => control(item, ({ action }, value) => page.act({ ...action, value })),
 

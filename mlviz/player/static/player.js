@@ -282,6 +282,8 @@ export class Player {
   onKey(event) {
     if (!this.root.isConnected || document.querySelector("dialog[open], [role=dialog][aria-modal=true]")) return;
     if (event.key === "Escape" && this.stage.enlarged) return this.stage.enlarge(null);
+    // In a frame, it first gives the keys back to the slides around it.
+    if (event.key === "Escape" && window !== parent && this.host.pageKeys) return parent.focus();
     if (this.stage.pen.press(event)) return event.preventDefault();
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
     if (!this.bar.element.inert && this.bar.press(event)) event.preventDefault();

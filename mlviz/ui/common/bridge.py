@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from mlviz.ui.common.layout import component
-from mlviz.ui.common.navigation import ENTRIES
+from mlviz.ui.common.navigation import ENTRIES, PLACES
 from mlviz.ui.common.server import base_path
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def connect(path: str) -> None:
     st.session_state[PATH] = path
     data = {
         "path": path,
+        "paths": [place.path for place in PLACES],
         "entries": [
             {"title": title, "pages": [{"title": p.title, "path": p.path} for p in places]}
             for title, places in ENTRIES.items()

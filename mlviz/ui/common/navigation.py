@@ -27,3 +27,4 @@ ENTRIES = {
     "Teach": [Place("Teach", "class", "teacher.py")],
 }
 PLACES = [place for places in ENTRIES.values() for place in places]
+PLACES.append(Place("Figure", "figure", "figure.py"))  # in no entry: it lives in others' frames

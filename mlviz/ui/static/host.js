@@ -12,7 +12,8 @@ import { showTop } from "./phone.js";
  * @typedef {object} Settings
  * @property {string} path Of the page that Streamlit is running.
  * @property {string} base The front page's path.
- * @property {Entry[]} entries Of the navigation, with all pages.
+ * @property {Entry[]} entries Of the navigation.
+ * @property {string[]} paths Of all pages.
  * @property {string} token
  * @property {string} run On a page with forms it differs in every run, which may change the slots.
  * @property {boolean} crowded Whether players have lately had to wait for the solvers.
@@ -69,8 +70,7 @@ export function mountSlot({ parentElement, data }) {
 
 /** @param {{origin: string, pathname: string}} url */
 function isOurs({ origin, pathname }) {
-  const pages = settings?.entries.flatMap((entry) => entry.pages) ?? [];
-  return origin === location.origin && pages.some(({ path }) => samePath(settings?.base + path, pathname));
+  return origin === location.origin && settings?.paths.some((path) => samePath(settings?.base + path, pathname));
 }
 
 address.addEventListener("change", () => {
@@ -83,7 +83,7 @@ address.addEventListener("change", () => {
 document.addEventListener(
   "click",
   (event) => {
-    const link = /** @type {Element} */ (event.target).closest?.("a[href]:not([download], [href^='#'])");
+    const link = /** @type {Element} */ (event.target).closest?.("a[href]:not([download], .mv-embed a, [href^='#'])");
     const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
     if (!(link instanceof HTMLAnchorElement) || modified || !isOurs(link)) return;
     event.preventDefault();
