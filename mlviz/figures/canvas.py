@@ -66,4 +66,5 @@ def mark_lines(P: Floats, marks: Marks) -> tuple[list[Json], list[Key]]:
 
 def pen(drawing: Drawing) -> Json:
     """What the player needs in order to edit it."""
-    return {"tools": tools(), "points": drawing.places}
+    first = "similar" if drawing.marks else CLASSES[0]
+    return {"tools": tools(), "points": drawing.places, "first": first}

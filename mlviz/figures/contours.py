@@ -114,7 +114,8 @@ def _ellipses(spaces: Spaces, metric: Mahalanobis, near: Neighbourhood | None) -
             "Another class inside the dashed margin (d² + 1) is an impostor."
         )
     else:
-        caption = f"The {kind} holds the ringed point's nearest neighbours, which vote."
+        holds = "holds" if spaces.p == 2 else "reaches as far as"
+        caption = f"The {kind} {holds} the ringed point's nearest neighbours, which vote."
     if spaces.p > 2:
         share = np.trace(B) / (np.abs(np.diag(metric.M)).sum() or 1)
         weight = f" and {share:.0%} of M's weight" * (

@@ -119,7 +119,7 @@ class PlaygroundCurves(Curves):
         return {
             "risk": [
                 Series("training", lambda s: s.train_risk, TRAIN),
-                Series("held-out", lambda s: s.held_out_risk, HELD_OUT),
+                Series("validation", lambda s: s.held_out_risk, HELD_OUT),
             ],
             "objective": [
                 Series("total" if len(terms) > 1 else terms[0], lambda s: s.objective, style.INK),

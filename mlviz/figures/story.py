@@ -176,16 +176,19 @@ class StoryPicture:
         about = {"centre": centre.tolist(), "radius": self.radius, "turns": True}
         return [
             style.lines([np.array([centre, end])], style.ACCENT, 1.2, "dot"),
-            style.dots(end[None], style.ACCENT, 26) | {"meta": {"handles": about}},
-            style.labels(end[:1], end[1:], ["↔"], style.PAPER, 17),
+            style.dots(end[None], style.ACCENT, 30) | {"meta": {"handles": about}},
+            style.labels(end[:1], end[1:], ["drag"], style.PAPER, 11),
         ]
 
     def keys(self) -> list[Key]:
         """For the elements that have no label in the picture."""
-        keys = []
+        keys: list[Key] = []
         if {"arrows", "all-pairs"} & set(self.show):
             dash = "dot" if "all-pairs" in self.show else "solid"
             keys += [Key("pull", forces.PULL, "solid"), Key("push", forces.PUSH, dash)]
         keys += [Key("next ellipse", style.INK, "dash")] * ("all-pairs" in self.show)
+        if "close-up" not in self.show:
+            keys += [Key("target", style.ACCENT, symbol="circle-open")] * ("targets" in self.show)
+            keys += [Key("impostor", style.WARNING, symbol="circle-open")] * ("margin" in self.show)
         wrong = Key("its neighbours vote wrongly", style.WARNING, symbol="circle-open")
         return keys + [wrong] * ("mistakes" in self.show)

@@ -23,7 +23,7 @@ SYMBOLS = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down
 NEGATIVE, ZERO, POSITIVE = "#2166ac", "#f6f7f9", "#b2182b"
 DIVERGING = [[0, NEGATIVE], [0.5, ZERO], [1, POSITIVE]]
 DEEPENING = [[0, PAPER], [1, ACCENT]]
-PAIR_LINES = {-1: (MUTED, "dot"), 1: (WARNING, "solid")}  # dissimilar and similar pairs
+PAIR_LINES = {-1: (WARNING, "dot"), 1: (ACCENT, "solid")}  # dissimilar pairs push, similar pull
 
 # Figures are built for a light page. A dark one swaps these colours.
 DARK = {

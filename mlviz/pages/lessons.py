@@ -109,10 +109,8 @@ class Lessons(PlayerPage):
         return slots | {"reveal": [el.box("row", [reveal])]}
 
     def _turn(self) -> Json:
-        place = list(course()).index(self.lesson.id)
-
         def turn(label: str, offset: int, key: str) -> Json:
-            at_end = not 0 <= place + offset < len(course())
+            at_end = self._beside(offset) is None
             return el.button(label, action=el.action("turn", label), disabled=at_end, shortcut=key)
 
         def switch(label: str, name: str, on: bool, key: str, **more: Any) -> Json:
@@ -154,14 +152,20 @@ class Lessons(PlayerPage):
         return Outcome(self._place())
 
     def on_turn(self, way: str, _: Any) -> Outcome:
-        """With the cover on, so that a lesson can be asked again."""
-        ids = list(course())
-        place = ids.index(self.lesson.id) + (1 if way == "Next" else -1)
-        return Outcome(self._place(ids[place]) if 0 <= place < len(ids) else self.query())
+        return Outcome(self._beside(1 if way == "Next" else -1) or self.query(), seeks=True)
+
+    def _beside(self, offset: int) -> Query | None:
+        """Another lesson, with its cover on. In Present, first this one's other pictures."""
+        runs, ids = [None, *self.lesson.shown], list(course())
+        if self.presenting and 0 <= (at := runs.index(self.run) + offset) < len(runs):
+            return self._place(self.lesson.id, runs[at])
+        at = ids.index(self.lesson.id) + offset
+        return self._place(ids[at]) if 0 <= at < len(ids) else None
 
     def on_run(self, _: str, run: Any) -> Outcome:
         shown = self.lesson.shown
-        return Outcome(self._place(self.lesson.id, run if run in shown else next(iter(shown))))
+        place = self._place(self.lesson.id, run if run in shown else next(iter(shown)))
+        return Outcome(place, seeks=True)
 
     def on_switch(self, name: str, on: Any) -> Outcome:
         return Outcome(self.query() | {"text" if name == "text" else "present": "true" * bool(on)})

@@ -17,7 +17,9 @@ FIRST = {
 
 def method_menu(chosen: str) -> Json:
     def button(id: str, name: str) -> Json:
-        return el.button(name, detail=ENTRIES[id].line, action=el.action("method", id))
+        return el.button(
+            name, detail=ENTRIES[id].line, action=el.action("method", id), pressed=id == chosen
+        )
 
     folds = []
     for family in Family:

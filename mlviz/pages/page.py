@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     path: str | None = None  # if it is another page's
     edit: Json | None = None  # the keys `before` and `after` a gesture, for Undo
     refusal: str = ""  # why a gesture changed nothing
+    seeks: bool = False  # whether the player goes to the address's step, even within the same run
 
 
 class SavedFile(NamedTuple):

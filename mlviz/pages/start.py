@@ -100,7 +100,10 @@ class Start(PlayerPage):
         scenes, place = self.story.spec.scenes, max(self.place + (1 if way == "on" else -1), 0)
         if place == len(scenes):
             return Outcome(FRONT_PAGE.spelled() | {"step": "0"}, path=PLAYGROUND)
-        kept = self.query_for(self.link._replace(step=self.own.step))
+        link = self.link
+        if way == "on" and link.experiment == self.own.experiment:  # what follows builds on it
+            link = self.story.links.get(self.scene.solution, link)
+        kept = self.query_for(link._replace(step=self.own.step))
         if scenes[place].run != self.scene.run:
             return Outcome(self._address(place))
         if not self.still:  # the run has been played, and is not played again

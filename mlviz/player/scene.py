@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mlviz.arrays import turn_to
+from mlviz.datasets.base import Marks
 from mlviz.datasets.drawing import Drawing
 from mlviz.errors import InputError
 from mlviz.figures import canvas, style
@@ -20,6 +21,7 @@ from mlviz.figures.tasks import TASKS
 from mlviz.figures.tasks.base import Moment, menu, switch
 from mlviz.figures.why.cone import cone_of
 from mlviz.metrics import Mahalanobis, Metric
+from mlviz.objectives.pairwise import DiagonalSpread, Spread
 from mlviz.player.base_scene import BaseScene
 from mlviz.player.why_view import WhyView
 from mlviz.runs.reasons import MAX_ROWS, Reasons
@@ -31,6 +33,7 @@ from mlviz.words import percent
 TOP_PANELS = ("original", "learned", "matrix")
 CONE_PANELS = ("landscape", "cone")
 PANELS = (*TOP_PANELS, "error", "risk", "objective", "loss", *CONE_PANELS)
+CLEARLY_WORSE = 0.15  # than the error without learning
 MAX_ROWS_FOR_CAUSE = 300  # with more, it would slow a frame that does not show why
 
 
@@ -55,6 +58,14 @@ def possible_view(run: Run, view: View) -> tuple[View, list[str]]:
         notices.append(obstacle)
         view = replace(view, why=False)
     return view if run.scorer.count(split.test) else replace(view, test=None), notices
+
+
+def _few_pairs(step: Step) -> Marks | None:
+    """Those that MMC drew from the labels, if they are few enough to be told apart."""
+    problem = step.problem
+    if isinstance(problem, Spread | DiagonalSpread) and len(problem.S) + len(problem.D) <= 40:
+        return Marks(problem.S, problem.D)
+    return None
 
 
 def _has_tasks(run: Run) -> bool:
@@ -216,11 +227,11 @@ class Scene(BaseScene):
         rows, error = "Validation", score.validation_error
         if self.run.scorer.scored_part is self.run.split.train:
             rows, error = "Training", score.train_error
-        return (
-            ""
-            if np.isnan(error)
-            else f" {rows} error: {percent(error)} ({name}: {percent(plain)})."
-        )
+        if np.isnan(error):
+            return ""
+        worse = bool(error > plain + CLEARLY_WORSE) and self.run.latest.problem.optimised
+        lesson = " A better objective need not mean better votes." * worse
+        return f" {rows} error: {percent(error)} ({name}: {percent(plain)}).{lesson}"
 
     def _picture(self, step: Step, previous: Step | None, metric: Metric, score: Score) -> Json:
         near = self.cloud.neighbourhood(step, metric)
@@ -235,8 +246,8 @@ class Scene(BaseScene):
             following = None if self.is_last(step) else self.run.step(step.iteration + 1)
             picture, spaces, keys = self.why.picture(moment, following)
             panels, own, near = panels | spaces, None, None
-        elif self.cloud.marks and self.task.in_plane:
-            lines, more_keys = canvas.mark_lines(self.spaces.P, self.cloud.marks)
+        elif (marks := self.cloud.marks or _few_pairs(step)) and self.task.in_plane:
+            lines, more_keys = canvas.mark_lines(self.spaces.P, marks)
             top[0]["traces"], keys = [*top[0]["traces"], *lines], keys + more_keys
         if self.cone and self.prepare():
             panels |= self.cone.frames(self.run, step, previous, metric)

@@ -132,12 +132,12 @@ class StoryScene(BaseScene):
             }
         if self.matrix:
             panels["matrix"] = {"traces": self.matrix.frame(step, step.metric)["traces"]}
-        if near and "neighbours" in show and "mistakes" not in show:
+        if near and "neighbours" in show:
             legend = vote_groups(cloud, near) + legend
         sentence = ""
         if following:
             sentence = self.reasons.sentence(weights, step, following, ahead=True)
-        if "mistakes" in show:
+        if "mistakes" in show or (self.picture and "timeline" in show and not self.looks_ahead):
             wrong = int((cloud.voted_wrong(step.metric) < cloud.n_train).sum())
             sentence = f"{wrong} of {cloud.n_train} points get a wrong vote."
         return {

@@ -58,7 +58,7 @@ class Explanation(ABC):
     letters: str  # for its rows
     pulling: str  # the pairs with a positive weight, as the subject of a sentence
     pushing: str
-    objective = Symbol("F", "objective", "The objective: the number that learning makes small.")
+    objective = Symbol("F", "to minimise", "The objective: the number that learning makes small.")
 
     @abstractmethod
     def weights(self, table: Floats) -> Weights: ...

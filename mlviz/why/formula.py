@@ -18,11 +18,24 @@ WITHOUT_PAIRS = {
     "transfer": "A penalty on being unlike the related tasks' matrices.",
     "volume": "−log det M, which keeps every eigenvalue above 0.",
 }
-OWN_RULE = Symbol(
-    "M ← …", "its own rule",
-    "The arrows add up to the pairs' gradient. This solver does not step straight along it; in "
-    "the Playground, its rule is printed below the pictures.",
-)  # fmt: skip
+# For the solvers that do not step along the pairs' gradient: a label, and what they do instead.
+OWN_RULES = {
+    "lmnn": ("rescaled, with momentum", "The fast solver rescales the gradient and has momentum, "
+             "so it turns away from the arrows. Set Solver to Textbook for steps that follow them."),
+    "nca": ("corrected for curvature", "NCA follows the arrows, but goes further where f bends "
+            "little, so that it needs fewer steps (L-BFGS)."),
+    "mmc": ("rescaled, on the budget", "MMC follows the pushes in a rescaled space, and then "
+            "shrinks M back to the budget. That turns the step away from the arrows."),
+    "itml": ("one pair at a time", "ITML does not add up the arrows. It corrects one pair after "
+             "another, so F may rise before it falls. It ends where they balance R(M)."),
+    "sgd": ("from a sample of pairs", "SGD adds up the arrows of a few random pairs only, so each "
+            "step is a little off."),
+}  # fmt: skip
+ANY_RULE = (
+    "by its own rule",
+    "The arrows add up to the pairs' gradient. This solver turns its step away from that, for a "
+    "penalty or for speed. Reference has its rule.",
+)
 
 
 def formula(explanation: Explanation, step: Step) -> list[Term]:
@@ -36,7 +49,7 @@ def formula(explanation: Explanation, step: Step) -> list[Term]:
 def _without_pairs(name: str) -> Term:
     meaning = WITHOUT_PAIRS.get(name, "A further term.")
     words = f"{meaning} It depends on M alone, so no line or arrow shows it."
-    return Term(name, [Symbol("R(M)", "no pairs", words)])
+    return Term(name, [Symbol("R(M)", "M alone", words)])
 
 
 def steps_along_gradient(learner: Learner) -> bool:
@@ -46,7 +59,7 @@ def steps_along_gradient(learner: Learner) -> bool:
 def step_rule(learner: Learner, groups: tuple[str, ...]) -> Term:
     """`groups` are all of the objective's."""
     if not steps_along_gradient(learner):
-        return Term(STEP, [OWN_RULE], "")
+        return Term(STEP, [Symbol("M ← M + step", *OWN_RULES.get(learner.about.id, ANY_RULE))], "")
     return Term(STEP, [
         Symbol("M ←", "next matrix", "M is the matrix that gives every distance: d² = vᵀMv, where "
                "v is the difference of two points. A step replaces it."),

@@ -152,7 +152,7 @@ def difference(similar: Ints, dissimilar: Ints, push: float) -> PairLoss:
 class SpreadOnBudget(PairLoss):
     """MMC. On its budget, maximising g = Σ_D d is minimising −g / √(Σ_S d²)."""
 
-    objective = Symbol("g", "spread", "The spread: the number that MMC makes large.")
+    objective = Symbol("g", "to maximise", "The spread: the number that MMC makes large.")
 
     def __init__(self, similar: Ints, dissimilar: Ints, *, diagonal: bool) -> None:
         distance = Loss(np.sqrt, lambda x: -0.5 / np.sqrt(np.maximum(x, TINY * x.mean() or TINY)))

@@ -30,7 +30,9 @@ class SoftPicks(Explanation):
 
     noun, letters = "pair", "ij"
     pulling, pushing = "classmates", "other classes"
-    objective = Symbol("f", "objective", "How often a point picks a classmate. NCA makes it large.")
+    objective = Symbol(
+        "f", "to maximise", "How often a point picks a classmate. NCA makes it large."
+    )
 
     @property
     def same(self) -> Mask:

@@ -151,14 +151,14 @@ class LargeMarginLoss(TripletLoss):
         return [
             Term("pull", [
                 Symbol("(1 − μ)", "weight", balance, targets),
-                Symbol("Σ_{i,j}", "all i and j", "Add up over every point i and each of its "
+                Symbol("Σ_{i,j}", "i, its targets", "Add up over every point i and each of its "
                        "targets j: its nearest classmates, picked before learning.", targets),
                 Symbol("d²_{ij}", "to target", "The squared distance from i to its target j, "
                        "after the stretch. Making it small pulls them together.", targets),
             ]),
             Term("push", [
                 Symbol("μ", "weight", balance, BOTH),
-                Symbol("Σ_{i,j,l}", "all i, j and l", "Add up over every point i, target j of it, "
+                Symbol("Σ_{i,j,l}", "and others l", "Add up over every point i, target j of it, "
                        "and point l of another class. The three are a triplet.", BOTH),
                 HINGE, MARGIN,
                 Symbol("+"),

@@ -245,3 +245,15 @@ def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):
         assert rows == [(f"'{NAME}", 11.5), (f"'{NAME}", 0)]
         for each in (first.page, second.page, teacher):
             each.goto("about:blank")
+
+
+def test_a_clicker_goes_through_a_lesson_s_pictures_and_each_opens_where_it_points(visit):
+    page = visit("lessons?lesson=cone&present=true", wait=False).page
+    expect(page.get_by_text("Your prediction")).to_be_visible()
+    cone = page.locator("[data-panel=cone] .mv-caption")
+    page.keyboard.press("PageDown")
+    expect(cone).to_have_text(re.compile(r"fell to \S+\.$"))
+    page.keyboard.press("PageDown")  # the same run, half a step later
+    expect(cone).to_contain_text("brings M back")
+    page.keyboard.press("PageUp")
+    expect(cone).not_to_contain_text("brings M back")

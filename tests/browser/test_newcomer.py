@@ -155,3 +155,11 @@ def test_the_story_s_ellipse_follows_the_mouse_and_the_keys(visit):
         visitor.button(label).press("Enter")
     expect(page).to_have_url(re.compile("angle=30"))
     expect(vote).to_contain_text("right vote")
+
+
+@pytest.mark.parametrize("place", ["", "?lesson=ellipse&run=thin", "?lesson=lmnn&run=full"])
+def test_the_course_fits_a_phone_and_axe_finds_nothing_serious(visit, axe, place):
+    page = visit(f"lessons{place}", wait=bool(place), size=PHONE, dark="lmnn" in place).page
+    expect(page.locator(".st-key-answer" if place else ".mv-start-here")).to_be_in_viewport()
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth") <= PHONE[0]
+    assert serious_faults(page, axe) == []

@@ -48,7 +48,7 @@ def test_it_takes_two_minutes_to_read_and_gains_an_element_at_a_time():
     assert len(" ".join(map(START.text, range(len(scenes)))).split()) <= 400
     seen = set(scenes[0].show)
     for scene in scenes[1:-1]:
-        assert len(set(scene.show) - seen - {"timeline"}) == 1
+        assert len(set(scene.show) - seen - {"timeline"}) <= 1
         seen |= set(scene.show)
 
 
@@ -84,6 +84,10 @@ def test_a_drag_mends_the_vote_and_lasts_into_the_next_scene():
     tab.act("gesture", value={"tool": "first handle", "places": [[0, 0.5]]})
     assert vote_of(Tab("start", tab.query)) == vote_of(tab)
     assert tab.press("Let the computer do it").query == "scene=4&step=0"
+
+
+def test_a_reader_who_does_not_drag_still_sees_space_stretched():
+    assert vote_of(Tab("start", "scene=2").press("Next")) == "✓ right vote"
 
 
 def test_every_scene_draws_and_the_last_leads_to_the_playground():

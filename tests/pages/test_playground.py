@@ -200,3 +200,14 @@ def test_the_method_menu_has_every_entry_once():
 def test_a_run_that_cannot_show_why_says_so(query, words):
     tab = Tab(query=f"{query}&why=true")
     assert words in tab.notices[0] and "why" not in tab.keys
+
+
+def test_a_run_that_makes_the_votes_worse_says_so():
+    def last_sentence(query):
+        tab = Tab(query=query)
+        while not (reply := tab.frames())["status"]["stop"]:
+            pass
+        return reply["frames"][0]["sentence"]
+
+    assert "need not mean better votes" in last_sentence("data=streaks&method=mmc&max_iter=100")
+    assert "need not" not in last_sentence("data=streaks&method=lmnn")

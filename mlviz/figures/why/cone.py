@@ -161,8 +161,8 @@ class Cone:
             whose = " on the budget"
         budget = " Dashed: the budget." * len(self.budget_line)
         return (
-            f"Deeper colour: a better objective{whose}. A slice of the cone through its axis and "
-            f"step {at}; other steps are shadows on it.{budget}"
+            f"Deeper colour: a better objective{whose}.{budget} This is the upright slice of the "
+            f"cone that holds step {at}. Other steps are drawn at their nearest place on it."
         )
 
 
@@ -203,6 +203,7 @@ def _route(path: Floats, moves: Floats, left_cone: bool) -> list[Json]:
     traces = [
         style.lines([path], style.INK, 1, opacity=0.6),
         style.rings(path[:1], style.INK, 7),
+        style.labels(path[:1, 0] - 0.13, path[:1, 1], ["start"][: len(path)], style.INK, 11),
         style.lines([arrow_paths(moves[:-1][:1], moves[1:][:1], 0.06)], style.INK, 1.8),
     ]
     if len(moves) > 2:

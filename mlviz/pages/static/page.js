@@ -167,7 +167,7 @@ export class Page {
   }
 
   /** @param {any} reply */
-  async show({ slots, player, refresh, query }) {
+  async show({ slots, player, refresh, query, seeks }) {
     const { version, arrivals } = address;
     if (player) this.player = await (this.playerLoading ??= this.newPlayer());
     if (version !== address.version || this.closed) return false;
@@ -178,7 +178,7 @@ export class Page {
       const keys = new URLSearchParams(query);
       const [step, phase] = ["step", "phase"].map((key) => (keys.has(key) ? Number(keys.get(key)) : null));
       const history = { ...this.gestures, undo: address.lastEdit("undo") >= 0, redo: address.lastEdit("redo") >= 0 };
-      this.player?.open({ ...player, step, phase, history }, arrived);
+      this.player?.open({ ...player, still: player.still || seeks, step, phase, history }, arrived);
     } else {
       this.player?.suspend();
       this.player?.pause();

@@ -36,7 +36,7 @@ export class Formula {
     const body = make("div", {}, row);
     if (name) {
       const groups = [...new Set(symbols.flatMap((symbol) => symbol.groups))];
-      const meaning = groups.length ? "The lit pairs make up this part." : symbols[0].meaning;
+      const meaning = groups.length ? "The lit pairs belong to this part." : symbols[0].meaning;
       const value = this.pointable(make("button", { type: "button", class: "mv-term-value" }, name), groups, meaning);
       this.values.set(name, body.appendChild(value));
     }

@@ -100,7 +100,7 @@ export class Pen {
     this.toolsKey = JSON.stringify(tools);
     this.clear.hidden = !tools.length;
     this.buttons.replaceChildren(...tools.map((tool) => this.toolButton(tool)));
-    this.choose(tools.find(({ id }) => id === this.tool?.id) ?? tools[0]);
+    this.choose(tools.find(({ id }) => id === (this.tool?.id ?? spec?.first)));
   }
 
   /** @param {Tool} tool */

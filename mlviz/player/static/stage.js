@@ -74,6 +74,8 @@ export class StageView {
         if (child instanceof HTMLElement && child.dataset.control === focused) child.focus();
       }
     }
+    // The control that had the focus may be gone, as Clear is once it is pressed.
+    if (focused && document.activeElement === document.body) this.grid.parentElement?.focus({ preventScroll: true });
   }
 
   /** @param {Stage} stage */

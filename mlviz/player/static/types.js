@@ -29,7 +29,7 @@
  *
  * @typedef {[number, number]} Place
  * @typedef {{id: string, label: string, help: string, takes: number, colour?: string, symbol?: string}} Tool
- * @typedef {{tools: Tool[], points: Float32Array[], live?: boolean}} PenSpec `live`: the picture follows a drag.
+ * @typedef {{tools: Tool[], points: Float32Array[], first?: string, live?: boolean}} PenSpec `first`: the tool to begin with. `live`: the picture follows a drag.
  * @typedef {{id: number, tool: string, places?: Place[], onPoint?: boolean, reach?: number, live?: boolean}} Gesture
  * @typedef {{latest: number, undo: boolean, redo: boolean, refusal: string}} History
  *

@@ -16,6 +16,7 @@ from mlviz.pages.exercises import Exercises
 from mlviz.pages.lessons import Lessons
 from mlviz.runs.view import View
 from mlviz.ui.common.bridge import link, show_report, shown_page, slot
+from mlviz.ui.common.layout import as_text
 from mlviz.words import percent
 
 GUESSES = "guesses"
@@ -43,7 +44,7 @@ def _show_words(page: Lessons) -> None:
         return
     # Streamlit still holds the choice in the first run after the reveal.
     guesses[lesson.id] = st.session_state.get(_key(lesson), guesses.get(lesson.id))
-    _answer(lesson, guesses[lesson.id])
+    _answer(lesson, guesses[lesson.id], first_picture=page.run == next(iter(lesson.shown)))
     # A still picture has no sentence that would give its error.
     still = not lesson.runs[page.run].timeline and page.link.view.task == View.task
     if still and (error := page.final_error()) is not None:
@@ -74,10 +75,12 @@ def _ask(lesson: Lesson) -> int | None:
     return guess
 
 
-def _answer(lesson: Lesson, guess: int | None) -> None:
+def _answer(lesson: Lesson, guess: int | None, *, first_picture: bool) -> None:
     answer = lesson.filled("choices", lesson.spec.choices[lesson.spec.answer - 1])
     verdict = "The answer:"
-    if guess is not None:
+    if not first_picture:  # by itself, the answer would seem to be about this picture
+        verdict = as_text(lesson.teaser)
+    elif guess is not None:
         right = guess + 1 == lesson.spec.answer
         verdict = "You were right:" if right else "Not as you predicted. The answer:"
     st.container(key="answer").markdown(f"{verdict} **{answer}.**")
