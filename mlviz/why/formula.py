@@ -21,7 +21,7 @@ WITHOUT_PAIRS = {
 # For the solvers that do not step along the pairs' gradient: a label, and what they do instead.
 OWN_RULES = {
     "lmnn": ("rescaled, with momentum", "The fast solver rescales the gradient and has momentum, "
-             "so it turns away from the arrows. Set Solver to Textbook for steps that follow them."),
+             "so it turns away from the arrows. The Textbook solver follows them."),
     "nca": ("corrected for curvature", "NCA follows the arrows, but goes further where f bends "
             "little, so that it needs fewer steps (L-BFGS)."),
     "mmc": ("rescaled, on the budget", "MMC follows the pushes in a rescaled space, and then "
