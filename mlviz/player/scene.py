@@ -100,7 +100,7 @@ class Scene(BaseScene):
         self.wanted = wanted
         missing = {"loss": self.why is None} | dict.fromkeys(CONE_PANELS, self.cone is None)
         if wanted and all(map(missing.get, wanted)):
-            raise InputError(f"This run has no panel {' or '.join(wanted)}. Choose another.")
+            raise InputError(f"This run has no panel {wanted[0]!r}.")
 
     def prepare(self, deadline: float = math.inf) -> bool:
         return self.cone is None or self.cone.prepare(self.run, deadline)

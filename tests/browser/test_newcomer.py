@@ -1,6 +1,7 @@
 """The front page, Show why and Start here, by mouse, touch and keyboard."""
 
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -100,6 +101,12 @@ def test_symbols_and_lines_light_each_other_by_mouse_and_keyboard(visit, axe):
     expect(visitor.panel("loss").locator(".mv-caption")).not_to_have_text(words)
     expect(page).to_have_url(re.compile("example=3"))
     assert serious_faults(visitor.rest().page, axe) == []
+
+    visitor.button("Export").click()
+    with page.expect_download() as saving:
+        visitor.button("SVG").click()
+    words = "".join(ElementTree.parse(saving.value.path()).getroot().itertext())
+    assert "to impostor" in words and "Each place is a matrix" in words
 
 
 def test_on_a_phone_a_tap_explains_and_a_swipe_scrolls(visit, axe):

@@ -91,7 +91,9 @@ def test_from_a_file_to_a_verdict_the_exports_and_back(visit, tmp_path):
     words = "".join(ElementTree.parse(download(visitor, "SVG", tmp_path)).getroot().itertext())
     assert "Step 4" in words and "Süd" in words and "Click a point" not in words
     with Image.open(download(visitor, "PNG", tmp_path)) as picture:
-        assert picture.width > 2000 and picture.convert("L").entropy() > 1
+        pixels = np.asarray(picture.convert("RGB"), dtype=int)[: picture.height // 2]
+        for space in np.array_split(pixels, 2, axis=1):  # each has its coloured points
+            assert picture.width > 2000 and (np.ptp(space, axis=2) > 120).sum() > 3000
     animation = download(visitor, "Animation", tmp_path)
 
     other = visit(page.url.rpartition("/")[2])

@@ -45,7 +45,7 @@ def test_text_and_signed_labels_are_ordinary_classes(learner, wine):
 def test_a_class_of_one_is_named(learner, wine):
     labels = wine[1].astype(str).astype(object)
     labels[0] = "lonely"
-    with pytest.warns(DataNote, match="only as an impostor.*'lonely'"):
+    with pytest.warns(DataNote, match="only be pushed away.*'lonely'"):
         fit(learner, wine[0], labels)
 
 

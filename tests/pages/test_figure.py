@@ -40,7 +40,7 @@ def test_a_bad_key_gives_a_notice_and_still_a_figure(query, words):
 
 def test_a_run_that_has_none_of_the_panels_says_so_and_keeps_its_knobs():
     tab = Tab("figure", "data=wine&method=lmnn&panels=cone&controls=mu")
-    assert "has no panel cone" in tab.words and len(tab.elements("control")) == 1
+    assert "has no panel 'cone'" in tab.words and len(tab.elements("control")) == 1
 
 
 def test_an_upload_cannot_be_embedded():

@@ -6,7 +6,7 @@ import { plotlyLoaded } from "./plotly.js";
 /** Sent up from an element whose plots are about to be saved. */
 export const SETTLE = "mv-settle";
 
-const SKIPPED = ".mv-plot, .mv-bar, .mv-tools, .mv-notes, .mv-invitation, button, select, [hidden]";
+const SKIPPED = ".mv-plot, .mv-bar, .mv-tools, .mv-notes, .mv-invitation, .mv-meaning, button:not(.mv-formula *), select, [hidden]";
 const PNG_SCALE = 3;
 const MARGIN = 6;
 
@@ -49,7 +49,8 @@ async function asSvg(root) {
   const box = boxOf(root);
   const top = root.querySelector(".mv-sentence:not([hidden]), .mv-grid")?.getBoundingClientRect().y ?? box.y;
   const [x, y] = [box.x - MARGIN, top - MARGIN];
-  const [width, height] = [box.width + 2 * MARGIN, box.y + box.height - y + MARGIN].map(Math.ceil);
+  const bottom = (root.querySelector(".mv-grid") ?? root).getBoundingClientRect().bottom; // it may overhang
+  const [width, height] = [box.width + 2 * MARGIN, bottom - y + MARGIN].map(Math.ceil);
   const paper = getComputedStyle(root).getPropertyValue("--paper");
   const svg = shape("svg", { width, height, viewBox: `${x} ${y} ${width} ${height}` });
   svg.append(shape("rect", { x, y, width, height, fill: paper }));
