@@ -11,6 +11,7 @@ import { Children } from "./elements.js";
 /** @import { Player } from "../../player/static/player.js" */
 
 const SLOW_MS = 1500; // after which the page says that it is waiting
+const ROOT_LOOKS = ["presenting", "uncovered", "with-text", "figure"]; // of boxes that restyle the whole page
 const WAITING = "Waiting for the server…";
 
 export class Page {
@@ -71,6 +72,15 @@ export class Page {
       if (only && name !== only) continue;
       const above = name === "main" ? notices.map((text) => ({ type: "text", look: "warning", text })) : [];
       slot.show([...above, ...(this.items[name] ?? [])]);
+    }
+    this.markRoot();
+  }
+
+  /** A :has() rule on the root would do the same, but slows every frame of the player. */
+  markRoot() {
+    for (const look of ROOT_LOOKS) {
+      const shown = !this.closed && [...this.slots.values()].some(({ parent }) => parent.querySelector(`.mv-${look}`));
+      document.documentElement.classList.toggle(`mv-page-${look}`, shown);
     }
   }
 
@@ -235,5 +245,6 @@ export class Page {
     clearTimeout(this.timer);
     this.playerLoading?.then((player) => player.dispose());
     for (const slot of this.slots.values()) slot.parent.remove();
+    this.markRoot();
   }
 }

@@ -18,7 +18,11 @@ export function make(tag, attributes = {}, ...children) {
  * @param {string} text
  */
 export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  if (element.textContent === text) return;
+  // Putting in a new node makes the browser test every :has() rule again, in every frame.
+  const { firstChild, lastChild } = element;
+  if (text && firstChild instanceof Text && firstChild === lastChild) firstChild.data = text;
+  else element.textContent = text;
 }
 
 /**

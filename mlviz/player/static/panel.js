@@ -58,6 +58,7 @@ export class Panel {
     /** @type {Layout | null} Plotly writes the zoom into it, so it is kept while it can be. */
     this.layout = null;
     this.layoutKey = "";
+    this.legendKey = "";
     this.needsAxes = false;
     this.handedOver = true;
     this.drawn = false;
@@ -178,10 +179,11 @@ export class Panel {
 
   /** @param {Key[]} keys */
   setLegend(keys) {
-    const entries = adapt(keys, this.look).map(({ label, colour, dash, value }) =>
-      make("span", {}, swatch(colour, dash), `${label} `, make("b", {}, value)),
-    );
-    this.legend.replaceChildren(...entries);
+    const lines = adapt(keys, this.look).map(({ label, colour, dash }) => [label, colour, dash]);
+    if (this.legendKey !== (this.legendKey = String(lines))) {
+      this.legend.replaceChildren(...lines.map(([label, colour, dash]) => make("span", {}, swatch(colour, dash), `${label} `, make("b"))));
+    }
+    this.legend.querySelectorAll("b").forEach((value, i) => setText(value, keys[i].value));
   }
 
   /** Let Plotly draw the current traces. */
