@@ -1,12 +1,10 @@
 """What `show` is given, as a Link."""
 
-import io
+from copy import deepcopy
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-from scipy import sparse
 
 from mlviz.errors import InputError
 from mlviz.export.data import data_experiment, take_choices, with_checked
@@ -14,11 +12,14 @@ from mlviz.export.saved import SavedRun, load_run
 from mlviz.knobs import knobs_of
 from mlviz.methods.base import Learner
 from mlviz.methods.kernel import Kernelized
-from mlviz.reading import Choices, File, parse, understand
+from mlviz.notebook.tables import as_file
+from mlviz.reading import parse, understand
 from mlviz.reading.upload import Upload
-from mlviz.runs.experiment import Experiment
+from mlviz.runs.experiment import Experiment, KernelSwitch
 from mlviz.runs.link import TIMELINE, Link
 from mlviz.runs.view import View
+
+ROW_PARAMETERS = ("landmarks", "clusters")
 
 
 def link_of(what: Any, X: Any, y: Any, settings: dict[str, Any]) -> Link:
@@ -29,8 +30,8 @@ def link_of(what: Any, X: Any, y: Any, settings: dict[str, Any]) -> Link:
     step = view.pop("step", None)
     if isinstance(what, Learner):
         k = {"k": settings.pop("k")} if "k" in settings else {}
-        if isinstance(seed := what.get_params().get("random_state"), int):
-            settings.setdefault("seed", seed)
+        if isinstance(what.random_state, Integral):
+            settings.setdefault("seed", int(what.random_state))
         experiment = with_checked(_with_learner(_data(X, y, settings), what), k, ["k"])
     elif isinstance(what, SavedRun | str | Path) and X is None and y is None:
         saved = what if isinstance(what, SavedRun) else load_run(what)
@@ -45,14 +46,33 @@ def _with_learner(data: Experiment, learner: Learner) -> Experiment:
     learner.check_settings()
     switch = {}
     if isinstance(learner, Kernelized):
+        if type(learner).__module__ != Kernelized.__module__:
+            raise InputError("show takes Kernelized itself, and no subclass of it.")
         switch = {name: getattr(learner, name) for name in ("kernel_width", "kernel_components")}
         switch, learner = switch | {"kernel": True}, learner.estimator
-    if not hasattr(method := type(learner), "about"):
-        raise InputError(f"{method.__name__} needs an `about`, as in docs/own-method.md.")
+    _check_playable(learner, {*data.data_knobs, *data.setup_knobs})
+    method = type(learner)
     values = {name: getattr(learner, name) for name in knobs_of(method)}
     # A copy, so that later changes to the user's estimator do not reach a run that is replayed.
-    template = method(**learner.get_params(deep=False))
+    template = method(**deepcopy(learner.get_params(deep=False)))
     return replace(data, method=method.about.id, template=template).with_settings(values | switch)
+
+
+def _check_playable(learner: Learner, taken: set[str]) -> None:
+    """`taken` are the names of the other settings."""
+    method, given = type(learner), learner.get_params(deep=False)
+    name, knobs = method.__name__, knobs_of(method).keys()
+    if not hasattr(method, "about") or not {*knobs, "random_state"} <= given.keys():
+        raise InputError(
+            f"{name} must be a dataclass of its knobs and random_state, with an `about`, as in "
+            "docs/own-method.md."
+        )
+    if clash := knobs & {*taken, *(knobs_of(KernelSwitch) if method.about.linear else ())}:
+        raise InputError(f"{name}'s knob {min(clash)} has the name of another setting. Rename it.")
+    for parameter in (p for p in ROW_PARAMETERS if given.get(p) is not None):
+        raise InputError(
+            f"{parameter} names rows, but show draws its own training rows. Leave it out."
+        )
 
 
 def _data(X: Any, y: Any, settings: dict[str, Any]) -> Experiment:
@@ -61,56 +81,8 @@ def _data(X: Any, y: Any, settings: dict[str, Any]) -> Experiment:
     if X is None or isinstance(X, str | Path):
         raise InputError("Give the data as X and y, or as a dataset's id or a file without y.")
     # Through the reader of files, so that copies, IDs and gaps are treated as they are there.
-    choices = take_choices(settings)
-    file, choices = _table(X, y, choices) if hasattr(X, "columns") else (_arrays(X, y), choices)
+    file, choices = as_file(X, y, take_choices(settings))
     reading = understand(parse(file, choices), choices)
     if reading.dataset is None:
         raise InputError(reading.problem)
     return data_experiment(Upload(reading.dataset, file.name), settings)
-
-
-def _labels(y: Any, n_rows: int) -> Any:
-    labels = np.asarray(y)
-    if labels.shape not in ((n_rows,), (n_rows, 1)):
-        raise InputError(f"y must hold one label for each of the {n_rows:,} rows.")
-    return labels.ravel()
-
-
-def _table(X: Any, y: Any, choices: Choices) -> tuple[File, Choices]:
-    """y is the labels, or the name of their column."""
-    import pandas as pd
-
-    table, label = pd.DataFrame(X, columns=X.columns).rename(columns=str), y
-    if y is not None and not isinstance(y, str):
-        label = str(getattr(y, "name", None) or "label")
-        while label in table.columns:
-            label += "_"
-        table[label] = _labels(y, len(table))
-    if label is None and choices.label is None:
-        raise InputError("Give the labels as y, or the name of their column.")
-    if table.columns.has_duplicates:
-        raise InputError("Two columns of X have the same name.")
-    mixed = {name: "string" for name in table.columns if table[name].dtype == object}
-    data = table.astype(mixed).to_parquet(index=False)
-    return File("the DataFrame", data), replace(choices, label=label or choices.label)
-
-
-def _arrays(X: Any, y: Any) -> File:
-    try:
-        X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InputError("X must hold numbers. For text, give a DataFrame.") from None
-    if X.ndim != 2:
-        raise InputError(f"X must have rows and columns, but its shape is {X.shape}.")
-    arrays = {"X": X}
-    if sparse.issparse(X):
-        arrays = {
-            name: getattr(X, name) for name in ("data", "indices", "indptr", "shape", "format")
-        }
-    labels, stream = _labels(y, X.shape[0]), io.BytesIO()
-    if labels.dtype == object:  # which only a pickle could hold
-        import pandas as pd
-
-        labels = np.where(pd.isna(labels), "", labels).astype(str)
-    np.savez(stream, y=labels, **arrays)
-    return File("the arrays", stream.getvalue())

@@ -3,7 +3,6 @@
 import json
 import math
 import traceback
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +64,7 @@ class PlayerWidget(anywidget.AnyWidget):
         """A new, unfitted one, with the knobs as they are now set."""
         return self._spec.experiment.estimator()
 
-    @cached_property
+    @property
     def data(self) -> Data:
         return Data(self._spec.experiment)
 
@@ -116,7 +115,8 @@ class PlayerWidget(anywidget.AnyWidget):
             self._publish(self._spec, [_described(error)])
             return
         with self.hold_sync():
-            self.step = link.step
+            if spec.run_key != self._spec.run_key:
+                self.step = link.step
             self._publish(spec, notices)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from mlviz.figures.style import Json
+from mlviz.knobs import in_effect
 from mlviz.pages import elements as el
 from mlviz.pages.page import Outcome, Query
 from mlviz.pages.player_page import PlayerPage
@@ -24,7 +25,8 @@ class Figure(PlayerPage):
     def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
         super().__init__(query, visitor)
         rest = {key: text for key, text in query.items() if key not in KEYS}
-        self.link = read_link(rest or FRONT_PAGE.spelled())
+        named = "data" in rest or "method" in rest
+        self.link = read_link(rest if named else FRONT_PAGE.spelled() | rest)
         faults = list(self.link.notices)
         self.panels = _names(query, "panels", PANELS, faults) or TOP_PANELS[:2]
         self.controls = _names(query, "controls", self.link.experiment.knobs, faults)
@@ -52,7 +54,10 @@ class Figure(PlayerPage):
 
     def _knobs(self) -> Json:
         experiment = self.link.experiment
-        controls = (el.knob_control(experiment.knobs[n], experiment[n]) for n in self.controls)
+        active = {
+            knob.name: knob for knob in in_effect(experiment.knobs.values(), experiment.__getitem__)
+        }
+        controls = (el.knob_control(active[n], experiment[n]) for n in self.controls if n in active)
         return el.box("figure-knobs", controls)
 
     def on_set(self, name: str, value: Any) -> Outcome:

@@ -98,7 +98,8 @@ class Scene(BaseScene):
         has_cone = any(name in wanted for name in CONE_PANELS) if wanted else explains
         self.cone = cone_of(run) if has_cone else None
         self.wanted = wanted
-        missing = {"loss": self.why is None} | dict.fromkeys(CONE_PANELS, self.cone is None)
+        missing = {"loss": self.why is None, "cone": self.cone is None}
+        missing["landscape"] = self.cone is None or not self.cone.has_landscape
         if wanted and all(map(missing.get, wanted)):
             raise InputError(f"This run has no panel {wanted[0]!r}.")
 

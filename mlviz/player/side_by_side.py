@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,8 +43,8 @@ class SideBySideScene(Playable):
     """The View's controls are those of the current run, and the pinned one follows if it can."""
 
     def __init__(self, pinned: Run, current: Scene, shown: Sequence[str] = SHOWN) -> None:
-        # The phases of two methods do not line up, and there is room for one formula only.
         self.has_details = shown is SHOWN  # a lesson that names its panels has decided on that
+        # The phases of two methods do not line up, and there is room for one formula only.
         self.view = replace(current.view, slow=False, why=False)
         theirs = replace(self.view, test=None)
         current = Scene(current.run, self.view, shown)
@@ -52,12 +53,20 @@ class SideBySideScene(Playable):
         if first.feature_names != second.feature_names or not self.same_rows:
             theirs = replace(theirs, x=None, y=None, point=None)
         self.scenes = Scene(pinned, possible_view(pinned, theirs)[0], shown), current
-        stages = [scene.stage()["panels"] for scene in self.scenes]
         if shown is SHOWN and isinstance(current.run.experiment.own, Drawing):
             shown = [name for name in shown if name != "matrix"]  # to make room for the canvas
-        self.shown = [name for name in shown if all(name in panels for panels in stages)]
+        self._wanted = shown
         a, b = pinned.experiment, current.run.experiment
         self.names = f"Pinned: {describe(a, b)}", f"Now: {describe(b, a)}"
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """The panels that both runs have."""
+        stages = [scene.stage()["panels"] for scene in self.scenes]
+        return [name for name in self._wanted if all(name in panels for panels in stages)]
+
+    def prepare(self, deadline: float) -> bool:
+        return all(scene.prepare(deadline) for scene in self.scenes)
 
     def stage(self) -> Json:
         stages = [scene.stage() for scene in self.scenes]

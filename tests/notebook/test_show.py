@@ -4,7 +4,9 @@ import json
 import subprocess
 import sys
 import types
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import nbformat
 import numpy as np
@@ -17,11 +19,23 @@ from sklearn.datasets import load_wine
 import mlviz
 from mlviz import HDSL, ITML, LMNN, InputError, Kernelized
 from mlviz.cli import main
+from mlviz.knobs import Knob
 from mlviz.methods import METHODS
+from mlviz.notebook.arguments import link_of
 from tests.test_own_method import CODE
 
 X, y = load_wine(return_X_y=True)
 EXAMPLE = Path(__file__).parents[2] / "examples" / "show.ipynb"
+
+
+@dataclass(eq=False, repr=False)
+class WithK(LMNN):
+    k: Annotated[int, Knob("k", 1, 20, help="Its own.")] = 10
+
+
+class WithInit(LMNN):
+    def __init__(self, mu=0.2):
+        super().__init__(mu=mu)
 
 
 def message(widget, **content):
@@ -68,6 +82,30 @@ def test_a_table_s_ids_and_copies_are_treated_as_in_a_file():
     assert "id" not in " ".join(data.columns).split()
     train, validation = ({*map(bytes, data.X[part.rows])} for part in (data.train, data.validation))
     assert not train & validation
+
+
+def test_a_table_s_columns_keep_their_kinds():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({
+        "vector": list(X[:, :3]), "code": pd.Categorical(rng.choice([1, 2, 7], len(y))),
+        "band": pd.cut(X[:, 4], 2), "thin": pd.arrays.SparseArray(X[:, 5]), 4: y,
+    })  # fmt: skip
+    data = mlviz.show(LMNN(), table, 4).data
+    kinds = [name.split()[0].partition("=")[0] for name in data.columns]
+    assert [kinds.count(kind) for kind in ("vector", "code", "thin")] == [
+        3,
+        3,
+        1,
+    ] and "band" in kinds
+    np.testing.assert_array_equal(data.y, y)
+    assert len(mlviz.show(LMNN(), pd.DataFrame(X), pd.cut(X[:, 0], 2)).data.class_names) == 2
+
+
+def test_every_listed_method_is_taken_with_its_seed(method):
+    learner = method(random_state=np.int64(4))
+    for each in (learner, *[Kernelized(learner)] * method.about.linear):
+        experiment = link_of(each, "iris", None, {}).experiment
+        assert experiment["seed"] == 4 and type(experiment.estimator()) is type(each)
 
 
 def test_sparse_rows_stay_sparse():
@@ -121,6 +159,10 @@ def test_a_learner_in_no_catalogue_plays_and_its_failure_is_shown(monkeypatch):
         ((LMNN(), [["a", "b"]] * 9, y[:9]), {}, "must hold numbers"),
         ((LMNN(), pd.DataFrame(X)), {}, "name of their column"),
         ((LMNN(), pd.DataFrame(X), "kind"), {}, "kind"),
+        ((LMNN(), pd.DataFrame(X)[::-1], pd.Series(y)), {}, "different orders"),
+        ((mlviz.SLLC(landmarks=[0, 1]), X, y), {}, "landmarks names rows"),
+        ((WithK(), X, y), {}, "knob k has the name"),
+        ((WithInit(), X, y), {}, "must be a dataclass"),
         ((LMNN(mu=2), X, y), {}, "mu must be"),
         ((LMNN(), "dexter"), {}, "20,000"),
         ((LMNN(), X, y), {"colour": 1}, "no setting 'colour'"),

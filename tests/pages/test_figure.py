@@ -57,3 +57,13 @@ def test_the_examples_links_open_as_they_are_written():
     assert len(queries) == 4
     for tab in (Tab("figure", html.unescape(query)) for query in queries):
         assert not tab.notices and ",".join(tab.frames()["stage"]["panels"]) == tab.keys["panels"]
+
+
+def test_no_figure_is_blank_and_no_knob_is_idle():
+    assert (
+        "no panel 'landscape'"
+        in Tab("figure", "data=streaks&method=eps-svm&panels=landscape").words
+    )
+    tab = Tab("figure", "step=0&controls=kernel,kernel_width")
+    assert tab.keys["data"] == "streaks" and len(tab.elements("control")) == 1
+    assert len(tab.act("set", "kernel", "true").elements("control")) == 2

@@ -4,7 +4,9 @@ import math
 
 import pytest
 
+from mlviz.datasets.pen import starter
 from mlviz.player.scene import Scene
+from mlviz.player.side_by_side import SideBySideScene
 from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.player.wire import encode
 from mlviz.runs.experiment import Experiment
@@ -50,3 +52,14 @@ def test_a_bad_pin_gives_a_notice_and_the_run_alone(pin):
     tab = Tab(query={"data": "iris", "pin": pin})
     assert "pin" not in tab.keys and "pinned run was left out" in tab.notices[0]
     assert "arrangement" not in tab.frames()["stage"]
+
+
+def test_on_a_drawing_the_matrices_give_way_to_the_canvas():
+    first, second = (Run(Experiment.on(starter(), method)) for method in ("lmnn", "itml"))
+    stage = SideBySideScene(first, Scene(second, View())).stage()
+    assert [name for name in stage["panels"] if "pinned" not in name] == [
+        "original",
+        "learned",
+        "error",
+    ]
+    assert stage["pen"]["tools"] and "Details" in [c["label"] for c in stage["controls"]]

@@ -35,8 +35,9 @@ def cone_of(run: Run) -> "Cone | None":
         return None
     few_rows = len(run.split.train.y) <= FEW_ROWS
     last = min(100 if few_rows else 20, run.experiment.limit)
+    any_matrix = not isinstance(run.latest.metric, Composed | Separating)  # has an objective
     if run not in _cones or _cones[run].last != last:
-        _cones[run] = Cone(last, 17 if few_rows else 9)
+        _cones[run] = Cone(last, 17 if few_rows else 9, has_landscape=any_matrix)
     return _cones[run]
 
 
@@ -52,9 +53,9 @@ def _reach(metrics: list[Metric]) -> float:
 class Cone:
     """It is turned and sized by the run's first steps, so that it holds still."""
 
-    def __init__(self, last: int, count: int) -> None:
+    def __init__(self, last: int, count: int, *, has_landscape: bool) -> None:
         """The landscape is measured along `count` rays from the cone's tip, at `count` heights."""
-        self.last, self.has_landscape, self._placed = last, False, False
+        self.last, self.has_landscape, self._placed = last, has_landscape, False
         self.slopes = 0.999 * np.sin(np.linspace(-np.pi / 2, np.pi / 2, count))
         self.ups, self._rays = 1.25 * np.linspace(0.1, 1, count) ** 1.5, list[list[float]]()
 
@@ -80,7 +81,6 @@ class Cone:
         u, b, _ = coordinates(small_matrix(self.anchor.metric))  # type: ignore[arg-type]
         self.side = np.array([u, b]) / np.hypot(u, b) if u or b else np.array([1.0, 0.0])
         self.height = 1.15 * max(reach, min(overshoot, 1.3 * reach)) or 1.0
-        self.has_landscape = not isinstance(self.anchor.metric, Composed | Separating)
 
     def place(self, M: Floats) -> Floats:
         """Sideways, away from the viewer, and up, where the picture is 1 high."""

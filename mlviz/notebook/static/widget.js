@@ -79,7 +79,6 @@ async function mount({ createPlayer, control, make }, model, el, ask) {
 
   /** @type {(kind: string, value: any, name?: string) => void} */
   const act = (kind, value, name) => {
-    flush();
     unanswered++;
     player.suspend();
     model.send({ kind, name, value });

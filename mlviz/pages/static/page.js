@@ -35,6 +35,7 @@ export class Page {
     /** The state of the address that is on screen. */
     this.shown = { version: -1, arrivals: -1, query: "" };
     this.gestures = { latest: 0, refusal: "" };
+    this.seeks = false;
     this.due = false;
     this.busy = false;
     this.closed = false;
@@ -164,6 +165,7 @@ export class Page {
     }
     address.resolve(reply, Boolean(action));
     if (action?.kind === "gesture") this.gestures.refusal = reply.refusal;
+    this.seeks ||= Boolean(reply.seeks); // until it is shown, which further actions may delay
     if (!reply.slots || address.entry.pending.length) return false;
     return this.show(reply);
   }
@@ -177,7 +179,7 @@ export class Page {
   }
 
   /** @param {any} reply */
-  async show({ slots, player, refresh, query, seeks }) {
+  async show({ slots, player, refresh, query }) {
     const { version, arrivals } = address;
     if (player) this.player = await (this.playerLoading ??= this.newPlayer());
     if (version !== address.version || this.closed) return false;
@@ -188,11 +190,12 @@ export class Page {
       const keys = new URLSearchParams(query);
       const [step, phase] = ["step", "phase"].map((key) => (keys.has(key) ? Number(keys.get(key)) : null));
       const history = { ...this.gestures, undo: address.lastEdit("undo") >= 0, redo: address.lastEdit("redo") >= 0 };
-      this.player?.open({ ...player, still: player.still || seeks, step, phase, history }, arrived);
+      this.player?.open({ ...player, still: player.still || this.seeks, step, phase, history }, arrived);
     } else {
       this.player?.suspend();
       this.player?.pause();
     }
+    this.seeks = false;
     if (refresh) this.timer = setTimeout(() => this.refresh(), 1000 * refresh);
     return true;
   }
