@@ -30,6 +30,10 @@ class Compressed(NamedTuple):
         X = sparse.csr_array(X)
         return cls(X.indptr.astype(np.uint64), X.indices.astype(np.uint32), X.data)
 
+    def matrix(self, n_columns: int) -> Rows:
+        layout = self.values, self.indices.astype(np.intp), self.starts.astype(np.intp)
+        return sparse.csr_array(layout, shape=(len(self.starts) - 1, n_columns))
+
     @classmethod
     def blank(cls, n_rows: int, room: int) -> "Compressed":
         """For a kernel to fill with up to `room` entries."""
@@ -53,6 +57,11 @@ def blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
     size = max(64, BLOCK_ENTRIES // max(n_columns, 1))
     for start in range(0, n_rows, size):
         yield slice(start, min(start + size, n_rows))
+
+
+def sum_by(groups: Ints, rows: Floats, n_groups: int) -> Floats:
+    """Row g is the sum of the rows whose group is g."""
+    return np.column_stack([np.bincount(groups, column, n_groups) for column in rows.T])
 
 
 def evenly(n: int, most: int) -> Ints:

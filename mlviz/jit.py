@@ -3,6 +3,9 @@
 Kernels are serial and release the GIL: numba's own threading can abort a server on which two users
 compute at once. A kernel calls only kernels of its own file, because numba's disk cache does not
 notice edits elsewhere.
+
+Most kernels have a twin in plain NumPy, just above them. Read that one first. It is also what runs
+where nothing is compiled: on the static site, and under NUMBA_DISABLE_JIT=1.
 """
 
 import inspect
@@ -17,9 +20,25 @@ from mlviz.paths import probe_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+COMPILED = not numba.config.DISABLE_JIT
+TWINS: dict[Callable[..., Any], Callable[..., Any]] = {}  # by kernel
+
+
+def kernel_for(plain: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Marks a kernel that does what `plain` does, up to rounding."""
+
+    def choose(function: Function) -> Function:
+        chosen = kernel(function) if COMPILED else cast(Function, plain)
+        TWINS[chosen] = plain
+        return chosen
+
+    return choose
+
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code on disk where possible."""
+    if not COMPILED:
+        return function
     # Reordering sums lets dot products use vector instructions; NaN and infinity stay exact.
     options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
     chosen = numba.config.CACHE_DIR

@@ -11,7 +11,7 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.constraints import one_against_rest
-from mlviz.jit import kernel
+from mlviz.jit import kernel_for
 from mlviz.knobs import Knob
 from mlviz.methods.about import NO_DECOMPOSITION, NOISY_BLOBS, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier, MapLearner
@@ -25,11 +25,26 @@ from mlviz.words import change, counted, latex
 MAX_UPDATES = 200
 
 
-@kernel
-def _correct_pairs(
+def _plain_correct_pairs(
     X: Floats, y: Floats, low: Floats, high: Floats, a: Floats, w: Floats, updates: int
 ) -> None:
     """SMO: move the two duals that most disagree about the intercept."""
+    for _ in range(updates):
+        g = y - X @ w
+        can_rise, can_fall = np.where(a < high, g, -np.inf), np.where(a > low, g, np.inf)
+        i, j = can_rise.argmax(), can_fall.argmin()
+        if can_rise[i] <= can_fall[j]:
+            return
+        v, up, down = X[i] - X[j], high[i] - a[i], a[j] - low[j]
+        s = min(2 * (g[i] - g[j]) / (v @ v) if v @ v > 0 else np.inf, up, down)
+        a[i], a[j] = high[i] if s == up else a[i] + s, low[j] if s == down else a[j] - s
+        w += s * v / 2
+
+
+@kernel_for(_plain_correct_pairs)
+def _correct_pairs(
+    X: Floats, y: Floats, low: Floats, high: Floats, a: Floats, w: Floats, updates: int
+) -> None:
     for _ in range(updates):
         i, j, top, bottom = 0, 0, -np.inf, np.inf
         for t in range(len(y)):

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist
 
 from mlviz.arrays import Floats, Ints
 from mlviz.errors import InputError
-from mlviz.jit import kernel
+from mlviz.jit import kernel_for
 from mlviz.knobs import Knob
 from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, MapLearner
@@ -26,14 +26,36 @@ from mlviz.words import change, counted, latex, number
 ROWS_FOR_PERCENTILES = 1000
 
 
-@kernel
-def project_pairs(
+def _plain_project_pairs(
     M: Floats, V: Floats, signs: Floats, slacks: Floats, duals: Floats, gamma: float, order: Ints
 ) -> tuple[int, int]:
     """Project M, `slacks` and `duals`, in place, on each constraint sign·(vᵀMv − slack) ≤ 0.
 
     Returns how many projections moved M, and the constraint whose distance changed most.
     """
+    moved, strongest, largest = 0, order[0], 0.0
+    for c in order:
+        g, sign = M @ V[c], signs[c]
+        if not (squared := V[c] @ g) > 0:
+            continue
+        # The step that puts d² on its slack, but undoes no more than this pair's earlier steps.
+        alpha = min(duals[c], sign * gamma / (gamma + 1) * (1 / squared - 1 / slacks[c]))
+        if alpha == 0:
+            continue
+        stretch = 1 / (1 - sign * alpha * squared)  # the factor by which this pair's d² changes
+        M += sign * alpha * stretch * g[:, None] * g  # M ← M + β·MvvᵀM
+        slacks[c] = gamma * slacks[c] / (gamma + sign * alpha * slacks[c])
+        duals[c] -= alpha
+        moved += 1
+        if max(stretch, 1 / stretch) > largest:
+            strongest, largest = c, max(stretch, 1 / stretch)
+    return moved, strongest
+
+
+@kernel_for(_plain_project_pairs)
+def project_pairs(
+    M: Floats, V: Floats, signs: Floats, slacks: Floats, duals: Floats, gamma: float, order: Ints
+) -> tuple[int, int]:
     p = len(M)
     g = np.empty(p)
     moved, strongest, largest = 0, order[0], 0.0
@@ -45,12 +67,11 @@ def project_pairs(
                 total += M[a, b] * v[b]
             g[a] = total
             squared += v[a] * total
-        # The step that puts d² on its slack, but undoes no more than this pair's earlier steps.
         alpha = min(duals[c], sign * gamma / (gamma + 1) * (1 / squared - 1 / slacks[c]))
         if alpha == 0 or not squared > 0:
             continue
-        stretch = 1 / (1 - sign * alpha * squared)  # the factor by which this pair's d² changes
-        for a in range(p):  # M ← M + β·MvvᵀM, with β = sign·α·stretch
+        stretch = 1 / (1 - sign * alpha * squared)
+        for a in range(p):
             weight = sign * alpha * stretch * g[a]
             for b in range(p):
                 M[a, b] += weight * g[b]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.arrays import Floats, Ints
-from mlviz.jit import kernel
+from mlviz.jit import kernel_for
 from mlviz.knobs import Knob
 from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
 from mlviz.methods.base import MAX_ITER, TRIPLETS_PER_POINT, Learner
@@ -26,12 +26,21 @@ from mlviz.words import change, counted, latex, number
 BLOCK = 100  # triplets
 
 
-@kernel
-def _step_lengths(margins: Floats, effects: Floats, C: float) -> Floats:
+def _plain_step_lengths(margins: Floats, effects: Floats, C: float) -> Floats:
     """For each triplet in turn, the least τ that ranks it with margin 1, as far as C allows.
 
     A step τ for triplet s adds τ·effects[s, t] to the margin of triplet t.
     """
+    taus = np.zeros(len(margins))
+    for s in range(len(margins)):
+        if margins[s] < 1 and effects[s, s] > 0:
+            taus[s] = min(C, (1 - margins[s]) / effects[s, s])
+            margins[s + 1 :] += taus[s] * effects[s, s + 1 :]
+    return taus
+
+
+@kernel_for(_plain_step_lengths)
+def _step_lengths(margins: Floats, effects: Floats, C: float) -> Floats:
     taus = np.zeros(len(margins))
     for s in range(len(margins)):
         if margins[s] < 1 and effects[s, s] > 0:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import Floats, Ints, Rows, blocks, dense
-from mlviz.jit import kernel
+from mlviz.jit import kernel, kernel_for
 
 FEW_PRODUCTS = 50_000
 TIE = 1e-10  # values this close, relatively, differ only by rounding
@@ -22,7 +22,42 @@ def _insert(values: Floats, indices: Ints, value: float, index: int) -> None:
         values[place], indices[place] = value, index
 
 
-@kernel
+def _plain_select_largest(scores: Floats, skip: Ints, values: Floats, found: Ints) -> None:
+    if not scores.size:
+        return
+    table, queries = -scores, np.arange(len(scores))
+    table[skip[:, None] == np.arange(table.shape[1])] = np.inf
+    for place in range(values.shape[1]):
+        values[:, place] = least = table.min(axis=1)
+        first = (table <= (least + TIE * abs(least))[:, None]).argmax(axis=1)
+        found[:, place] = np.where(least < np.inf, first, -1)
+        table[queries, first] = np.inf
+
+
+def _plain_select_nearest(
+    estimates: Floats,
+    margins: Floats,
+    queries: Floats,
+    references: Floats,
+    signs: Floats,
+    skip: Ints,
+    values: Floats,
+    found: Ints,
+) -> None:
+    def squared(q: Ints, r: Ints) -> Floats:
+        return (queries[q] - references[r]) ** 2 @ signs
+
+    # Of any k + 1 references, k can be chosen. So none beyond the farthest of them matters.
+    count = min(values.shape[1] + 1, len(references))
+    likely = np.argpartition(estimates, count - 1, axis=1)[:, :count]
+    limits = squared(np.arange(len(queries))[:, None], likely).max(axis=1)
+    q, r = np.nonzero(estimates <= (limits + TIE * abs(limits) - margins)[:, None])
+    scores = np.full(estimates.shape, -np.inf)
+    scores[q, r] = -squared(q, r)
+    _plain_select_largest(scores, skip, values, found)
+
+
+@kernel_for(_plain_select_nearest)
 def _select_nearest(
     estimates: Floats,
     margins: Floats,
@@ -46,7 +81,7 @@ def _select_nearest(
                 limit = best[-1] - margins[q]
 
 
-@kernel
+@kernel_for(_plain_select_largest)
 def _select_largest(scores: Floats, skip: Ints, values: Floats, found: Ints) -> None:
     for q in range(scores.shape[0]):
         best, indices = values[q], found[q]
@@ -88,10 +123,12 @@ def nearest(
     queries, references = dense(queries), dense(references)
     signs = np.ones(queries.shape[1]) if signs is None else signs
     skip, values, found = _empty_lists(len(queries), k, skip)
+    if not len(references):
+        return found
     if len(queries) * references.size < FEW_PRODUCTS:  # ruling some out would cost more
         estimates, zeros = np.full((len(queries), len(references)), -np.inf), np.zeros(len(queries))
         _select_nearest(estimates, zeros, queries, references, signs, skip, values, found)
-    elif len(references):
+    else:
         left, right, margins = expand(queries, references, signs)
         for b in blocks(len(queries), len(references)):
             _select_nearest(

@@ -1,10 +1,25 @@
 """Coordinate ascent on the dual of a linear SVM without intercept."""
 
+import numpy as np
+
 from mlviz.arrays import Floats, Ints
-from mlviz.jit import kernel
+from mlviz.jit import kernel_for
 
 
-@kernel
+def _plain_sweep(
+    Z: Floats, duals: Floats, a: Floats, gain: float, upper: float, floor: float, order: Ints
+) -> int:
+    moved, sizes = 0, gain * (Z * Z).sum(axis=1)
+    for t in order:
+        margin = gain * (np.maximum(a, floor) @ Z[t])
+        new = min(max(duals[t] + (1 - margin) / sizes[t], 0.0), upper) if sizes[t] > 0 else upper
+        if new != duals[t]:
+            a += (new - duals[t]) * Z[t]
+            duals[t], moved = new, moved + 1
+    return moved
+
+
+@kernel_for(_plain_sweep)
 def sweep(
     Z: Floats, duals: Floats, a: Floats, gain: float, upper: float, floor: float, order: Ints
 ) -> int:

@@ -1,10 +1,14 @@
 """Frank-Wolfe's exact line search, for the smoothed hinge."""
 
 from mlviz.arrays import Floats
-from mlviz.jit import kernel
+from mlviz.jit import kernel, kernel_for
 
 
-@kernel
+def _plain_slope(margins: Floats, direction: Floats, share: float) -> float:
+    return -float((1 - margins - share * direction).clip(0, 1) @ direction)
+
+
+@kernel_for(_plain_slope)
 def _slope(margins: Floats, direction: Floats, share: float) -> float:
     total = 0.0
     for t in range(len(margins)):

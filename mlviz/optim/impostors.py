@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints
-from mlviz.jit import kernel
+from mlviz.arrays import Floats, Ints, sum_by
+from mlviz.jit import kernel, kernel_for
+from mlviz.optim.pairs import laplacian_product
 
 _NO_GRADIENTS, _NO_COUNTS = np.empty((0, 0)), np.empty(0, dtype=np.int64)
 
@@ -75,7 +76,38 @@ def _add_pair_gradients(
                 row_gradients[j, a] -= term
 
 
-@kernel
+def _plain_sum_hinges(
+    A: Floats,
+    B: Floats,
+    anchors: Ints,
+    targets: Ints,
+    starts: Ints,
+    impostors: Ints,
+    width: float,
+    shift: float,
+    row_gradients: Floats,
+    violation_counts: Ints,
+) -> tuple[float, float, float, float]:
+    def squared(i: Ints, j: Ints) -> Floats:
+        return np.einsum("...a,...a->...", A[i] - A[j], B[i] - B[j])
+
+    # One row for each pair of an anchor and an impostor, and one column for each target.
+    group, impostors = np.repeat(np.arange(len(anchors)), np.diff(starts)), impostors[: starts[-1]]
+    r = 1 + squared(anchors[:, None], targets)[group] - squared(anchors[group], impostors)[:, None]
+    exists = targets[group] >= 0
+    hinge = np.maximum(r, 0) * exists
+    u = (np.clip(r + shift, 0, width) / width if width else r + shift > 0) * (1.0 * exists)
+    if len(row_gradients):
+        pulled = np.column_stack([np.repeat(anchors, targets.shape[1]), targets.ravel()])
+        pushed = np.column_stack([anchors[group], impostors])
+        weights = np.r_[sum_by(group, u, len(anchors)).ravel(), -u.sum(axis=1)]
+        row_gradients += laplacian_product(A, np.vstack([pulled, pushed]), weights)
+    if len(violation_counts):
+        violation_counts += np.bincount(impostors[u.any(axis=1)], minlength=len(violation_counts))
+    return hinge.sum(), (u * (r + shift - width * u / 2)).sum(), (hinge - u * r).sum(), u.sum()
+
+
+@kernel_for(_plain_sum_hinges)
 def _sum_hinges(
     A: Floats,
     B: Floats,

@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints, Rows
-from mlviz.jit import kernel
+from mlviz.arrays import Floats, Ints, Rows, sum_by
+from mlviz.jit import kernel_for
 from mlviz.optim.pairs import quadratic_forms, scatter
 
 
@@ -54,7 +54,11 @@ class MixtureDistances:
         )
 
 
-@kernel
+def _plain_weighted_squares(X: Floats, W: Floats, owners: Ints, pairs: Ints, out: Floats) -> None:
+    out[:] = (W[owners] * (X[pairs[:, 0]] - X[pairs[:, 1]]) ** 2).sum(axis=1)
+
+
+@kernel_for(_plain_weighted_squares)
 def _weighted_squares(X: Floats, W: Floats, owners: Ints, pairs: Ints, out: Floats) -> None:
     for t in range(len(pairs)):
         i, j, owner, total = pairs[t, 0], pairs[t, 1], owners[t], 0.0
@@ -63,7 +67,11 @@ def _weighted_squares(X: Floats, W: Floats, owners: Ints, pairs: Ints, out: Floa
         out[t] = total
 
 
-@kernel
+def _plain_add_squares(X: Floats, slopes: Floats, owners: Ints, pairs: Ints, G: Floats) -> None:
+    G += sum_by(owners, slopes[:, None] * (X[pairs[:, 0]] - X[pairs[:, 1]]) ** 2, len(G))
+
+
+@kernel_for(_plain_add_squares)
 def _add_squares(X: Floats, slopes: Floats, owners: Ints, pairs: Ints, G: Floats) -> None:
     for t in range(len(pairs)):
         i, j, owner, slope = pairs[t, 0], pairs[t, 1], owners[t], slopes[t]

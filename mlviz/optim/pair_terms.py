@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlviz.arrays import Floats, Ints
-from mlviz.jit import kernel
+from mlviz.jit import kernel_for
 from mlviz.optim.pairs import quadratic_forms, scatter
 from mlviz.optim.terms import SHARP, HingeMeans, Terms
 
@@ -15,7 +15,15 @@ THRESHOLD = 2.0  # similar pairs belong 1 below this d², and dissimilar pairs 1
 TILE = (256, 512)  # pairs are visited in tiles that stay in the processor's cache
 
 
-@kernel
+def _plain_add_hinges(values: Floats, signs: Ints, width: float, sums: Floats) -> None:
+    y = signs.astype(np.float64)
+    r = np.maximum(y * y + y * (values - THRESHOLD), 0)
+    u = np.minimum(r / width, 1)
+    sums += r.sum(), u @ (r - width * u / 2), u @ (1 - THRESHOLD * y), np.count_nonzero(r)
+    values[:] = u * y
+
+
+@kernel_for(_plain_add_hinges)
 def _add_hinges(values: Floats, signs: Ints, width: float, sums: Floats) -> None:
     """Add up the first four HingeMeans, and replace each d² by u·y. A sign of 0 skips its pair."""
     loss, smooth, offset, violated, steepness = 0.0, 0.0, 0.0, 0.0, 1 / width
@@ -35,7 +43,11 @@ def _add_hinges(values: Floats, signs: Ints, width: float, sums: Floats) -> None
     sums[3] += violated
 
 
-@kernel
+def _plain_fill_signs(left: Ints, right: Ints, diagonal: int, signs: Ints) -> None:
+    signs[:] = np.triu(2 * (left[:, None] == right).astype(np.int8) - 1, diagonal + 1)
+
+
+@kernel_for(_plain_fill_signs)
 def _fill_signs(left: Ints, right: Ints, diagonal: int, signs: Ints) -> None:
     """y for each pair of labels, and 0 on and below the given diagonal."""
     for i in range(len(left)):

@@ -2,11 +2,16 @@
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints
-from mlviz.jit import kernel
+from mlviz.arrays import Floats, Ints, sum_by
+from mlviz.jit import kernel_for
 
 
-@kernel
+def _plain_pair_products(A: Floats, B: Floats, pairs: Ints, out: Floats) -> None:
+    i, j = pairs.T
+    out[:] = np.einsum("ta,ta->t", A[i] - A[j], B[i] - B[j])
+
+
+@kernel_for(_plain_pair_products)
 def _pair_products(A: Floats, B: Floats, pairs: Ints, out: Floats) -> None:
     for t in range(len(pairs)):
         i, j, total = pairs[t, 0], pairs[t, 1], 0.0
@@ -15,7 +20,15 @@ def _pair_products(A: Floats, B: Floats, pairs: Ints, out: Floats) -> None:
         out[t] = total
 
 
-@kernel
+def _plain_add_pair_gradients(
+    X: Floats, pairs: Ints, weights: Floats, row_gradients: Floats
+) -> None:
+    i, j = pairs[weights != 0].T
+    forces = weights[weights != 0, None] * (X[i] - X[j])
+    row_gradients += sum_by(i, forces, len(X)) - sum_by(j, forces, len(X))
+
+
+@kernel_for(_plain_add_pair_gradients)
 def _add_pair_gradients(X: Floats, pairs: Ints, weights: Floats, row_gradients: Floats) -> None:
     for t in range(len(pairs)):
         i, j, weight = pairs[t, 0], pairs[t, 1], weights[t]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlviz.arrays import BLOCK_ENTRIES, Floats, Ints, blocks
-from mlviz.jit import kernel
+from mlviz.jit import kernel_for
 from mlviz.metrics.neighbors import expand
 from mlviz.optim.impostors import Triplets
 
@@ -44,7 +44,14 @@ def scan(
         yield Triplets(anchors[b], targets[b], starts, found[: starts[-1]].copy())
 
 
-@kernel
+def _plain_limits(
+    E: Floats, anchors: Ints, targets: Ints, margin: float, widening: float, limits: Floats
+) -> None:
+    squared = ((E[anchors, None] - E[targets]) ** 2).sum(axis=2)
+    limits[:] = (widening * (squared + margin)).max(axis=1, where=targets >= 0, initial=-np.inf)
+
+
+@kernel_for(_plain_limits)
 def _limits(
     E: Floats, anchors: Ints, targets: Ints, margin: float, widening: float, limits: Floats
 ) -> None:
@@ -59,7 +66,15 @@ def _limits(
                 limits[g] = max(limits[g], widening * (squared + margin))
 
 
-@kernel
+def _plain_compare_all(
+    E: Floats, columns: Floats, anchors: Ints, limits: Floats, y: Ints, starts: Ints, found: Ints
+) -> None:
+    squared = sum((E[anchors, a, None] - column) ** 2 for a, column in enumerate(columns))
+    close = np.flatnonzero(squared < limits[:, None])
+    _plain_collect(close, columns.shape[1], y[anchors], y, starts, found)
+
+
+@kernel_for(_plain_compare_all)
 def _compare_all(
     E: Floats, columns: Floats, anchors: Ints, limits: Floats, y: Ints, starts: Ints, found: Ints
 ) -> None:
@@ -79,7 +94,14 @@ def _compare_all(
         starts[g + 1] = count
 
 
-@kernel
+def _plain_collect(close: Ints, n: int, own: Ints, y: Ints, starts: Ints, found: Ints) -> None:
+    group, other = np.divmod(close, n)
+    differs = y[other] != own[group]
+    starts[1:] = np.cumsum(np.bincount(group[differs], minlength=len(own)))
+    found[: starts[-1]] = other[differs]
+
+
+@kernel_for(_plain_collect)
 def _collect(close: Ints, n: int, own: Ints, y: Ints, starts: Ints, found: Ints) -> None:
     """Keep the pairs of different classes. `close` holds their sorted places in a table n wide."""
     count = read = 0

@@ -3,19 +3,32 @@
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, blocks
-from mlviz.jit import kernel
+from mlviz.jit import kernel_for
 
 MIN_LOG_PROBABILITY = -36.0  # less is lost in rounding, and only slows the products down
 
 
-@kernel
+def _plain_subtract_row_maxima(logs: Floats, largest: Floats) -> None:
+    np.maximum(logs - largest[:, None], MIN_LOG_PROBABILITY, out=logs)
+
+
+@kernel_for(_plain_subtract_row_maxima)
 def _subtract_row_maxima(logs: Floats, largest: Floats) -> None:
     for row in range(logs.shape[0]):
         for j in range(logs.shape[1]):
             logs[row, j] = max(logs[row, j] - largest[row], MIN_LOG_PROBABILITY)
 
 
-@kernel
+def _plain_to_pair_weights(P: Floats, own: Ints, y: Ints, sums: Floats) -> float:
+    same = own[:, None] == y[: P.shape[1]]
+    P /= P.sum(axis=1, keepdims=True, dtype=np.float64)
+    right, wrong = ((P * kind).sum(axis=1, dtype=np.float64) for kind in (same, ~same))
+    P *= np.where(same, -wrong[:, None], right[:, None])
+    sums += P.sum(axis=0, dtype=np.float64)
+    return float(right.sum())
+
+
+@kernel_for(_plain_to_pair_weights)
 def _to_pair_weights(P: Floats, own: Ints, y: Ints, sums: Floats) -> float:
     """Turn exp(−d²) into the weights ∂f/∂d², summed by column in `sums`. Returns Σ P(correct)."""
     total = 0.0

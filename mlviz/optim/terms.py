@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, pack, unpack
-from mlviz.jit import kernel
+from mlviz.jit import kernel_for
 from mlviz.optim.pair_distances import PairDistances
 
 SHARP = 1e-100  # a smoothing this narrow leaves the hinge itself
@@ -62,7 +62,25 @@ class Hinges(NamedTuple):
         return cls(np.vstack([S, D]), near, far, margins, np.full(len(places), 1 / len(places)))
 
 
-@kernel
+def _plain_add_hinges(
+    squared: Floats,
+    near: Ints,
+    far: Ints,
+    margins: Floats,
+    weights: Floats,
+    width: float,
+    max_slope: float,
+    slopes: Floats,
+) -> tuple[float, float, float, float]:
+    r = np.maximum(margins + squared[near] - squared[far], 0)
+    u = np.minimum(r / width, max_slope)
+    np.add.at(slopes, near, weights * u)
+    np.subtract.at(slopes, far, weights * u)
+    loss, smooth, offset = np.array([r, u * (r - width * u / 2), u * margins]) @ weights
+    return loss, smooth, offset, float(np.count_nonzero(r))
+
+
+@kernel_for(_plain_add_hinges)
 def _add_hinges(
     squared: Floats,
     near: Ints,

@@ -4,10 +4,15 @@ import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import Compressed, Floats, Ints, Rows
-from mlviz.jit import kernel
+from mlviz.jit import kernel_for
 
 
-@kernel
+def _plain_dense_margins(Q: Floats, E: Floats, triplets: Ints, out: Floats) -> None:
+    i, j, k = triplets.T
+    out[:] = np.einsum("ta,ta->t", Q[i], E[j] - E[k])
+
+
+@kernel_for(_plain_dense_margins)
 def _dense_margins(Q: Floats, E: Floats, triplets: Ints, out: Floats) -> None:
     for t in range(len(triplets)):
         i, j, k, total = triplets[t, 0], triplets[t, 1], triplets[t, 2], 0.0
@@ -16,7 +21,18 @@ def _dense_margins(Q: Floats, E: Floats, triplets: Ints, out: Floats) -> None:
         out[t] = total
 
 
-@kernel
+def _plain_sparse_products(
+    Q: Compressed, E: Compressed, triplets: Ints, work: Floats, sums: Floats, out: Compressed
+) -> None:
+    (i, j, k), queries, others = triplets.T, Q.matrix(len(work)), E.matrix(len(work))
+    products = queries[i].multiply(others[j] - others[k])
+    products.eliminate_zeros()
+    sums[:], out.starts[:] = products.sum(axis=1), products.indptr
+    if len(out.values):
+        out.indices[:], out.values[:] = products.indices, products.data
+
+
+@kernel_for(_plain_sparse_products)
 def _sparse_products(
     Q: Compressed, E: Compressed, triplets: Ints, work: Floats, sums: Floats, out: Compressed
 ) -> None:

@@ -9,13 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import Compressed, Floats, Ints, Rows
-from mlviz.jit import kernel
+from mlviz.jit import COMPILED, kernel, kernel_for
+from mlviz.methods.hdsl import plain_search
 from mlviz.metrics.atoms import Atom
 
 MAX_OVERLAPS = 10_000_000  # 120 MB
 
 
-@kernel
+@kernel_for(plain_search.add_row)
 def _add_row(A: Compressed, row: int, weight: float, out: Floats) -> None:
     for at in range(A.starts[row], A.starts[row + 1]):
         out[A.indices[at]] += weight * A.values[at]
@@ -53,7 +54,7 @@ def _overlaps(rows: Compressed, omega: Compressed, seen: Ints, out: Compressed) 
             out.starts[int(at) + 1] = count
 
 
-@kernel
+@kernel_for(plain_search.diagonal)
 def _diagonal(
     rows: Compressed, omega: Compressed, overlaps: Compressed, work: Floats, out: Floats
 ) -> None:
@@ -86,7 +87,7 @@ def _row_maxima(rows: Compressed, omega: Compressed, work: Floats, out: Floats) 
                     work[rows.indices[place]] = 0.0
 
 
-@kernel
+@kernel_for(plain_search.best_partner)
 def _best_partner(
     rows: Compressed,
     columns: Compressed,
@@ -117,7 +118,7 @@ def _best_partner(
     return partner, entry
 
 
-@kernel
+@kernel_for(plain_search.best_pair)
 def _best_pair(
     rows: Compressed, columns: Compressed, omega: Compressed, diagonal: Floats, order: Ints
 ) -> tuple[int, int, float]:
@@ -138,7 +139,7 @@ def _best_pair(
     return winner
 
 
-@kernel
+@kernel_for(plain_search.cross_terms)
 def _cross_terms(
     columns: Compressed, omega: Compressed, atoms: Ints, work: Floats, out: Floats
 ) -> None:
@@ -183,7 +184,7 @@ class AtomSearch:
         starts = np.searchsorted(keys, n * np.arange(n + 1)).astype(np.uint64)
         self._omega = Compressed(starts, (keys % n).astype(np.uint32), np.zeros(len(keys)))
         self._diagonal = np.zeros(len(self.features))
-        self._overlaps = self._find_overlaps()
+        self._overlaps = self._find_overlaps() if COMPILED else Compressed.blank(0, 0)
 
     def _find_overlaps(self) -> Compressed:
         """Sparse rows share few features, and only those count. Empty if a list would not pay."""
