@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 WINDOWS_TICK_SECONDS = 1 / 64
 
@@ -23,4 +24,8 @@ class InterpolatedClock(threading.local):
         return self._seconds
 
 
-thread_seconds = InterpolatedClock() if sys.platform == "win32" else time.thread_time
+thread_seconds: Callable[[], float]
+if sys.platform == "emscripten":  # a browser's worker has one thread, and no such clock
+    thread_seconds = time.perf_counter
+else:
+    thread_seconds = InterpolatedClock() if sys.platform == "win32" else time.thread_time

@@ -1,5 +1,6 @@
 """Numbers and names as they appear in sentences and formulas."""
 
+import re
 from collections.abc import Sequence
 from typing import SupportsFloat
 
@@ -59,3 +60,10 @@ def change(before: float, after: float) -> str:
             verb = "fell" if after < before else "rose"
             return f"{verb} from {number(before, digits)} to {number(after, digits)}"
     return f"stayed at {number(after)}"
+
+
+def as_text(text: str) -> str:
+    """Keep Markdown from reading anything into text that a user may have written."""
+    # An invisible joiner breaks up what would become a link or an emoji even when escaped.
+    text = re.sub(r"(?i)(www(?=\.)|[:@](?=\S))", "\\1\u2060", " ".join(text.split()))
+    return re.sub(r"([\\`*\[\]<>$~|&#!:]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)

@@ -73,7 +73,17 @@ class CourseFile(ABC, Generic[Spec]):
         queries = {run.name: run.link.rpartition("?")[2] for run in self.spec.runs}
         return {name: read_link(dict(parse_qsl(query))) for name, query in queries.items()}
 
-    def value(self, expression: str, shift: int = 0) -> float:
+    @cached_property
+    def values(self) -> dict[str, float]:
+        """Those of the expressions that have been measured. The static site comes with all."""
+        return {}
+
+    def value(self, expression: str) -> float:
+        if expression not in self.values:
+            self.values[expression] = self.measure(expression)
+        return self.values[expression]
+
+    def measure(self, expression: str, shift: int = 0) -> float:
         """On the seed `shift` after the pictured one, or as a mean over that and the next few."""
         shifts = range(shift, shift + (SEEDS if expression.startswith(MEAN) else 1))
         facts = {n: Facts(link.experiment, link.step, shifts) for n, link in self.links.items()}
@@ -127,7 +137,7 @@ class CourseFile(ABC, Generic[Spec]):
         if claim.startswith(MEAN):
             if not self.value(claim):
                 raise InputError(f"{claim} fails on average.")
-        elif failed := [self.value(claim, shift) for shift in range(SEEDS)].count(0):
+        elif failed := [self.measure(claim, shift) for shift in range(SEEDS)].count(0):
             raise InputError(f"{claim} fails on {failed} of {SEEDS} seeds.")
 
     def expressions(self) -> Iterator[tuple[str, str]]:

@@ -2,8 +2,6 @@
 
 import re
 
-from math_core import LatexError, LatexToMathML
-
 from mlviz.errors import InputError
 from mlviz.words import shortened
 
@@ -12,6 +10,8 @@ MATH = re.compile(r"(\$\$?)(.+?)\1", re.DOTALL)
 
 
 def check_formula(latex: str) -> None:
+    from math_core import LatexError, LatexToMathML  # the static site reads lessons without it
+
     parser = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
     try:
         parser.convert_with_local_state(latex, displaystyle=True)

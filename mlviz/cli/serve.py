@@ -75,13 +75,19 @@ def pass_on_course(arguments: argparse.Namespace) -> None:
 
         read_assignment(arguments.assignment)
         os.environ[ASSIGNMENT] = str(Path(arguments.assignment).absolute())
-    if arguments.lessons is not None:
-        from mlviz.classroom.lessons import LESSONS, read_course
-        from mlviz.classroom.story import read_stories
+    pass_on_lessons(arguments.lessons)
 
-        read_course(Path(arguments.lessons))
-        read_stories(Path(arguments.lessons))
-        os.environ[LESSONS] = str(Path(arguments.lessons).absolute())
+
+def pass_on_lessons(given: str | None) -> None:
+    """To `course`, in this process and in its children."""
+    if given is None:
+        return
+    from mlviz.classroom.lessons import LESSONS, read_course
+    from mlviz.classroom.story import read_stories
+
+    read_course(folder := Path(given))
+    read_stories(folder)
+    os.environ[LESSONS] = str(folder.absolute())
 
 
 def choose_port(host: str, port: int | None) -> int:

@@ -23,7 +23,7 @@ PAGE = """<!doctype html><html lang="en"><meta charset="utf-8">
 * {{ box-sizing: border-box; }}
 body {{ margin: 0.5rem 0.8rem; background: var(--st-background-color); }}
 h1 {{ margin: 0 0 0.4rem; font: 600 1rem var(--st-font); color: var(--st-text-color); }}
-.mv-player .mv-bar {{ top: 0; }} .mv-player .mv-invitation {{ display: none; }}
+.mv-player .mv-bar {{ top: 0; }}
 </style><h1>{title}</h1><main></main>
 <script type="application/json" id="reply">{reply}</script>
 <script>{plotly}</script><script>window.embeddedPlotly = Plotly;</script>

@@ -21,7 +21,7 @@ _thumbnails: dict[str, Json] = {}
 _starting = threading.Lock()
 
 
-def _draw_thumbnails() -> None:
+def draw_thumbnails() -> None:
     """Those that need no run come first, since a first run may have to compile its solver."""
     for lesson in sorted(course().values(), key=lambda each: each.spec.thumbnail.shows != "data"):
         try:
@@ -34,7 +34,7 @@ def _draw_thumbnails() -> None:
 
 @cache
 def _drawing() -> threading.Thread:
-    (thread := threading.Thread(target=_draw_thumbnails, daemon=True)).start()
+    (thread := threading.Thread(target=draw_thumbnails, daemon=True)).start()
     return thread
 
 
@@ -44,7 +44,7 @@ def thumbnails_due() -> bool:
         return _drawing().is_alive()
 
 
-def course_index(url_of: Callable[[str], str], record: str) -> list[Json]:
+def course_index(url_of: Callable[[str], str], record: str, *, in_app: bool = True) -> list[Json]:
     """`record` names the browser's list of the lessons that this visitor has done."""
     titles = numbered_titles()
 
@@ -66,18 +66,16 @@ def course_index(url_of: Callable[[str], str], record: str) -> list[Json]:
         el.box("spread", [el.text("The course", "title"), tally]),
         el.text("Each lesson asks you to predict, and then shows what happens. Go in order."),
         el.box("lesson-cards", map(card, core)),
-        el.box("row", [practice]),
+        *[el.box("row", [practice])] * in_app,
     ]
-    return [
-        el.box("course", [
-            el.box("start-here", [start]),
-            *path * bool(core),
-            el.text("Going further", "title"),
-            el.text("Take these in any order, after the course."),
-            el.box("lesson-cards", further),
-            el.box("study-cards", pages),
-        ])
-    ]  # fmt: skip
+    beyond = [
+        el.text("Going further", "title"),
+        el.text("Take these in any order, after the course."),
+        el.box("lesson-cards", further),
+        *[el.box("study-cards", pages)] * in_app,
+    ]
+    parts = [el.box("start-here", [start]), *path * bool(core), *beyond * bool(further or in_app)]
+    return [el.box("course", parts)]
 
 
 def _card(title: str, words: str, href: str) -> Json:

@@ -81,13 +81,19 @@ class Lessons(PlayerPage):
 
     def main(self) -> list[Json]:
         if self.at_index:
-            self.refresh_seconds = 0.4 if thumbnails_due() else None
-            return course_index(lambda id: el.url(self.path, self._place(id)), self._record())
+            return self._index()
         if self.run:
             still = "still " * (not self.lesson.runs[self.run].timeline)
             return [el.box(f"{still}lesson-player", [self.show_player()])]
         picture = cover(self.link)
         return [el.box("cover", [report_element(picture, self.lesson.id)])] if picture else []
+
+    def _index(self) -> list[Json]:
+        self.refresh_seconds = 0.4 if thumbnails_due() else None
+        return course_index(self._url, self._record())
+
+    def _url(self, lesson: str) -> str:
+        return el.url(self.path, self._place(lesson))
 
     def slots(self, dialog: str) -> dict[str, list[Json]]:
         lesson, revealed = "" if self.at_index else self.lesson.id, bool(self.run)

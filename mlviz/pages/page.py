@@ -44,6 +44,7 @@ class Page:
     path: ClassVar[str]  # of its address
     plays = False  # whether its player starts by itself
     still = False  # whether its player must stand at the address's step
+    fixed = False  # whether its player shows a recording, of which nothing can be changed
 
     def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
         self.visitor = visitor

@@ -77,8 +77,11 @@ class Playground(PlayerPage):
             return []
         return [el.text(words, "warning") for words in [saved.differs(step)] if words]
 
+    def alternatives(self) -> dict[str, Experiment]:
+        return alternatives(self.experiment)
+
     def ways_out(self) -> list[Json]:
-        labels = alternatives(self.experiment)
+        labels = self.alternatives()
         return [el.button(label, action=el.action("alternative", label)) for label in labels]
 
     def slots(self, dialog: str) -> dict[str, list[Json]]:
@@ -102,10 +105,12 @@ class Playground(PlayerPage):
         ]
         return {"sidebar": sidebar}
 
-    def _data_menu(self) -> Json:
+    def _data_names(self) -> dict[str, str]:
         names = {Drawing.id: Drawing.name, Upload.id: Upload.name + "…" * (not self.visitor.upload)}
-        names |= {key: source.name for key, source in DATASETS.items()}
-        summary = self.experiment.source().summary
+        return names | {key: source.name for key, source in DATASETS.items()}
+
+    def _data_menu(self) -> Json:
+        names, summary = self._data_names(), self.experiment.source().summary
         return el.menu(
             "Dataset", names, self.experiment.data, el.action("data"), help=summary, strong=True
         )
@@ -137,16 +142,18 @@ class Playground(PlayerPage):
             "Unpin" if pinned else "Pin", action=el.action("pin", value=not pinned),
             help="Keep this run on the left. Then change anything, and play both on one timeline.",
         )  # fmt: skip
-        offers = []
-        if dialog == EXPORT:
-            from mlviz.pages import export_dialog  # the front page need not wait for it
-
-            offers = export_dialog.contents(self)
-        export = el.dialog("Export", "Export", offers, name=EXPORT)
+        export = el.dialog(
+            "Export", "Export", self._exports() if dialog == EXPORT else [], name=EXPORT
+        )
         embed = el.dialog(
             "Embed", "Embed a figure", self._embedding() * (dialog == EMBED), name=EMBED
         )
         return el.box("footer", [draw, pin, export, embed])
+
+    def _exports(self) -> list[Json]:
+        from mlviz.pages import export_dialog  # the front page need not wait for it
+
+        return export_dialog.contents(self)
 
     def _embedding(self) -> list[Json]:
         experiment, pinned = self.experiment, self.link.pinned
@@ -197,7 +204,7 @@ class Playground(PlayerPage):
         return self._show(showcases[of][1] if of in showcases else self.experiment)
 
     def on_alternative(self, label: str, _: Any) -> Outcome:
-        return self._show(alternatives(self.experiment).get(label, self.experiment))
+        return self._show(self.alternatives().get(label, self.experiment))
 
     def on_pin(self, _: str, pinning: Any) -> Outcome:
         link = self.link.showing(self.experiment)

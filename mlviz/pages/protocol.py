@@ -7,9 +7,10 @@ import copy
 import logging
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
+import msgspec
 from msgspec import Meta, Struct
 
 from mlviz.datasets.large import NotDownloaded
@@ -24,23 +25,12 @@ from mlviz.player.wire import encode
 from mlviz.serving.queue import Busy
 from mlviz.serving.solver_slots import OutOfDate, solver_slot
 
-PAGES = {  # by path; imported when first opened, so that the front page waits for no other
-    "": "playground:Playground",
-    "start": "start:Start",
-    "figure": "figure:Figure",
-    "lessons": "lessons:Lessons",
-    "exercises": "exercises:Exercises",
-    "upload": "upload:YourData",
-    "compare": "compare:Compare",
-    "large-n": "large_n:LargeN",
-    "high-p": "high_p:high_p_page",
-    "class": "teacher:Teacher",
-    "reference": "reference:Reference",
-}
 FAILED = (
     "mlviz could not draw this. Your settings are kept: change one, or reload the page. The "
     "server's log has the details."
 )
+
+Reply = TypeVar("Reply")
 
 _log = logging.getLogger(__name__)
 
@@ -65,7 +55,7 @@ class Request(Struct):
 
 def open_page(visitor: Visitor, path: str, query: Mapping[str, str] | str) -> Page:
     """A bare address leads to where the visitor last was on that page."""
-    if path not in PAGES:
+    if path not in visitor.page_types:
         raise InputError("There is no such page.")
     query = dict(parse_qsl(query) if isinstance(query, str) else query) or visitor.last.get(
         path, {}
@@ -73,9 +63,7 @@ def open_page(visitor: Visitor, path: str, query: Mapping[str, str] | str) -> Pa
     with visitor.lock:
         page = visitor.pages.get(key := (path, *query.items()))
     if not isinstance(page, Page):
-        read: Callable[[Mapping[str, str], Visitor], Page] = resolve_name(
-            f"mlviz.pages.{PAGES[path]}"
-        )
+        read: Callable[[Mapping[str, str], Visitor], Page] = resolve_name(visitor.page_types[path])
         page = read(query, visitor)
         del page.visitor  # or the two would keep each other alive
         if query:
@@ -98,7 +86,7 @@ def view(visitor: Visitor, request: Request) -> bytes:
     visitor.pause_jobs()
     main = _main(page, request.commands)
     page.remember()
-    spec, start = page.spec, {"play": page.plays, "still": page.still}
+    spec, start = page.spec, {"play": page.plays, "still": page.still, "fixed": page.fixed}
     reply |= {
         "query": urlencode(page.query()),
         "notices": [*reply.get("notices", ()), *page.notices],
@@ -150,3 +138,25 @@ def frames(visitor: Visitor, request: Request) -> bytes:
 
 def download(visitor: Visitor, request: Request) -> SavedFile:
     return open_page(visitor, request.path, request.query).download(request.file)
+
+
+class Problem(NamedTuple):
+    kind: str  # as in `static/connection.js`
+    message: str = ""
+
+
+def answer(
+    respond: Callable[[Visitor, Request], Reply], visitor: Visitor, body: bytes
+) -> Reply | Problem:
+    """What `respond` makes of an encoded request, or the problem that it met."""
+    try:
+        return respond(visitor, msgspec.json.decode(body, type=Request))
+    except OutOfDate:
+        return Problem("out of date")
+    except Busy as error:
+        return Problem("retry", str(error))
+    except (InputError, msgspec.MsgspecError) as error:
+        return Problem("refused", str(error))
+    except Exception:
+        _log.exception("A page's request failed")
+        return Problem("refused", FAILED)

@@ -16,6 +16,7 @@ OPTIONS = {  # the first of each is its default
     "sort": {name: name for name in SORTED_BY},
     "entry": {key: f"{about.name}: {about.line}" for key, about in ENTRIES.items()},
 }
+MENUS = {"overview": ("sort", "Sort by"), "methods": ("entry", "Method")}  # by tab
 DEFAULTS = {name: next(iter(options)) for name, options in OPTIONS.items()}
 
 
@@ -32,13 +33,10 @@ class Reference(Page):
         return {k: text for k, text in self.chosen.items() if k == "tab" or text != DEFAULTS[k]}
 
     def main(self) -> list[Json]:
-        tab, menus = (
-            self.chosen["tab"],
-            {"overview": ("sort", "Sort by"), "methods": ("entry", "Method")},
-        )
+        tab = self.chosen["tab"]
         shown = [el.tabs("Reference", OPTIONS["tab"], tab, "tab")]
-        if tab in menus:
-            name, label = menus[tab]
+        if tab in MENUS:
+            name, label = MENUS[tab]
             shown.append(
                 el.box(
                     "row",

@@ -3,26 +3,38 @@
 import secrets
 import threading
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from mlviz.compare.leaderboard import suited_methods
 from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.pen import starter
 from mlviz.player.state import PlayerState
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import read_link
-from mlviz.runs.spread import Row
-from mlviz.serving.jobs import Job
 
 if TYPE_CHECKING:
     from mlviz.classroom.store import SignIn
     from mlviz.export.saved import SavedRun
+    from mlviz.runs.spread import Row
+    from mlviz.serving.jobs import Job
 
+PAGES = {  # by path; imported when first opened, so that the front page waits for no other
+    "": "mlviz.pages.playground:Playground",
+    "start": "mlviz.pages.start:Start",
+    "figure": "mlviz.pages.figure:Figure",
+    "lessons": "mlviz.pages.lessons:Lessons",
+    "exercises": "mlviz.pages.exercises:Exercises",
+    "upload": "mlviz.pages.upload:YourData",
+    "compare": "mlviz.pages.compare:Compare",
+    "large-n": "mlviz.pages.large_n:LargeN",
+    "high-p": "mlviz.pages.high_p:high_p_page",
+    "class": "mlviz.pages.teacher:Teacher",
+    "reference": "mlviz.pages.reference:Reference",
+}
 PLAYGROUND, COMPARE = "", "compare"  # their paths
 JOBS_A_TAB = 3  # of a page's tab, so that trying settings in one never drops another's results
 MAX_MEASURED = 20_000
@@ -33,7 +45,8 @@ _visitors: WeakValueDictionary[str, "Visitor"] = WeakValueDictionary()
 class Visitor:
     """It lives as long as its host holds it. Its token is the only way to reach it."""
 
-    def __init__(self) -> None:
+    def __init__(self, page_types: Mapping[str, str] = PAGES) -> None:
+        self.page_types = page_types
         self.token = secrets.token_urlsafe(24)
         self.lock = threading.RLock()
         self.sign_in_token = ""
@@ -96,5 +109,7 @@ def find_visitor(token: str) -> Visitor | None:
 
 def first_experiment(upload: Upload) -> Experiment:
     """With a method that suits the kind of data."""
+    from mlviz.compare.leaderboard import suited_methods  # the front page need not wait for it
+
     first = Experiment.on(upload, "lmnn")
     return first.with_method(suited_methods(first)[0])

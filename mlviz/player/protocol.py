@@ -57,7 +57,7 @@ def handle_request(
         frames = _frames(scene, request.first, count, budget)
         status = {
             "test": scene.test_result(time.monotonic() + budget.solving),
-            "canContinue": _can_continue(spec, scene),
+            "canContinue": can_continue(spec, scene),
         }
         return build_reply(scene, spec.run_key, spec.scene_key, request, status, frames).encode()
 
@@ -76,7 +76,7 @@ def build_reply(
     return with_frames(reply, frames)
 
 
-def _can_continue(spec: SceneSpec, scene: Playable) -> bool:
+def can_continue(spec: SceneSpec, scene: Playable) -> bool:
     experiment, progress = spec.experiment, scene.progress()
     if progress.stop is not Stop.LIMIT or progress.latest != experiment.limit:
         return False

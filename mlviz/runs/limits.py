@@ -31,7 +31,7 @@ def _checked_cost(experiment: Experiment, max_features: int) -> Cost:
     return cost
 
 
-def check_playable(experiment: Experiment) -> None:
+def check_playable(experiment: Experiment, slowdown: float = 1) -> None:
     """Raise InputError if the run would not fit a Run's memory or pace, without starting it."""
     cost, learner = _checked_cost(experiment, MAX_FEATURES), experiment.estimator()
     if experiment.method == Euclidean.about.id:  # it needs no matrix, but the pictures draw one
@@ -53,10 +53,10 @@ def check_playable(experiment: Experiment) -> None:
             f"With this scaling the data hold {cost.values:,} nonzero values, and the Playground "
             f"takes at most {MAX_VALUES * cost.values // stored:,}. Use fewer rows or features."
         )
-    if cost.frame_seconds > MAX_FRAME_SECONDS:
+    if (seconds := slowdown * cost.frame_seconds) > MAX_FRAME_SECONDS:
         raise InputError(
             f"On {cost.rows:,} rows, each frame of {learner.about.name} would take roughly "
-            f"{duration(cost.frame_seconds)}, since it compares every row with every other."
+            f"{duration(seconds)}, since it compares every row with every other."
         )
 
 
@@ -131,15 +131,15 @@ def cheaper(experiment: Experiment, check: Check) -> dict[str, Experiment]:
     return found
 
 
-def alternatives(experiment: Experiment) -> dict[str, Experiment]:
+def alternatives(experiment: Experiment, check: Check = check_playable) -> dict[str, Experiment]:
     """Nearby experiments that can be played, by a label that says what changes."""
     usual = {"scaling": experiment.knobs["scaling"].default}
     nearby = {
         "Use the usual scaling": experiment.with_settings(usual),
         "Reset the method's knobs": experiment.with_method(experiment.method),
     }
-    if not is_playable(experiment):
-        nearby |= cheaper(experiment, check_playable)
+    if not passes(check, experiment):
+        nearby |= cheaper(experiment, check)
     elif experiment.dataset().scored_by_marks:
         nearby["Switch to ITML"] = experiment.with_method("itml")
     name = METHODS[experiment.method].about.name
@@ -148,5 +148,5 @@ def alternatives(experiment: Experiment) -> dict[str, Experiment]:
     return {
         label: other
         for label, other in nearby.items()
-        if labels[other] == label and other != experiment and is_playable(other)
+        if labels[other] == label and other != experiment and passes(check, other)
     }

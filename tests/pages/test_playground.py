@@ -11,6 +11,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mlviz.ui.playground import show_method
 
 from mlviz.classroom.lessons import course
 from mlviz.pages import protocol
@@ -20,7 +21,6 @@ from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import ENTRIES
 from mlviz.runs.recording import Recording
 from mlviz.ui.common import page_routes
-from mlviz.ui.playground import show_method
 from tests.export.cases import table
 from tests.support.tab import Tab
 

@@ -28,7 +28,8 @@ history.pushState = history.replaceState = () => {};
 
 /** @param {string} path */
 export function samePath(path, other = location.pathname) {
-  return path.replace(/\/$/, "") === other.replace(/\/$/, "");
+  const ending = /\/(index\.html)?$/;
+  return path.replace(ending, "") === other.replace(ending, "");
 }
 
 /**

@@ -8,6 +8,10 @@ const RETRY_MS = 1000;
  * @property {Headers} headers
  * @property {"" | "retry" | "out of date" | "refused"} problem
  * @property {string} message
+ *
+ * @typedef {object} Carrier Whatever answers a page: the server, or the static site's own Python.
+ * @property {(kind: "view" | "frames" | "download", request: any) => Promise<Answer>} send
+ * @property {string} waiting What a page says if an answer is slow.
  */
 
 export class Connection {
@@ -16,6 +20,7 @@ export class Connection {
     this.renew = renew;
     this.url = "";
     this.token = "";
+    this.waiting = "Waiting for the server…";
   }
 
   /**

@@ -109,7 +109,7 @@ export const COURSE_BUILDERS = {
     return {
       element,
       update({ href, lesson, record, picture: latest }) {
-        element.href = new URL(href, page.home).href;
+        element.href = page.urlOf(href).href;
         if (!lesson) return;
         Object.assign(element.dataset, { lesson, record });
         element.classList.toggle("mv-done", done(record).includes(lesson));

@@ -17,7 +17,7 @@ import { embed } from "./embed.js";
  * @property {(name: string) => Promise<void>} download
  * @property {(name: string) => void} openDialog
  * @property {HTMLElement} playerPlace
- * @property {string} home The address to which links are relative.
+ * @property {(href: string) => URL} urlOf
  */
 
 /** The children of one element. */
@@ -67,7 +67,7 @@ function classes(look) {
 }
 
 /** @type {Record<string, (item: Item, page: Page) => View>} */
-const BUILDERS = {
+export const BUILDERS = {
   ...COURSE_BUILDERS,
   embed,
 
@@ -131,7 +131,7 @@ const BUILDERS = {
       element,
       update({ label, href, look }) {
         setText(element, label);
-        Object.assign(element, { className: classes(look), href: new URL(href, page.home).href });
+        Object.assign(element, { className: classes(look), href: page.urlOf(href).href });
       },
     };
   },

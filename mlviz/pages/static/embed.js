@@ -30,10 +30,10 @@ export function embed(item, page) {
   const code = make("textarea", { readonly: "", rows: "5", "aria-label": "The iframe's HTML" });
   const [copy, said] = [make("button", { type: "button", class: "mv-button mv-primary" }, "Copy"), make("span", { role: "status" })];
   const preview = make("a", { target: "_blank" }, "Preview");
-  const note = make("p", { class: "mv-help" }, "The figure is live, so its readers must be able to reach this server.");
+  const note = make("p", { class: "mv-help" }, "The figure is live, so its readers must be able to reach this address.");
 
   const write = () => {
-    const url = new URL(item.href, page.home);
+    const url = page.urlOf(item.href);
     for (const [key, names] of Object.entries({ panels: panels.chosen(), controls: knobs.chosen() })) {
       if (names.length) url.search += `&${key}=${names}`;
     }

@@ -6,19 +6,18 @@ import { decode } from "../../player/static/wire.js";
 import { address, samePath } from "./address.js";
 import { Children } from "./elements.js";
 
-/** @import { Connection } from "./connection.js" */
+/** @import { Carrier } from "./connection.js" */
 /** @import { Item } from "./elements.js" */
 /** @import { Player } from "../../player/static/player.js" */
 
 const SLOW_MS = 1500; // after which the page says that it is waiting
 const ROOT_LOOKS = ["presenting", "uncovered", "with-text", "figure"]; // of boxes that restyle the whole page
-const WAITING = "Waiting for the server…";
 
 export class Page {
   /**
    * @param {string} path The page's own, as the server names it.
    * @param {string} home The front page's address.
-   * @param {Connection} connection
+   * @param {Carrier} connection
    */
   constructor(path, home, connection) {
     this.path = path;
@@ -49,6 +48,11 @@ export class Page {
 
   get open() {
     return !this.closed && samePath(new URL(this.path, this.home).pathname);
+  }
+
+  /** @param {string} href Relative to the front page. */
+  urlOf(href) {
+    return new URL(href, this.home);
   }
 
   get settled() {
@@ -129,7 +133,7 @@ export class Page {
     if (this.busy) return;
     this.busy = true;
     clearTimeout(this.timer);
-    const slow = setTimeout(() => this.settled || this.complain(this.trouble || WAITING), SLOW_MS);
+    const slow = setTimeout(() => this.settled || this.complain(this.trouble || this.connection.waiting), SLOW_MS);
     try {
       while (this.due && this.open) {
         const done = await this.round();
@@ -160,7 +164,7 @@ export class Page {
     if (problem === "retry" || !wanted || !this.open) return false;
     const reply = problem ? { query: entry.query, notices: [message], slots: this.items } : decode(bytes);
     if (typeof reply.path === "string") {
-      address.go(new URL(`${reply.path}?${reply.query}`, this.home), reply.notices, true);
+      address.go(this.urlOf(`./${reply.path}?${reply.query}`), reply.notices, true);
       return false;
     }
     address.resolve(reply, Boolean(action));
@@ -233,7 +237,7 @@ export class Page {
    */
   async frames(scene, frames) {
     const request = { path: this.path, query: this.shown.query, scene, frames };
-    const slow = setTimeout(() => this.player?.source.current || this.complain(this.trouble || WAITING), SLOW_MS);
+    const slow = setTimeout(() => this.player?.source.current || this.complain(this.trouble || this.connection.waiting), SLOW_MS);
     const { bytes, problem, message } = await this.connection.send("frames", request);
     clearTimeout(slow);
     if (scene !== this.player?.source.scene) return null;
@@ -251,3 +255,13 @@ export class Page {
     this.markRoot();
   }
 }
+
+// A button's shortcut works anywhere on the page.
+document.addEventListener("keydown", (event) => {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  const typing = /** @type {Element} */ (target).matches?.("select, textarea, [type=text], [type=number]");
+  const button = document.querySelector(`.mv-button[data-shortcut="${CSS.escape(key ?? "")}"]`);
+  if (!(button instanceof HTMLElement) || ctrlKey || metaKey || altKey || (typing && key.length === 1)) return;
+  event.preventDefault();
+  button.click();
+}, true);

@@ -8,7 +8,7 @@ import { Source } from "./source.js";
 import { StageView } from "./stage.js";
 import { themeOf } from "./theme.js";
 
-/** @import { Gesture, History, Host, Opening, Picture, Reply, View } from "./types.js" */
+/** @import { Gesture, History, Host, Opening, Picture, Reply, Stage, View } from "./types.js" */
 
 const REST_MS = 150; // without a new frame, after which Plotly takes the panel under the pointer
 const LONG_REST_MS = 1000; // and the others: it blocks input, so not between two key presses
@@ -33,14 +33,16 @@ export class Player {
     this.host = host;
     this.source = new Source(host, this.receive.bind(this));
     this.bar = new Bar(this);
-    const [change, seek, draw] = [this.changeView.bind(this), this.seek.bind(this), this.draw.bind(this)];
+    const [change, seek, draw] = [this.changeView.bind(this), this.seekStep.bind(this), this.draw.bind(this)];
     this.stage = new StageView(Plotly, this.bar.controls, change, seek, draw);
     const { sentence, notes, pen, grid } = this.stage;
     const parts = [this.bar.element, pen.element, sentence, notes, grid];
     this.root = make("div", { class: "mv-player", tabindex: "-1" }, ...parts);
 
-    /** The step that should be on screen; Infinity is the end of the run. */
+    /** The place on the timeline that should be on screen; Infinity is the end of the run. */
     this.wanted = Infinity;
+    /** @type {number[] | undefined} The step at each place, if a recording leaves some out. */
+    this.iterations = undefined;
     /** @type {number | null} The phase inside it; null is the step's result. */
     this.phase = null;
     /** @type {Picture | null} */
@@ -78,20 +80,51 @@ export class Player {
    * @param {Opening} opening
    */
   open(opening, seek = false) {
+    const { has, status } = this.source;
+    this.setIterations(opening.scene === has.scene ? status.iterations : undefined);
     if (seek || opening.play || opening.still || opening.run !== this.opened?.run) {
       this.playing = !opening.still && (this.playing || this.extending);
-      this.wanted = opening.step ?? (this.playing ? 0 : Infinity);
+      this.wanted = this.placeOf(opening.step ?? (this.playing ? 0 : Infinity));
       this.phase = opening.phase;
-      if (opening.run === this.source.has.run) this.stopAtEnd();
+      if (opening.run === has.run && this.iterations === status.iterations) this.stopAtEnd();
     }
+    const frozen = opening.fixed && !this.opened?.fixed && opening.scene === has.scene;
     [this.opened, this.extending, this.history] = [opening, false, opening.history ?? null];
     this.source.scene = opening.scene;
+    if (frozen) this.redraw();
     if (opening.play && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
       [this.playing, this.introducing, this.bar.speed] = [true, true, INTRO.speed];
       this.due = performance.now() + INTRO.waitMs;
     }
     this.refresh();
     if (this.playing) this.animate();
+  }
+
+  /** @param {number} step */
+  placeOf(step) {
+    const place = this.iterations?.findIndex((each) => each >= step) ?? -1;
+    return place < 0 ? step : place;
+  }
+
+  get wantedStep() {
+    return this.iterations?.[this.wanted] ?? this.wanted;
+  }
+
+  /** @param {number[] | undefined} iterations */
+  setIterations(iterations) {
+    const step = this.wantedStep;
+    this.iterations = iterations;
+    this.wanted = this.placeOf(step);
+  }
+
+  /**
+   * Without a host that can act, there is nothing for controls and tools to do.
+   * @param {Stage} stage
+   */
+  setStage(stage) {
+    const fixed = this.root.classList.toggle("mv-fixed", !this.host.act || Boolean(this.opened?.fixed));
+    this.stage.setStage(fixed ? { ...stage, controls: [], pen: undefined } : stage);
+    this.bar.element.inert = Boolean(stage.still);
   }
 
   /** Ask for no more frames until the next `open`, since the host is about to change the scene. */
@@ -110,16 +143,13 @@ export class Player {
       this.due = performance.now() + (this.introducing ? INTRO.waitMs : 200);
       for (const panel of stage.panels.values()) panel.zoomed &&= !panel.curve;
     }
-    if (reply.stage && reply.scene !== had.scene) {
-      // Without a host that can act, there is nothing for controls and tools to do.
-      stage.setStage(this.host.act ? reply.stage : { ...reply.stage, controls: [], pen: undefined });
-      this.bar.element.inert = Boolean(reply.stage.still);
-    }
+    if (reply.stage && reply.scene !== had.scene) this.setStage(reply.stage);
+    this.setIterations(reply.status.iterations);
     if (reply.curves) stage.setFigures(reply.curves.figures);
     stage.setStatus(reply.status);
     const { stop, latest } = reply.status;
     if (stop && this.wanted > latest && this.wanted === this.opened?.step) {
-      this.host.notice?.(`This run ends at step ${latest}, before ${this.wanted}.`);
+      this.host.notice?.(`This run ends at step ${this.iterations?.[latest] ?? latest}, before ${this.wanted}.`);
     }
     this.stopAtEnd();
     this.refresh();
@@ -158,7 +188,7 @@ export class Player {
     if (waiting || playing) this.root.dataset.state = playing ? "playing" : "waiting";
     else if (!this.stage.settled) this.root.dataset.state = "painted";
     if (waiting) this.source.pump(wanted, playing);
-    this.host.place?.(Number.isFinite(wanted) ? wanted : null, this.phase);
+    this.host.place?.(Number.isFinite(wanted) ? this.wantedStep : null, this.phase);
   }
 
   /** On a timer: hand resting panels to Plotly, and fetch frames ahead. */
@@ -243,11 +273,16 @@ export class Player {
     this.move(direction);
   }
 
-  /** @param {number} step */
-  seek(step) {
-    [this.playing, this.wanted, this.phase] = [false, step, null];
+  /** @param {number} place */
+  seek(place) {
+    [this.playing, this.wanted, this.phase] = [false, place, null];
     if (this.source.current) this.stopAtEnd();
     this.refresh();
+  }
+
+  /** @param {number} step */
+  seekStep(step) {
+    this.seek(this.placeOf(step));
   }
 
   extend() {
@@ -257,7 +292,7 @@ export class Player {
 
   /** @param {View} change */
   changeView(change) {
-    this.host.act?.("view", change);
+    if (!this.opened?.fixed) this.host.act?.("view", change);
   }
 
   /** @param {Gesture} gesture */
@@ -271,8 +306,13 @@ export class Player {
     if (dark === stage.dark && scale === stage.look.scale) return;
     [stage.dark, stage.look] = [dark, { ...stage.look, scale }];
     this.root.classList.toggle("mv-dark", dark);
+    this.redraw();
+  }
+
+  redraw() {
+    const { stage } = this;
     if (!stage.stage) return;
-    stage.setStage(stage.stage);
+    this.setStage(stage.stage);
     stage.setFigures(stage.figures);
     this.picture = null;
     this.refresh();

@@ -133,7 +133,7 @@ export class StageView {
     if (look) button.classList.add(`mv-${look}`);
     if (pressed !== undefined) button.setAttribute("aria-pressed", String(pressed));
     if (shortcut) this.shortcuts[shortcut] = button;
-    button.onclick = () => this.change(stepAs ? { [stepAs]: this.step } : (change ?? {}));
+    button.onclick = () => this.change(stepAs ? { [stepAs]: this.iterations?.[this.step] ?? this.step } : (change ?? {}));
     return button;
   }
 

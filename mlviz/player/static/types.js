@@ -67,7 +67,7 @@
  * @property {(text: string) => void} [notice]
  * @property {boolean} [pageKeys] Whether its keys work anywhere on the page, not only with the focus.
  *
- * @typedef {{run: string, scene: string, step: number | null, phase: number | null, history?: History, play?: boolean, still?: boolean}} Opening
+ * @typedef {{run: string, scene: string, step: number | null, phase: number | null, history?: History, play?: boolean, still?: boolean, fixed?: boolean}} Opening `fixed`: a recording, without controls.
  */
 
 export {};

@@ -14,8 +14,7 @@ from mlviz.errors import InputError
 from mlviz.knobs import Knob, Value, spell
 from mlviz.pages.elements import stops
 from mlviz.ui.common.bridge import show_report
-from mlviz.ui.common.layout import as_text
-from mlviz.words import counted
+from mlviz.words import as_text, counted
 
 
 class Attempt:

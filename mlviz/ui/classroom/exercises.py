@@ -18,7 +18,7 @@ from mlviz.pages.exercises import Exercises
 from mlviz.pages.lessons import Lessons
 from mlviz.ui.classroom import exercise
 from mlviz.ui.common import bridge, identity
-from mlviz.ui.common.layout import as_text
+from mlviz.words import as_text
 
 ATTEMPTS = "attempts"
 

@@ -1,27 +1,20 @@
 """The words of the page Lessons: the question with its choices, and then the explanation.
 
-`static/lessons.css` arranges them around the figure.
+`pages/static/lessons.css` arranges them around the figure.
 """
 
 import threading
 
 import streamlit as st
 
-from mlviz.classroom.course_file import BLANK, MEAN, SEEDS
-from mlviz.classroom.datafile import in_field
-from mlviz.classroom.figures import lesson as figures
 from mlviz.classroom.hosting import hosted_assignment
 from mlviz.classroom.lessons import Lesson
+from mlviz.pages import lesson_words
 from mlviz.pages.exercises import Exercises
 from mlviz.pages.lessons import Lessons
-from mlviz.runs.view import View
 from mlviz.ui.common.bridge import link, show_report, shown_page, slot
-from mlviz.ui.common.layout import as_text
-from mlviz.words import percent
 
 GUESSES = "guesses"
-CHANGED = "You have changed a setting. This text keeps the numbers of its own settings."
-MEANS = f"Averages are over {SEEDS} random samples or splits. The picture shows the first."
 
 
 def show() -> None:
@@ -44,17 +37,14 @@ def _show_words(page: Lessons) -> None:
         return
     # Streamlit still holds the choice in the first run after the reveal.
     guesses[lesson.id] = st.session_state.get(_key(lesson), guesses.get(lesson.id))
-    _answer(lesson, guesses[lesson.id], first_picture=page.run == next(iter(lesson.shown)))
-    # A still picture has no sentence that would give its error.
-    still = not lesson.runs[page.run].timeline and page.link.view.task == View.task
-    if still and (error := page.final_error()) is not None:
-        key = "changed-score" if page.changed else "score"
-        st.container(key=key).markdown(f"Validation error now: **{percent(error)}**")
+    st.container(key="answer").markdown(lesson_words.answer(lesson, page.run, guesses[lesson.id]))
+    if score := lesson_words.score(page, page.run):
+        st.container(key=score[0]).markdown(score[1])
     with st.container(key="picture-text"):
-        if text := lesson.runs[page.run].text:
-            st.markdown(lesson.filled(lesson.text_field(page.run), text))
+        if text := lesson_words.picture_text(lesson, page.run):
+            st.markdown(text)
         if page.changed:
-            st.caption(CHANGED)
+            st.caption(lesson_words.CHANGED)
     with st.container(key="explanation"):
         _explain(lesson, page.run)
 
@@ -64,7 +54,7 @@ def _key(lesson: Lesson) -> str:
 
 
 def _ask(lesson: Lesson) -> int | None:
-    choices = [lesson.filled("choices", choice) for choice in lesson.spec.choices]
+    choices = lesson_words.choices(lesson)
     with st.container(key="question"):
         st.markdown(lesson.filled("question", lesson.spec.question))
     with st.container(key="prediction"):
@@ -75,29 +65,15 @@ def _ask(lesson: Lesson) -> int | None:
     return guess
 
 
-def _answer(lesson: Lesson, guess: int | None, *, first_picture: bool) -> None:
-    answer = lesson.filled("choices", lesson.spec.choices[lesson.spec.answer - 1])
-    verdict = "The answer:"
-    if not first_picture:  # by itself, the answer would seem to be about this picture
-        verdict = as_text(lesson.teaser)
-    elif guess is not None:
-        right = guess + 1 == lesson.spec.answer
-        verdict = "You were right:" if right else "Not as you predicted. The answer:"
-    st.container(key="answer").markdown(f"{verdict} **{answer}.**")
-
-
 def _explain(lesson: Lesson, run: str) -> None:
     spec = lesson.spec
     st.markdown(lesson.filled("explanation", spec.explanation))
     if spec.formula:
         st.latex(spec.formula)
-    if spec.chart:
-        with in_field(lesson.file_name, "chart"):
-            show_report(figures.bars(lesson, spec.chart), "lesson-bars", lesson.id)
-    expressions = [blank[1] for blank in BLANK.finditer(spec.explanation + lesson.runs[run].text)]
-    expressions += [bar.value for bar in spec.chart.bars] if spec.chart else []
-    if any(expression.startswith(MEAN) for expression in expressions):
-        st.caption(MEANS)
+    if chart := lesson_words.chart(lesson):
+        show_report(chart, "lesson-bars", lesson.id)
+    if lesson_words.quotes_means(lesson, run):
+        st.caption(lesson_words.MEANS)
     slot("onward")
     if run == list(lesson.shown)[-1]:
         tasks = hosted_assignment().tasks.items()

@@ -17,8 +17,7 @@ from mlviz.errors import InputError
 from mlviz.pages.teacher import Teacher
 from mlviz.ui.classroom import exercise
 from mlviz.ui.common import bridge, identity
-from mlviz.ui.common.layout import as_text
-from mlviz.words import counted
+from mlviz.words import as_text, counted
 
 
 def show(without_class: str) -> None:

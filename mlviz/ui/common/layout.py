@@ -1,6 +1,5 @@
 """What every page has around it."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import streamlit as st
 from mlviz.errors import InputError
 from mlviz.paths import STATIC
 from mlviz.ui.common.server import assets_url
+from mlviz.words import as_text
 
 MARK = """<ellipse cx="16" cy="16" rx="16" ry="7.5" transform="rotate(-35 16 16)" fill="#8f80f533"
  stroke="#7a6be6" stroke-width="2.5"/><circle cx="16" cy="16" r="3" fill="#e69f00"/>"""
@@ -33,13 +33,6 @@ def component(name: str, script: str, function: str = "") -> Callable[..., Any]:
             .then((module) => module["{function}"]?.(component));
     }}"""
     return st.components.v2.component(name, js=js, isolate_styles=False)
-
-
-def as_text(text: str) -> str:
-    """Keep Markdown from reading anything into text that a user may have written."""
-    # An invisible joiner breaks up what would become a link or an emoji even when escaped.
-    text = re.sub(r"(?i)(www(?=\.)|[:@](?=\S))", "\\1\u2060", " ".join(text.split()))
-    return re.sub(r"([\\`*\[\]<>$~|&#!:]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
 
 
 def show_error(error: Exception) -> bool:

@@ -94,15 +94,6 @@ document.addEventListener(
   true,
 );
 
-document.addEventListener("keydown", (event) => {
-  const { key, target, ctrlKey, metaKey, altKey } = event;
-  const typing = /** @type {Element} */ (target).matches?.("select, textarea, [type=text], [type=number]");
-  const button = document.querySelector(`.mv-button[data-shortcut="${CSS.escape(key ?? "")}"]`);
-  if (!(button instanceof HTMLElement) || ctrlKey || metaKey || altKey || (typing && key.length === 1)) return;
-  event.preventDefault();
-  button.click();
-}, true);
-
 /** Tell Streamlit the address on screen, for the prose that goes with it. */
 function report() {
   const now = performance.now();

@@ -16,11 +16,10 @@ from mlviz.reading import File
 from mlviz.reading.limits import MAX_BYTES
 from mlviz.runs.limits import check_playable
 from mlviz.ui.common import bridge, session_cleanup
-from mlviz.ui.common.layout import as_text
 from mlviz.ui.common.streamlit_internals import UploadedFile
 from mlviz.ui.upload import preview
 from mlviz.ui.upload.state import UploadState
-from mlviz.words import listed
+from mlviz.words import as_text, listed
 
 STATE = "upload"
 PAIRS_HELP = (

@@ -10,9 +10,9 @@ from mlviz.datasets.base import Dataset
 from mlviz.knobs import knobs_of
 from mlviz.reading import NO_LABEL, ROLES, Choices, Reading
 from mlviz.reading.preview import Question
-from mlviz.ui.common.layout import as_text
 from mlviz.ui.upload.state import UploadState
 from mlviz.ui.upload.widgets import bind, knob_menu
+from mlviz.words import as_text
 
 ROLE_NAMES = {"label": "Label", **ROLES}
 NONE = "(none)"

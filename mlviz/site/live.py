@@ -1,0 +1,43 @@
+"""Which experiments a browser can run, and what to say of the others."""
+
+from urllib.parse import urlencode
+
+from mlviz.datasets import DATASETS, large, real
+from mlviz.datasets.drawing import Drawing
+from mlviz.errors import InputError
+from mlviz.methods import GBLMNN
+from mlviz.runs.experiment import Experiment
+from mlviz.runs.limits import check_playable
+from mlviz.runs.link import Link
+from mlviz.runs.run import Run
+
+SLOWDOWN = 25  # of a frame, with neither numba nor BLAS
+TOO_LARGE = (large.Large, real.Digits, real.Mnist, real.Faces, real.Dexter)
+LIVE_DATA = {key: source for key, source in DATASETS.items() if not issubclass(source, TOO_LARGE)}
+DATA_FILES = ("penguins.csv", "ionosphere.npz", "soybean_large.npz")  # of those
+SKLEARN_DATA = ("load_iris", "load_wine", "load_breast_cancer")
+
+
+def obstacle(experiment: Experiment) -> str:
+    """Why it cannot run in a browser, whatever its knobs say; empty if it can."""
+    if experiment.data not in (*LIVE_DATA, Drawing.id):
+        return f"The dataset {experiment.source().name} is too large for a browser."
+    if experiment.method_type is GBLMNN:
+        return "GB-LMNN needs scikit-learn's regression trees, which a browser does not have."
+    return ""
+
+
+def check_live(experiment: Experiment) -> None:
+    if reason := obstacle(experiment):
+        raise InputError(reason)
+    check_playable(experiment, SLOWDOWN)
+
+
+def live_run(experiment: Experiment) -> Run:
+    check_live(experiment)
+    return Run(experiment)
+
+
+def how_to_run(link: Link) -> str:
+    query = urlencode(link._replace(step=None, phase=None).query())
+    return f"To run it live, install mlviz, run `mlviz`, and open `http://127.0.0.1:8501/?{query}`"

@@ -1,0 +1,92 @@
+// Draws the elements that `words.py` describes. KaTeX is fetched when a formula first needs it.
+
+import { BUILDERS, Children } from "../../pages/static/elements.js";
+import { make } from "../../player/static/dom.js";
+import { APP } from "./files.js";
+
+/** @import { Item, Page, View } from "../../pages/static/elements.js" */
+
+/** @type {Promise<any> | null} */
+let katex = null;
+/** @type {Map<string, number>} The choice that was predicted, by lesson. */
+const guesses = new Map();
+
+function loadKatex() {
+  return (katex ??= new Promise((resolve, reject) => {
+    const script = make("script", { src: new URL("katex/katex.min.js", APP).href });
+    script.onload = () => resolve(/** @type {any} */ (window).katex);
+    script.onerror = () => reject((katex = null));
+    document.head.append(make("link", { rel: "stylesheet", href: new URL("katex/katex.min.css", APP).href }), script);
+  }));
+}
+
+/**
+ * If KaTeX cannot be fetched, the LaTeX itself is shown.
+ * @param {Element} element
+ * @param {string} latex
+ * @param {boolean} displayMode
+ */
+export function typesetFormula(element, latex, displayMode = true) {
+  if (displayMode) element.setAttribute("tabindex", "0"); // it may scroll
+  loadKatex().then(
+    (loaded) => loaded.render(latex, element, { displayMode, throwOnError: false, strict: false }),
+    () => (element.textContent = latex),
+  );
+}
+
+/**
+ * @param {Item} item
+ * @param {Page} page
+ * @returns {View}
+ */
+function typeset({ look }, page) {
+  const element = make("div", { class: `mv-typeset ${look && `mv-${look}`}` });
+  let shown = "";
+  return {
+    element,
+    update({ html }) {
+      if (shown === (shown = html)) return;
+      element.innerHTML = html;
+      for (const link of element.querySelectorAll("a")) link.href = page.urlOf(link.getAttribute("href") ?? "").href;
+      for (const table of element.querySelectorAll("table")) table.tabIndex = 0;
+      for (const math of element.querySelectorAll(".math")) typesetFormula(math, math.textContent ?? "", math.matches("div"));
+    },
+  };
+}
+
+/** @type {typeof BUILDERS} */
+const WORD_BUILDERS = {
+  typeset,
+
+  // `lessons.css` arranges Streamlit's containers, so ours take their names.
+  section({ look }, page) {
+    const children = new Children(make("div", { class: `stVerticalBlock st-key-${look}` }), page);
+    return { element: children.parent, update: (item) => children.show(item.children) };
+  },
+
+  formula() {
+    const element = make("div", { class: "math" });
+    let shown = "";
+    return { element, update: ({ latex }) => shown !== (shown = latex) && typesetFormula(element, latex) };
+  },
+
+  // The site fills it as the player moves.
+  objective: () => ({ element: make("div", { class: "math", id: "objective" }), update() {} }),
+
+  prediction({ title: lesson, choices }, page) {
+    const labels = choices.map((/** @type {Item} */ choice, /** @type {number} */ place) => {
+      const [input, words] = [make("input", { type: "radio", name: "prediction" }), typeset(choice, page)];
+      Object.assign(input, { checked: guesses.get(lesson) === place, onchange: () => guesses.set(lesson, place) });
+      words.update(choice);
+      return make("label", {}, input, words.element);
+    });
+    return { element: make("fieldset", {}, make("legend", {}, "Your prediction"), ...labels), update() {} };
+  },
+
+  // The first answer is for someone who made no prediction.
+  verdict({ title: lesson }, page) {
+    const { element, update } = typeset({ look: "" }, page);
+    return { element, update: ({ answers }) => update(answers[(guesses.get(lesson) ?? -1) + 1]) };
+  },
+};
+Object.assign(BUILDERS, WORD_BUILDERS);

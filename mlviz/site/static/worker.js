@@ -1,0 +1,66 @@
+// Runs mlviz's own Python, in a Web Worker, so that the page never waits for a solver.
+
+import { HOME, unpacked } from "./files.js";
+
+/** @typedef {{folder: string, parts: Record<string, string>, bytes: number}} Settings */
+
+const START = `
+from mlviz.site import stand_ins
+stand_ins.install()
+from mlviz.site import worker
+worker.start()
+worker.answer`;
+
+/** @param {Settings} settings */
+async function start({ folder, parts, bytes }) {
+  if (typeof WebAssembly !== "object") throw new Error("WebAssembly is switched off");
+  const indexURL = new URL(`${folder}/`, HOME).href;
+  let arrived = 0;
+  /** @param {string} name */
+  const download = async (name) => {
+    const file = await unpacked(new URL(parts[name], HOME), (more) => postMessage({ share: (arrived += more) / bytes }));
+    return file.arrayBuffer();
+  };
+  const packages = Promise.all(["packages", "mlviz"].map(download));
+  packages.catch(() => {}); // it is awaited below
+  const [wasm, stdlib, { loadPyodide }, { default: createPyodideModule }] = await Promise.all([
+    download("wasm"),
+    download("stdlib"),
+    import(`${indexURL}pyodide.js`),
+    import(`${indexURL}pyodide.asm.js`),
+  ]);
+  // Pyodide would only log this, and wait for ever.
+  if (!WebAssembly.validate(wasm)) throw new Error("its WebAssembly is too old");
+
+  // Pyodide fetches its own files, and needs a type for them that not every host gives.
+  const fromHost = fetch;
+  /** @type {Record<string, ArrayBuffer>} */
+  const files = { [`${indexURL}pyodide.asm.wasm`]: wasm, [`${indexURL}python_stdlib.zip`]: stdlib };
+  const headers = { "Content-Type": "application/wasm" };
+  self.fetch = async (url) => (String(url) in files ? new Response(files[String(url)], { headers }) : fromHost(url));
+  const pyodide = await loadPyodide({ indexURL, createPyodideModule, env: { PYTHONDONTWRITEBYTECODE: "1" } });
+  self.fetch = fromHost;
+
+  const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
+  for (const archive of await packages) pyodide.unpackArchive(archive, "zip", { extractDir });
+  Object.assign(self, { pyodide }); // for the console, and the tests
+  return pyodide.runPython(START);
+}
+
+/** @type {any} */
+let answer;
+
+onmessage = async ({ data }) => {
+  try {
+    if (data.settings) {
+      answer = await start(data.settings);
+      return postMessage({ ready: true });
+    }
+    const reply = answer(data.kind, JSON.stringify(data.request));
+    postMessage({ reply: reply.toJs() });
+    reply.destroy();
+  } catch (error) {
+    console.warn(error);
+    postMessage({ failure: String(/** @type {Error} */ (error).message ?? error).trim().split("\n").at(-1) });
+  }
+};

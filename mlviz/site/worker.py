@@ -1,0 +1,67 @@
+"""Answers a page's requests in the browser's Web Worker. `stand_ins.install` comes first."""
+
+import json
+import os
+import sys
+from functools import cache, partial
+from types import SimpleNamespace
+from urllib.parse import urlencode
+
+import numpy as np
+
+from mlviz.classroom.lessons import LESSONS, course
+from mlviz.classroom.story import stories
+from mlviz.pages import protocol
+from mlviz.pages.player_page import PlayerPage
+from mlviz.pages.visitor import Visitor
+from mlviz.paths import SITE
+from mlviz.player.wire import encode
+from mlviz.site.pages import PAGES
+
+PREPARED = SITE / "prepared"  # by `bundle.py`
+
+_visitor = Visitor(PAGES)
+
+
+def start() -> None:
+    for name, fields in json.loads((PREPARED / "datasets.json").read_bytes()).items():
+        arrays = {field: np.array(values) for field, values in fields.items()}
+        setattr(sys.modules["sklearn.datasets"], name, partial(SimpleNamespace, **arrays))
+    if (PREPARED / "lessons").exists():
+        os.environ[LESSONS] = str(PREPARED / "lessons")
+
+
+@cache
+def _load_values() -> None:
+    """Measuring a lesson's numbers here would take minutes."""
+    values = json.loads((PREPARED / "values.json").read_bytes())
+    for kind, files in (("lessons", course()), ("start", stories())):
+        for id, file in files.items():
+            file.values.update(values[kind][id])
+
+
+def _address(visitor: Visitor, request: protocol.Request) -> bytes:
+    """As the page spells it, which is how a recording would be listed."""
+    page = protocol.open_page(visitor, request.path, request.query)
+    return encode({"query": urlencode(page.query()), "notices": page.notices}).encode()
+
+
+def _formula(visitor: Visitor, request: protocol.Request) -> bytes:
+    page = protocol.open_page(visitor, request.path, request.query)
+    return json.dumps(page.formula() if isinstance(page, PlayerPage) else "").encode()
+
+
+def _view(visitor: Visitor, request: protocol.Request) -> bytes:
+    if request.path in ("lessons", "start"):
+        _load_values()
+    return protocol.view(visitor, request)
+
+
+KINDS = {"address": _address, "view": _view, "frames": protocol.frames, "formula": _formula}
+
+
+def answer(kind: str, request: str) -> list[str]:
+    """The problem, if any, and the reply or message."""
+    reply = protocol.answer(KINDS[kind], _visitor, request.encode())
+    _visitor.last.clear()  # recorded pages pass it by, so it would be out of date
+    return list(reply) if isinstance(reply, protocol.Problem) else ["", reply.decode()]
