@@ -9,23 +9,29 @@ QUICK := $(addprefix tests/, constraints metrics optim datasets/test_formats.py 
 	studies/test_ustatistics.py export/test_tables.py classroom/test_store.py player \
 	serving/test_jobs.py serving/test_queue.py pages/test_playground.py ui)
 
-.PHONY: run test test-quick test-core test-browser lint docs bench
+.PHONY: run site test test-quick test-core test-browser test-site lint docs bench
 
 run: .venv/installed  ## Serve the app. Options go in ARGS, as in ARGS="--port 9000".
 	$(BIN)/mlviz $(ARGS)
 
+site: .venv/installed  ## Write the static site to build/site. It needs Node.js.
+	$(BIN)/mlviz site build/site $(ARGS)
+
 test: .venv/installed-dev  ## Run every test, those in a browser included.
-	$(MAKE) --jobs 2 --keep-going test-core test-browser
+	$(MAKE) --jobs 2 --keep-going test-core test-browser test-site
 
 test-quick: .venv/installed-dev  ## Run some tests of every layer, without a browser.
 	$(BIN)/python -m pytest -q $(QUICK) $(ARGS)
 
 # The browser tests wait half of the time. The others take what they leave.
 test-core: .venv/installed-dev
-	nice -n 19 $(BIN)/python -m pytest -q --ignore tests/browser -n auto --maxprocesses 4 $(ARGS)
+	nice -n 19 $(BIN)/python -m pytest -q --ignore tests/browser --ignore tests/site/built -n auto --maxprocesses 4 $(ARGS)
 
 test-browser: .venv/installed-dev
 	$(BIN)/python -m pytest -q tests/browser $(ARGS)
+
+test-site: .venv/installed-dev
+	$(BIN)/python -m pytest -q tests/site/built $(ARGS)
 
 lint: .venv/installed-dev  ## Check style and types. The JavaScript check needs Node.js.
 	$(BIN)/ruff check .
@@ -40,6 +46,7 @@ docs: .venv/installed-dev  ## Rewrite docs/knobs.md and the README's animation.
 
 bench: .venv/installed-dev  ## Measure the figures of docs/performance.md and docs/peers.md.
 	$(BIN)/python -m benchmarks.player
+	$(BIN)/python -m benchmarks.site
 	$(BIN)/python -m benchmarks.showcases
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.pages

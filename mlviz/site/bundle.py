@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from sklearn import datasets
 
+from mlviz.classroom.datafile import as_text, read_bytes
 from mlviz.paths import DATA, PACKAGE, PLAYER
 from mlviz.site import runtime
 from mlviz.site.live import DATA_FILES, SKLEARN_DATA
@@ -73,7 +74,7 @@ def own_python(lessons: Path | None, values: Mapping[str, object]) -> bytes:
         for pattern in ("[!.]*.toml", "stories/[!.]*.toml"):
             for path in folder.glob(pattern) if folder else ():
                 name = path.relative_to(folder or "").as_posix()
-                own[f"{place}/lessons/{name}"] = path.read_bytes()
+                own[f"{place}/lessons/{name}"] = as_text(name, read_bytes(path)).encode()
     fields = ("data", "target", "feature_names", "target_names")
     bunches = {name: getattr(datasets, name)() for name in SKLEARN_DATA}
     tables = {name: {f: bunch[f] for f in fields} for name, bunch in bunches.items()}
@@ -90,8 +91,8 @@ def scripts_and_styles(folder: Path) -> Files:
     }
     styles = (path for static in STATIC for path in sorted(static.glob("*.css")))
     font, katex = runtime.FONT.contents(folder), runtime.KATEX.contents(folder)
-    files["style.css"] = b"\n".join([font["wght.css"], font["wght-italic.css"]])
-    files["style.css"] += b"\n".join(path.read_bytes() for path in styles)
+    faces = (font["wght.css"] + font["wght-italic.css"]).replace(b"Sans 3 Variable", b"Sans")
+    files["style.css"] = b"\n".join([faces, *(path.read_bytes() for path in styles)])
     files |= {name: data for name, data in font.items() if name.endswith(".woff2")}
     files["player/static/plotly.min.js"] = runtime.PLOTLY.contents(folder)[
         "plotly-cartesian.min.js"

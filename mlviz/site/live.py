@@ -11,11 +11,11 @@ from mlviz.runs.limits import check_playable
 from mlviz.runs.link import Link
 from mlviz.runs.run import Run
 
-SLOWDOWN = 25  # of a frame, with neither numba nor BLAS
-TOO_LARGE = (large.Large, real.Digits, real.Mnist, real.Faces, real.Dexter)
+SLOWDOWN = 40  # of a frame, roughly, with neither numba nor BLAS
+TOO_LARGE = (large.Large, real.Mnist, real.Dexter)
 LIVE_DATA = {key: source for key, source in DATASETS.items() if not issubclass(source, TOO_LARGE)}
-DATA_FILES = ("penguins.csv", "ionosphere.npz", "soybean_large.npz")  # of those
-SKLEARN_DATA = ("load_iris", "load_wine", "load_breast_cancer")
+DATA_FILES = ("penguins.csv", "ionosphere.npz", "soybean_large.npz", "orl_faces.npz")  # of those
+SKLEARN_DATA = ("load_iris", "load_wine", "load_breast_cancer", "load_digits")
 
 
 def obstacle(experiment: Experiment) -> str:

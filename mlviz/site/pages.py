@@ -85,8 +85,11 @@ class SitePlayground(WithinMeans, Playground):
 
     def slots(self, dialog: str) -> dict[str, list[Json]]:
         slots = super().slots(dialog)
-        if self.fixed:
-            slots["sidebar"] = [el.text("Method", "strong"), method_menu(self.experiment.method)]
+        if self.fixed or obstacle(self.experiment):  # no knob would do anything
+            methods = [el.text("Method", "strong"), method_menu(self.experiment.method)]
+            slots["sidebar"] = [self._data_menu()] * (
+                self.experiment.data not in LIVE_DATA
+            ) + methods
         if self.spec and (run := self.player.shown_run(self.experiment)):
             slots["words"] = words.of_playground(self.experiment, run.split)
         return slots

@@ -1,6 +1,7 @@
 """Answers a page's requests in the browser's Web Worker. `stand_ins.install` comes first."""
 
 import json
+import math
 import os
 import sys
 from functools import cache, partial
@@ -13,8 +14,10 @@ from mlviz.classroom.lessons import LESSONS, course
 from mlviz.classroom.story import stories
 from mlviz.pages import protocol
 from mlviz.pages.player_page import PlayerPage
+from mlviz.pages.playground import FRONT_PAGE
 from mlviz.pages.visitor import Visitor
 from mlviz.paths import SITE
+from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.player.wire import encode
 from mlviz.site.pages import PAGES
 
@@ -24,11 +27,15 @@ _visitor = Visitor(PAGES)
 
 
 def start() -> None:
+    protocol.FAILED = protocol.FAILED.replace("server's log", "browser's console")
     for name, fields in json.loads((PREPARED / "datasets.json").read_bytes()).items():
         arrays = {field: np.array(values) for field, values in fields.items()}
         setattr(sys.modules["sklearn.datasets"], name, partial(SimpleNamespace, **arrays))
     if (PREPARED / "lessons").exists():
         os.environ[LESSONS] = str(PREPARED / "lessons")
+    # A first run is slow, as NumPy imports parts of itself only when they are used.
+    scene = PlayerState().scene(SceneSpec(FRONT_PAGE))
+    encode(scene.stage() | scene.figures() | (scene.frame_at(1, math.inf) or {}))
 
 
 @cache

@@ -94,3 +94,14 @@ def test_learning(seed):
     for other in (rng.integers(3, size=80), X[:, 0] > 4, ours.labels_):
         expected = metrics.adjusted_rand_score(ours.labels_, other)
         assert learning.adjusted_rand_score(ours.labels_, other) == pytest.approx(expected)
+
+
+def test_approximate_axes(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=[(60, 700), (600, 70), (600, 20)][seed % 3])
+    ours, theirs = (
+        kind(2 + seed, svd_solver="auto", random_state=0).fit(X)
+        for kind in (learning.PCA, decomposition.PCA)
+    )
+    np.testing.assert_allclose(ours.components_, theirs.components_, atol=1e-8)
+    np.testing.assert_allclose(ours.explained_variance_ratio_, theirs.explained_variance_ratio_)

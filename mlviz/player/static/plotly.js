@@ -2,14 +2,14 @@
 
 /** @type {Promise<any>} */
 export const plotlyLoaded = new Promise((resolve, reject) => {
-  const { embeddedPlotly } = /** @type {any} */ (window); // in an exported animation
-  if (embeddedPlotly) return resolve(embeddedPlotly);
-  const script = document.createElement("script");
-  script.src = new URL("plotly.min.js", import.meta.url).href;
+  const { embeddedPlotly, Plotly } = /** @type {any} */ (window); // the first, in an exported animation
+  const early = document.querySelector("script#mlviz-plotly"); // on the static site
+  if (embeddedPlotly || (early && Plotly)) return resolve(embeddedPlotly ?? Plotly);
+  const script = /** @type {HTMLScriptElement} */ (early ?? document.createElement("script"));
   // Streamlit's own charts overwrite window.Plotly, so keep this copy.
   script.onload = () => resolve(/** @type {any} */ (window).Plotly);
   script.onerror = () => reject(new Error("Plotly could not be loaded."));
-  document.head.append(script);
+  if (!early) document.head.append(Object.assign(script, { src: new URL("plotly.min.js", import.meta.url).href }));
 });
 
 /**

@@ -1,4 +1,4 @@
-"""What mlviz needs of SciPy, scikit-learn and numba, which have no wheels for the browser.
+"""What mlviz needs of SciPy, scikit-learn, numba and chardet, which the browser does not have.
 
 Only the names listed here exist, and only with the arguments that mlviz gives them, so anything
 else fails at once. The tests compare each with the real one.
@@ -15,7 +15,8 @@ def _names(module: ModuleType, names: str) -> dict[str, Any]:
     return {name: getattr(module, name) for name in names.split()}
 
 
-MODULES = {
+MODULES: dict[str, dict[str, Any]] = {
+    "chardet": {"detect": lambda *_, **__: {"encoding": "utf-8"}},  # as `bundle.py` writes lessons
     "numba": {"config": SimpleNamespace(DISABLE_JIT=True)},
     "scipy": {},
     "scipy.linalg": _names(learning, "eigh"),

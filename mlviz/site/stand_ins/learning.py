@@ -85,21 +85,36 @@ def adjusted_rand_score(first: Array, second: Array) -> float:
 
 @dataclass
 class PCA:
-    """Always exact, while scikit-learn approximates a few axes of a large table."""
+    """Like scikit-learn's, it approximates a few axes of a large dense table."""
 
     n_components: int
     svd_solver: str
     random_state: int
 
     def fit(self, X: Any) -> Self:
-        X = X.toarray() if issparse(X) else X
+        X, (n, p) = X.toarray() if issparse(X) else X, X.shape
         self.mean_ = X.mean(axis=0)
-        _, sizes, axes = np.linalg.svd(X - self.mean_, full_matrices=False)
-        axes = axes[: self.n_components]
-        self.explained_variance_ratio_ = sizes[: len(axes)] ** 2 / (sizes @ sizes)
+        X, few = X - self.mean_, self.n_components < 0.8 * min(n, p)
+        if self.svd_solver == "auto" and few and max(n, p) > 500 and (p > 1000 or n < 10 * p):
+            sizes, axes = self._randomised_svd(X)
+        else:
+            _, sizes, axes = np.linalg.svd(X, full_matrices=False)
+        sizes, axes = sizes[: self.n_components], axes[: self.n_components]
         largest = np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1)
         self.components_ = axes * np.sign(largest)
+        self.explained_variance_ratio_ = sizes**2 / (X * X).sum()
         return self
+
+    def _randomised_svd(self, X: Array) -> tuple[Array, Array]:
+        """Halko, Martinsson and Tropp's, with scikit-learn's settings and random draws."""
+        A = X.T if (is_wide := len(X) < X.shape[1]) else X
+        rng, gram = np.random.RandomState(self.random_state), A.T @ A
+        Q = rng.normal(size=(A.shape[1], self.n_components + 10))
+        for _ in range(7 if self.n_components < 0.1 * A.shape[1] else 4):
+            Q = np.linalg.qr(gram @ Q)[0]
+        Q = np.linalg.qr(A @ Q)[0]
+        left, sizes, right = np.linalg.svd(Q.T @ A, full_matrices=False)
+        return sizes, (Q @ left).T if is_wide else right
 
     def transform(self, X: Any) -> Array:
         return X @ self.components_.T - self.mean_ @ self.components_.T

@@ -63,8 +63,13 @@ export async function view(path, query) {
   const file = (await readIndex()).views.get(keyOf(path, query));
   if (!file) return null;
   const reply = JSON.parse(await read(file));
-  if (reply.player) reply.player.play &&= !new URLSearchParams(query).has("step");
-  return { ...reply, query: atPlaceOf(reply.query, query) };
+  reply.query = atPlaceOf(reply.query, query);
+  if (!reply.player) return reply;
+  reply.player.play &&= !new URLSearchParams(query).has("step");
+  // The first frame can travel while Plotly starts.
+  const first = Number(new URLSearchParams(reply.query).get("step") ?? Infinity);
+  frames(reply.player.scene, { scene: "", first }).catch(() => {});
+  return reply;
 }
 
 /**

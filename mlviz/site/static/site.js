@@ -37,6 +37,7 @@ function urlOf(href) {
 
 const links = new Map(Object.entries(TITLES).slice(0, -1).map(([path, title]) => [path, make("a", { href: urlOf(`./${path}`).href }, title)]));
 nav.append(...links.values());
+document.querySelector("footer a")?.setAttribute("href", new URL("licences.txt", HOME).href); // the path changes
 
 /**
  * @param {Page} page
@@ -105,7 +106,7 @@ async function showObjective() {
 
 setInterval(() => {
   // Python would take the first picture's bandwidth.
-  if ((page?.settled && (!page.playerLoading || page.player?.picture)) || performance.now() > FIRST_PICTURE_MS) python.start();
+  if ((page?.settled && (!page.playerLoading || page.player?.stage.visible[0]?.drawn)) || performance.now() > FIRST_PICTURE_MS) python.start();
   showObjective();
 }, TICK_MS);
 

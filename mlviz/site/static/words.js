@@ -34,6 +34,14 @@ export function typesetFormula(element, latex, displayMode = true) {
   );
 }
 
+// Formulas further down would only delay the first picture.
+const nearScreen = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    nearScreen.unobserve(target);
+    for (const math of target.querySelectorAll(".math:not(:has(.katex))")) typesetFormula(math, math.textContent ?? "", math.matches("div"));
+  }
+}, { rootMargin: "40px" });
+
 /**
  * @param {Item} item
  * @param {Page} page
@@ -49,7 +57,8 @@ function typeset({ look }, page) {
       element.innerHTML = html;
       for (const link of element.querySelectorAll("a")) link.href = page.urlOf(link.getAttribute("href") ?? "").href;
       for (const table of element.querySelectorAll("table")) table.tabIndex = 0;
-      for (const math of element.querySelectorAll(".math")) typesetFormula(math, math.textContent ?? "", math.matches("div"));
+      nearScreen.unobserve(element);
+      nearScreen.observe(element);
     },
   };
 }
