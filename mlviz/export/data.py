@@ -43,7 +43,7 @@ class Data:
         if hasattr(X, "columns"):
             from mlviz.export.frames import features_of  # slow to import
 
-            X = features_of(X, self.columns)
+            X = features_of(X.to_pandas() if hasattr(X, "to_pandas") else X, self.columns)
         try:
             X = sparse.csr_array(X) if sparse.issparse(X) else np.atleast_2d(X)
             X = X.astype(np.float64)

@@ -10,6 +10,7 @@ from mlviz.errors import InputError
 from mlviz.export.data import data_experiment, take_choices, with_checked
 from mlviz.export.saved import SavedRun, load_run
 from mlviz.knobs import knobs_of
+from mlviz.methods import HandSet
 from mlviz.methods.base import Learner
 from mlviz.methods.kernel import Kernelized
 from mlviz.notebook.tables import as_file
@@ -69,6 +70,10 @@ def _check_playable(learner: Learner, taken: set[str]) -> None:
         )
     if clash := knobs & {*taken, *(knobs_of(KernelSwitch) if method.about.linear else ())}:
         raise InputError(f"{name}'s knob {min(clash)} has the name of another setting. Rename it.")
+    if isinstance(learner, HandSet) and learner.weights is not None:
+        raise InputError(
+            'With weights, no knob would act. Use form="weights", with weight_1 and so on.'
+        )
     for parameter in (p for p in ROW_PARAMETERS if given.get(p) is not None):
         raise InputError(
             f"{parameter} names rows, but show draws its own training rows. Leave it out."

@@ -11,6 +11,7 @@ from typing import Annotated
 import nbformat
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from nbclient import NotebookClient
 from scipy import sparse
@@ -188,3 +189,14 @@ def test_the_example_notebook_runs():
         o for o in outputs if "application/vnd.jupyter.widget-view+json" in o.get("data", ())
     ]
     assert len(widgets) == 2 and "Step(iteration=" in str(outputs)
+
+
+def test_an_arrow_table_is_scaled_as_its_data_frame():
+    frame, y = load_wine(return_X_y=True, as_frame=True)
+    data = mlviz.show(mlviz.LMNN(), frame, y).data
+    np.testing.assert_array_equal(data.scale(pa.table(frame)), data.scale(frame))
+
+
+def test_weights_that_would_leave_the_knobs_idle_are_refused():
+    with pytest.raises(mlviz.InputError, match="no knob would act"):
+        mlviz.show(mlviz.HandSet(weights=[1, 2, 3, 4]), "iris")

@@ -23,6 +23,7 @@ from tests.support.firefox import firefox
 expect.set_options(timeout=60_000)
 FRONT = "?" + urlencode(FRONT_PAGE.spelled())
 NEVER_LOADS = ""
+KNOBS = ".mv-control, [data-control]"
 FOLLOW = """(href) => {
     const link = Object.assign(document.body.appendChild(document.createElement("a")), { href });
     link.click();
@@ -104,7 +105,7 @@ def test_the_playground(live, address):
     before = keys(shows(live, "data=drawing"))["drawing"]
     live.page.get_by_role("toolbar").get_by_role("button").first.click()
     page.mouse.click(*live.pixel(0.3, 0.2))
-    page.wait_for_url(lambda url: before not in url)
+    page.wait_for_url(lambda _: keys(live)["drawing"] != before)
     shows(live, re.escape(keys(live)["drawing"]))
 
 
@@ -132,7 +133,7 @@ def test_a_teachers_own_lesson(live, address):
     expect(page.locator(".st-key-explanation")).to_contain_text(re.compile(r"Très bien.*\d%"))
     live.button("MNIST").click()
     expect(page.locator(".mv-recording")).to_contain_text("too large for a browser")
-    expect(shows(live, "mnist").page.locator(".mv-control, .mv-controls *")).to_have_count(0)
+    expect(shows(live, "mnist").page.locator(KNOBS)).to_have_count(0)
 
 
 def test_bad_links_and_a_method_that_cannot_run(live, address):
@@ -140,7 +141,7 @@ def test_bad_links_and_a_method_that_cannot_run(live, address):
     expect(page.locator(".mv-warning")).to_contain_text("The link was not followed in full")
     shows(live, "iris").pick("GB-LMNN")
     expect(page.locator(".mv-recording")).to_contain_text("run mlviz, and open")
-    expect(shows(live, "gb-lmnn").page.locator(".mv-control, .mv-controls *")).to_have_count(0)
+    expect(shows(live, "gb-lmnn").page.locator(KNOBS)).to_have_count(0)
     follow(live, address, "?data=dexter&method=hdsl&scale=20")
     expect(page.locator(".mv-info")).to_contain_text("too large for a browser")
     assert keys(live)["scale"] == "20"
@@ -226,7 +227,7 @@ def test_a_browser_without_webassembly_keeps_the_recordings(visit):
     visitor = visit(f"{FRONT}&step=0", worker)
     page = visitor.page
     expect(page.locator("#python")).to_contain_text("WebAssembly is switched off")
-    expect(page.locator(".mv-control, .mv-controls *")).to_have_count(0)
+    expect(page.locator(KNOBS)).to_have_count(0)
     visitor.button("Step forward").click()
     assert visitor.rest().step == 1
     page.get_by_role("link", name="Choose a method's recording").click()
