@@ -18,6 +18,7 @@ SCALINGS = (
     ("standardise", "Standardise"),
     ("whiten", "Whiten"),
     ("pca", "PCA"),
+    ("unit", "Unit length"),
     ("maximum", "Counts: ÷ maximum"),
     ("binary", "Counts: 0/1"),
     ("sqrt", "Counts: √, unit rows"),
@@ -79,6 +80,8 @@ def fit_scaler(scaling: str, train: Rows, n_components: int) -> Scaler:
         return lambda X: X @ factors
     if scaling == "binary":
         return lambda X: (X > 0).astype(np.float64)
+    if scaling == "unit":
+        return normalize
     if scaling == "sqrt":
         return lambda X: normalize(X**0.5)
     return lambda X: X

@@ -41,6 +41,8 @@ class Upload(Source):
 
     @property
     def scaling(self) -> str:  # type: ignore[override]
+        if self.dataset.is_embedding:
+            return "unit"
         return "maximum" if sparse.issparse(self.dataset.X) else "standardise"
 
     def load(self, seed: int) -> Dataset:
