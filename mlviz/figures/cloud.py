@@ -8,6 +8,7 @@ from mlviz.arrays import UNLABELED, Floats, Ints, Mask, Rows, evenly, stack
 from mlviz.datasets.base import Marks
 from mlviz.datasets.split import Split
 from mlviz.figures import style
+from mlviz.figures.rows import hover
 from mlviz.figures.style import Json
 from mlviz.metrics import Metric
 from mlviz.runs.run import Run
@@ -127,7 +128,7 @@ class Cloud:
     def markers(self, places: Ints | None = None) -> Json:
         """The trace of some points, by default those that can be chosen, without coordinates."""
         places = self.layers["cloud"] if places is None else places
-        names, y = self.run.split.dataset.class_names, self.y[places].tolist()
+        dataset, y = self.run.split.dataset, self.y[places].tolist()
         held_out, rows = (places >= self.n_seen).tolist(), self.rows[places].tolist()
         marker = {
             "color": [style.class_colour(c) for c in y],
@@ -139,10 +140,12 @@ class Cloud:
             "opacity": 0.9,
         }
         texts = [
-            f"row {row}: {style.plain(names[c]) if c >= 0 else 'no label'}{' (validation)' * h}"
+            hover(dataset, row, c, " (validation)" * h)
             for row, c, h in zip(rows, y, held_out, strict=True)
         ]
-        trace = {"type": "scatter", "mode": "markers", "text": texts, "hoverinfo": "text"}
+        trace: Json = {"type": "scatter", "mode": "markers", "text": texts, "hoverinfo": "text"}
+        if dataset.texts is not None:
+            trace["hoverlabel"] = {"align": "left"}
         if not self.choosable[places].all():
             return trace | {"marker": marker | {"opacity": CONTEXT_OPACITY}}
         return trace | {"marker": marker, "customdata": rows, "meta": {"pick": "point"}}

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from mlviz.arrays import Ints
 from mlviz.datasets.drawing import Drawing
-from mlviz.figures import style
+from mlviz.figures import rows, style
 from mlviz.figures.cloud import Cloud, Neighbourhood
 from mlviz.figures.overlays import Key
 from mlviz.figures.style import Json
@@ -30,8 +28,9 @@ def inspect(
     groups = [
         {
             "label": f"Row {cloud.rows[cloud.chosen]} ({cloud.role(cloud.chosen)})",
-            "items": [_item(cloud, cloud.chosen)],
-        },
+            "items": [row_item(cloud, cloud.chosen)],
+        }
+        | _as_list(cloud, 1),
         _voters(cloud, f"Before ({cloud.run.scorer.plain_name})", near.before, style.MUTED, "dot"),
         _voters(cloud, "Now", near.now, style.INK, "solid"),
     ]
@@ -86,7 +85,7 @@ def vote_groups(cloud: Cloud, near: Neighbourhood) -> list[Json]:
     """The chosen point and its present vote, and nothing else."""
     assert cloud.chosen is not None
     voters = _voters(cloud, f"Its {len(near.now)} nearest:", near.now, "", "")
-    return [{"label": "The ringed point:", "items": [_item(cloud, cloud.chosen)]}, voters]
+    return [{"label": "The ringed point:", "items": [row_item(cloud, cloud.chosen)]}, voters]
 
 
 def _step_keys(step: Step) -> list[Key]:
@@ -107,23 +106,34 @@ def _step_keys(step: Step) -> list[Key]:
     return keys
 
 
-def _voters(cloud: Cloud, label: str, rows: Ints, colour: str, dash: str) -> Json:
-    voted, own = vote(cloud.y[rows][None])[0], cloud.y[cloud.chosen]
-    items = [_item(cloud, row) for row in rows]
-    if sum(len(item["label"]) for item in items) > 15:  # the markers have to do
+def _voters(cloud: Cloud, label: str, places: Ints, colour: str, dash: str) -> Json:
+    voted, own = vote(cloud.y[places][None])[0], cloud.y[cloud.chosen]
+    items = [row_item(cloud, place) for place in places]
+    listed = _as_list(cloud, len(places))
+    if listed:  # the room goes to the texts, unless the class is another one
+        for item, label_of_row in zip(items, cloud.y[places], strict=True):
+            item["label"] *= bool(label_of_row != own)
+    elif sum(len(item["label"]) for item in items) > 15:  # the markers have to do
         items = [item | {"label": ""} for item in items]
     unknown = own < 0 or cloud.run.split.dataset.scored_by_marks
     remark = "" if unknown else "✓ right vote" if voted == own else "✗ wrong vote"
-    return {"label": label, "colour": colour, "dash": dash, "items": items, "remark": remark}
+    line = {"colour": colour, "dash": dash}
+    return {"label": label, **line, "items": items, "remark": remark, **listed}
 
 
-def _item(cloud: Cloud, place: int) -> Json:
+def _as_list(cloud: Cloud, room: int) -> Json:
+    """Texts need a line each."""
+    return {} if cloud.run.split.dataset.texts is None else {"room": room}
+
+
+def row_item(cloud: Cloud, place: int) -> Json:
     dataset, label, row = cloud.run.split.dataset, int(cloud.y[place]), int(cloud.rows[place])
-    item = _class(label, dataset.class_names[label] if label >= 0 else "no label")
+    item = _class(label, rows.class_name(dataset, label))
     item["title"] = f"row {row}: {item['label']}"
-    if dataset.image_shape is not None:
-        pixels = dataset.X[row].reshape(dataset.image_shape)
-        item["image"] = (255 / max(float(pixels.max()), 1) * pixels).astype(np.uint8)
+    if dataset.texts is not None:
+        item["text"] = rows.text(dataset, row)
+    if rows.picture_shape(dataset):
+        item["image"] = rows.picture(dataset, row)
     return item
 
 

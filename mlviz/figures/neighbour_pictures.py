@@ -5,6 +5,7 @@ import numpy as np
 from mlviz.arrays import Ints
 from mlviz.figures import style
 from mlviz.figures.cloud import Cloud, Neighbourhood
+from mlviz.figures.rows import picture, picture_shape
 from mlviz.figures.style import Json
 
 GREYS = [[0, "#000000"], [1, "#fefefe"]]  # not PAPER's white, which a dark page swaps
@@ -24,7 +25,8 @@ def frame(cloud: Cloud, near: Neighbourhood) -> list[Json]:
     assert cloud.chosen is not None
     width, own = _width(cloud), cloud.y[cloud.chosen]
     traces = [_image(cloud, cloud.chosen, 0, ROW / 2)]
-    traces.append(style.labels([width / 2], [ROW / 2 + 1.1], ["Who is this?"], style.INK, 14))
+    question = "Who is this?" if cloud.run.experiment.data.startswith("faces") else "What is this?"
+    traces.append(style.labels([width / 2], [ROW / 2 + 1.1], [question], style.INK, 14))
     rows: list[tuple[str, Ints, float]] = [
         ("Nearest by the ordinary distance", near.before, ROW),
         ("Nearest by the learned distance", near.now, 0),
@@ -41,13 +43,11 @@ def frame(cloud: Cloud, near: Neighbourhood) -> list[Json]:
 
 
 def _width(cloud: Cloud) -> float:
-    height, width = cloud.run.split.dataset.image_shape or (1, 1)
+    height, width = picture_shape(cloud.run.split.dataset) or (1, 1)
     return width / height
 
 
 def _image(cloud: Cloud, place: int, left: float, bottom: float) -> Json:
-    dataset = cloud.run.split.dataset
-    pixels = dataset.X[cloud.rows[place]].reshape(dataset.image_shape)[::-1]
+    pixels = picture(cloud.run.split.dataset, cloud.rows[place])[::-1]
     y, x = ((np.arange(side) + 0.5) / len(pixels) for side in pixels.shape)
-    greys = (255 / max(float(pixels.max()), 1) * pixels).astype(np.uint8)
-    return style.heat(left + x, bottom + y, greys, GREYS, (0, 255))
+    return style.heat(left + x, bottom + y, pixels, GREYS, (0, 255))

@@ -15,6 +15,7 @@ from mlviz.figures.cloud import Cloud, choosable_rows
 from mlviz.figures.curves import PlaygroundCurves
 from mlviz.figures.handles import has_handles
 from mlviz.figures.inspector import inspect, key_groups
+from mlviz.figures.rows import hover_pictures
 from mlviz.figures.spaces import Spaces
 from mlviz.figures.style import Json
 from mlviz.figures.tasks import TASKS
@@ -119,6 +120,7 @@ class Scene(BaseScene):
             name: every[name] | {"top": name in upper} for name in (*upper, *lower) if name in every
         }
         stage = {"panels": panels, "controls": self._controls(), "dark": style.DARK}
+        stage |= hover_pictures(self.run.split.dataset, panels)
         if self.why and self.looks_ahead:
             stage |= {"arrangement": "why", "formula": self.why.symbols()}
         if isinstance(drawing := self.run.experiment.own, Drawing) and self.task.in_plane:

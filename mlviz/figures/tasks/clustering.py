@@ -24,6 +24,7 @@ class Clustering(Task):
         super().__init__(spaces)
         self.places = self.members(MAX_POINTS)
         self.true, self.held_out = self.cloud.y[self.places], self.places >= self.cloud.n_seen
+        self.markers = self.cloud.markers(self.places)
         self.before = self._clusters(Euclidean())
         names = self.run.split.dataset.class_names
         self.table = CountTable(np.unique(self.true), names, "Clusters and classes", "cluster now")
@@ -33,13 +34,14 @@ class Clustering(Task):
 
     def panels(self) -> Three:
         numbers = [str(number + 1) for number in range(len(self.table.classes))]
-        now = self.spaces.learned_panel("Now") | {"remark": ""}
-        return self.spaces.original_panel("Before"), now, self.table.panel(numbers)
+        bases = {"bases": {"cloud": self.markers}}
+        now = self.spaces.learned_panel("Now") | bases | {"remark": ""}
+        return self.spaces.original_panel("Before") | bases, now, self.table.panel(numbers)
 
     def _points(self, P: Floats, found: Ints) -> Json:
-        trace = self.cloud.markers(self.places) | {"x": P[self.places, 0], "y": P[self.places, 1]}
+        trace = {"base": "cloud", "x": P[self.places, 0], "y": P[self.places, 1]}
         colours = [style.class_colour(cluster) for cluster in found.tolist()]
-        return trace | {"marker": trace["marker"] | {"color": colours}}
+        return trace | {"marker": self.markers["marker"] | {"color": colours}}
 
     def _agreement(self, found: Ints) -> str:
         from sklearn.metrics import adjusted_rand_score  # slow to import

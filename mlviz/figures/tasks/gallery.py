@@ -9,12 +9,14 @@ from mlviz.arrays import Floats, Ints
 from mlviz.datasets.base import Dataset
 from mlviz.datasets.split import Split
 from mlviz.figures import style
+from mlviz.figures.rows import hover, picture, picture_shape, text
 from mlviz.figures.style import Json
 
 GOOD = "#009e73"
 GREYS = [[0, "#000000"], [254 / 255, "#fefefe"], [1, style.PAPER]]  # the last level is no picture
 BESIDE: Json = {"textposition": "middle right"}
-TALLEST = 32  # pixels; taller pictures are halved
+MAX_SIDE = 32  # pixels; larger pictures are shrunk
+LINE = 80  # characters of a text that has a panel's width to itself
 
 
 def bare_layout(width: float, height: float, *, square: bool) -> Json:
@@ -24,7 +26,7 @@ def bare_layout(width: float, height: float, *, square: bool) -> Json:
 
 
 class Describer:
-    """A row in a few words: its number and class, or a document's most telling words."""
+    """A row in a few words: its text, its most telling words, or its number and class."""
 
     def __init__(self, split: Split) -> None:
         self.dataset, train = split.dataset, split.train
@@ -35,12 +37,22 @@ class Describer:
 
     def __call__(self, row: int) -> str:
         dataset = self.dataset
-        text = f"row {row}: {dataset.class_names[dataset.y[row]]}"
+        if line := text(dataset, row, LINE):
+            return line
+        line = f"row {row}: {dataset.class_names[dataset.y[row]]}"
         if sparse.issparse(dataset.X):
             words = sparse.csr_array(dataset.X[[row]]).indices
             top = words[np.argsort(-self.telling[words], kind="stable")[:3]]
-            text = ", ".join(dataset.feature_names[a] for a in top.tolist())
-        return text if len(text) <= 26 else text[:25] + "…"
+            line = ", ".join(dataset.feature_names[a] for a in top.tolist())
+        return line if len(line) <= 26 else line[:25] + "…"
+
+    def labels(self, x: Floats, y: Floats, rows: Ints, labels: Ints) -> Json:
+        """A trace with each row's words, which start at (x, y). There the pointer finds more."""
+        colour = style.MUTED if self.dataset.texts is None else style.INK
+        shown = [style.plain(self(row), LINE) for row in rows.tolist()]
+        trace = style.labels(x, y, (), colour, 11, **BESIDE) | {"text": shown}
+        whole = [hover(self.dataset, *pair) for pair in zip(rows, labels, strict=True)]
+        return trace | {"hovertext": whole, "hoverinfo": "text", "hoverlabel": {"align": "left"}}
 
 
 def ticks(right: Sequence[bool]) -> tuple[list[str], list[str]]:
@@ -52,16 +64,17 @@ class Pictures:
     """Places images at given corners, in units of one image's size."""
 
     def __init__(self, dataset: Dataset) -> None:
-        assert dataset.image_shape is not None
-        self.dataset, self.shape = dataset, dataset.image_shape
-        self.stride = 2 if self.shape[0] > TALLEST else 1
-        self.repeat = max(24 // self.shape[0], 1)
+        self.dataset = dataset
+        self.repeat = max(24 // len(picture(dataset, 0, MAX_SIDE)), 1)
         self.size = np.array(self._image(0).shape[::-1])  # width and height
 
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Pictures | None":
+        return cls(dataset) if picture_shape(dataset) else None
+
     def _image(self, row: int) -> Floats:
-        pixels, s = self.dataset.X[row].reshape(self.shape).astype(np.float64), self.stride
-        pixels = pixels.reshape(len(pixels) // s, s, -1, s).mean(axis=(1, 3))
-        return np.kron(254 / max(pixels.max(), 1) * pixels, np.ones((self.repeat, self.repeat)))
+        pixels = np.minimum(picture(self.dataset, row, MAX_SIDE), 254)
+        return np.kron(pixels, np.ones((self.repeat, self.repeat)))
 
     def layout(self, columns: float, rows: float) -> Json:
         return bare_layout(*(self.size * [columns, rows]).tolist(), square=True)

@@ -14,6 +14,7 @@ from mlviz.runs.task_scores import retrieval
 from mlviz.words import percent
 
 SHOWN = 10  # results
+SHOWN_TEXTS = 5  # a text needs the panel's width, so the two lists go one below the other
 MAX_QUERIES = 150
 MAX_K = 50
 
@@ -30,7 +31,10 @@ class RetrievalTask(Task):
         self.asked = self.knn(self.run.split.validation, MAX_QUERIES)
         self.queries = cloud.places(self.asked.queries.rows).tolist()
         self.query = self.queries[0] if cloud.chosen is None else cloud.chosen
-        self.before = cloud.nearest(self.plain, self.query, SHOWN)
+        self.pictures = Pictures.of(dataset)
+        self.stacked = dataset.texts is not None and not self.pictures
+        self.shown = SHOWN_TEXTS if self.stacked else SHOWN
+        self.before = cloud.nearest(self.plain, self.query, self.shown)
         self.start = retrieval(self.plain, self.asked)
         self.deepest = min(len(self.start.precisions), MAX_K)
         # Past a query's classmates, precision can only fall.
@@ -39,13 +43,12 @@ class RetrievalTask(Task):
             np.clip(np.median(mates) - dataset.unseen_classes, 1, min(SHOWN, self.deepest))
         )
         self.describe = Describer(self.run.split)
-        self.pictures = Pictures(dataset) if dataset.image_shape else None
 
     def panels(self) -> Three:
         lists = (
             self.pictures.layout(5.6, 6.35)
             if self.pictures
-            else bare_layout(2, SHOWN + 2.5, square=False)
+            else bare_layout(2, SHOWN + 2.5 + 1.2 * self.stacked, square=False)
         )
         curve = style.layout(
             (44, 8, 6, 34),
@@ -67,7 +70,7 @@ class RetrievalTask(Task):
     def frames(self, moment: Moment) -> tuple[Three, list[Key]]:
         cloud, query = self.cloud, self.query
         now, result = (
-            cloud.nearest(moment.metric, query, SHOWN),
+            cloud.nearest(moment.metric, query, self.shown),
             retrieval(moment.metric, self.asked),
         )
         hits = [int((cloud.y[found] == cloud.y[query]).sum()) for found in (self.before, now)]
@@ -123,24 +126,23 @@ class RetrievalTask(Task):
         ]
 
     def _lists(self, now: Ints) -> list[Json]:
-        cloud = self.cloud
+        cloud, lines = self.cloud, np.arange(len(now))
         found = np.r_[self.query, self.before, now]
-        x = np.r_[0.25, np.repeat([0.0, 1.0], len(now))]
-        y = np.r_[0.5, np.tile(2.7 + np.arange(len(now)), 2)]
-        labels, (signs, colours) = cloud.y[found].tolist(), ticks(self._right(found[1:]))
-        texts = [self.describe(row) for row in cloud.rows[found].tolist()]
-        if labels[0] < 0:
-            texts[0] = f"row {cloud.rows[self.query]}"
+        # Where the headings Before and Now are.
+        lefts, tops = ([0, 0], [1.7, 7.9]) if self.stacked else ([0, 1], [1.7, 1.7])
+        x = np.r_[0.25, np.repeat(lefts, len(now))]
+        y = np.r_[0.5, tops[0] + 1 + lines, tops[1] + 1 + lines]
+        rows, labels = cloud.rows[found], cloud.y[found].tolist()
+        signs, colours = ticks(self._right(found[1:]))
+        words = self.describe.labels(x + 0.2, y, rows, cloud.y[found])
+        if labels[0] < 0 and not self.stacked:
+            words["text"][0] = f"row {rows[0]}"
         classes = [style.class_colour(c) for c in labels], [style.class_symbol(c) for c in labels]
+        markers = style.dots(np.column_stack([x + 0.14, y]), classes[0], 8, classes[1])
+        headings = ["Query", "Before", "Now"]
         return [
-            style.labels(
-                np.array([0.02, 0.02, 1.02]),
-                np.array([0.5, 1.7, 1.7]),
-                ["Query", "Before", "Now"],
-                size=13,
-                **BESIDE,
-            ),
+            style.labels(np.r_[0, lefts] + 0.02, np.r_[0.5, tops], headings, size=13, **BESIDE),
             style.labels(x[1:] + 0.05, y[1:], signs, colours),
-            style.dots(np.column_stack([x + 0.14, y]), classes[0], 8, classes[1]),
-            style.labels(x + 0.2, y, texts, style.MUTED, 11, **BESIDE),
+            markers,
+            words,
         ]

@@ -17,6 +17,7 @@ from mlviz.step.exhibits import Histograms
 from mlviz.words import percent
 
 SHOWN = 4  # pairs of each kind
+SHOWN_TEXTS = 3  # a text needs the panel's width, so the two kinds go one below the other
 MAX_QUERIES = 120
 
 
@@ -33,10 +34,12 @@ class VerificationTask(Task):
         )
         self.start = Verification.of(self.plain, self.asked)
         self.describe = Describer(self.run.split)
-        self.pictures = Pictures(split.dataset) if split.dataset.image_shape else None
+        self.pictures = Pictures.of(split.dataset)
+        self.stacked = split.dataset.texts is not None and not self.pictures
+        shown = SHOWN_TEXTS if self.stacked else SHOWN
         queries, voters, rng = self.asked.queries, self.asked.voters, np.random.default_rng(0)
         same, others = queries.y[:, None] == voters.y, queries.rows[:, None] != voters.rows
-        kinds = [rng.permutation(np.argwhere(kind))[:SHOWN] for kind in (same & others, ~same)]
+        kinds = [rng.permutation(np.argwhere(kind))[:shown] for kind in (same & others, ~same)]
         self.pairs: Ints = np.vstack(kinds)
         self.matched = np.arange(len(self.pairs)) < len(kinds[0])
         self.lines = np.concatenate([np.arange(len(kind)) for kind in kinds])
@@ -85,9 +88,6 @@ class VerificationTask(Task):
             (np.maximum(np.asarray(s) - low, 0) / (high - low or 1)) ** power
             for s in (*now, threshold)
         ]
-        seen = "For people not seen in training, choose the dataset “Faces, unseen people”."
-        if self.run.split.dataset.unseen_classes:
-            seen = "None of these people was seen in training."
         curves = [
             style.lines([np.column_stack(self.start.roc())], style.MUTED, 2, "dot"),
             style.lines([np.column_stack(now.roc())], style.INK, 2),
@@ -96,8 +96,8 @@ class VerificationTask(Task):
         return (
             {
                 "traces": self._picture_grid(accepted) if self.pictures else self._lists(accepted),
-                "caption": "Matched pairs have one class, mismatched ones two. Under each: the "
-                f"metric's verdict. {seen}",
+                "caption": "Matched pairs have one class, mismatched ones two. With each: the "
+                f"metric's verdict. {self._seen()}",
             },
             {
                 "traces": charts.histograms(
@@ -120,6 +120,14 @@ class VerificationTask(Task):
             Key("the threshold", style.WARNING, symbol="circle"),
         ]
 
+    def _seen(self) -> str:
+        faces = self.run.experiment.data.startswith("faces")
+        if self.run.split.dataset.unseen_classes:
+            return f"None of these {'people' if faces else 'classes'} was seen in training."
+        if faces:
+            return "For people not seen in training, choose the dataset “Faces, unseen people”."
+        return "These classes were seen in training."
+
     def _verdicts(self, accepted: Mask) -> tuple[list[str], list[str]]:
         signs, colours = ticks(list(accepted == self.matched))
         words = [
@@ -141,16 +149,20 @@ class VerificationTask(Task):
         ]
 
     def _lists(self, accepted: Mask) -> list[Json]:
-        x, y = 0.03 + 1.0 * ~self.matched, 2.2 + 4.3 * self.lines
-        texts = [self.describe(row) for row in self.rows.T.ravel().tolist()]
+        second = ~self.matched
+        if self.stacked:  # the verdict is left of its pair
+            headings = np.array([0.03, 0.03]), np.array([0.6, 10])
+            x, y = np.full(len(second), 0.45), 2 + 2.7 * self.lines + 9.4 * second
+            verdicts = x - 0.42, y + 0.55
+        else:
+            headings = np.array([0.03, 1.03]), np.full(2, 0.6)
+            x, y = 0.03 + 1.0 * second, 2.2 + 4.3 * self.lines
+            verdicts = x, y + 2.1
+        below, rows = y + (1.1 if self.stacked else 1), self.rows.T.ravel()
         return [
-            style.labels(
-                np.array([0.03, 1.03]),
-                np.full(2, 0.6),
-                ["Matched", "Mismatched"],
-                size=13,
-                **BESIDE,
+            style.labels(*headings, ["Matched", "Mismatched"], size=13, **BESIDE),
+            self.describe.labels(
+                np.tile(x, 2), np.r_[y, below], rows, self.run.split.dataset.y[rows]
             ),
-            style.labels(np.tile(x, 2), np.r_[y, y + 1], texts, style.MUTED, 11, **BESIDE),
-            style.labels(x, y + 2.1, *self._verdicts(accepted), **BESIDE),
+            style.labels(*verdicts, *self._verdicts(accepted), **BESIDE),
         ]

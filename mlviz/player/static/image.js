@@ -6,7 +6,8 @@ import { plotlyLoaded } from "./plotly.js";
 /** Sent up from an element whose plots are about to be saved. */
 export const SETTLE = "mv-settle";
 
-const SKIPPED = ".mv-plot, .mv-bar, .mv-tools, .mv-notes, .mv-invitation, .mv-meaning, button:not(.mv-formula *), select, [hidden]";
+const SCROLLED = ".mv-list .mv-items"; // only what is in view is saved
+const SKIPPED = ".mv-plot, .mv-bar, .mv-tools, .mv-notes, .mv-invitation, .mv-meaning, button:not(.mv-formula *, .mv-item), select, [hidden]";
 const PNG_SCALE = 3;
 const MARGIN = 6;
 
@@ -86,8 +87,8 @@ function* words(root) {
       else if (height) lines.push({ text: word.trimStart(), left, right, middle: top + height / 2 });
     }
     const { color, fontSize, fontWeight } = getComputedStyle(parent);
-    const room = (parent.closest("p, section") ?? root).getBoundingClientRect();
-    for (const { text, left, right, middle } of lines.filter((line) => line.middle < room.bottom)) {
+    const room = (parent.closest(`p, section, ${SCROLLED}`) ?? root).getBoundingClientRect();
+    for (const { text, left, right, middle } of lines.filter(({ middle }) => room.top < middle && middle < room.bottom)) {
       const font = { fill: color, "font-size": fontSize, "font-weight": fontWeight, "font-family": "sans-serif" };
       const fit = { textLength: Math.max(Math.min(right, room.right) - left, 0), lengthAdjust: "spacingAndGlyphs" };
       yield shape("text", { x: left, y: middle + 0.33 * parseFloat(fontSize), ...font, ...fit }, text);
@@ -102,6 +103,8 @@ function* words(root) {
 function* marks(root) {
   for (const element of root.querySelectorAll(".mv-swatch, .mv-marker, .mv-thumbnail")) {
     if (element.closest(SKIPPED) || !(element instanceof HTMLElement)) continue;
+    const [own, room] = [element, element.closest(SCROLLED) ?? element].map((each) => each.getBoundingClientRect());
+    if (!own.height || own.top < room.top - 1 || own.bottom > room.bottom + 1) continue;
     const box = boxOf(element);
     const { colour = "", dashes = "" } = element.dataset;
     if (element instanceof HTMLCanvasElement) yield shape("image", { ...box, href: element.toDataURL() });

@@ -172,7 +172,30 @@ function colourRamp(stops) {
  */
 export function markerIcon(symbol, colour, width) {
   const icon = Object.assign(document.createElement("canvas"), { className: "mv-marker", width: 32, height: 32 });
-  const pen = icon.getContext("2d");
-  if (pen) paintMarker(pen, { symbol, colour, size: 21, width }, 16, 16);
+  paintIcon(icon, symbol, colour, width);
   return icon;
+}
+
+/**
+ * @param {HTMLCanvasElement} icon One that `markerIcon` made.
+ * @param {string} symbol
+ * @param {string} colour
+ * @param {number} width
+ */
+export function paintIcon(icon, symbol, colour, width) {
+  const pen = icon.getContext("2d");
+  pen?.clearRect(0, 0, 32, 32);
+  if (pen) paintMarker(pen, { symbol, colour, size: 21, width }, 16, 16);
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {Uint8Array[]} rows Grey levels.
+ */
+export function paintGreys(canvas, rows) {
+  const [width, height] = [rows[0].length, rows.length];
+  const picture = new ImageData(width, height);
+  const pixels = new Uint32Array(picture.data.buffer);
+  rows.forEach((row, i) => row.forEach((grey, j) => (pixels[i * width + j] = 0xff000000 + 0x010101 * grey)));
+  Object.assign(canvas, { width, height }).getContext("2d")?.putImageData(picture, 0, 0);
 }

@@ -3,16 +3,17 @@
 
 import { iconButton, make, setText, swatch } from "./dom.js";
 import { groupsAt, withLit } from "./lighting.js";
-import { paint } from "./paint.js";
+import { paint, paintGreys } from "./paint.js";
 import { drawnAxis } from "./plotly.js";
 import { PLOT_CONFIG } from "./theme.js";
 import { adapt } from "./wire.js";
 
-/** @import { Figure, Key, Layout, PanelFrame, PanelSpec, Trace, View } from "./types.js" */
+/** @import { Figure, Key, Layout, PanelFrame, PanelSpec, Thumbnails, Trace, View } from "./types.js" */
 /** @import { Axis } from "./plotly.js" */
 /** @import { Look } from "./wire.js" */
 
 const PICK_RADIUS = 14;
+const PEEK_GAP = 16;
 const LINE_REACH = { mouse: 4, touch: 12 };
 const DOUBLE_CLICK_MS = 300;
 const CORNERS = "M4 4h6v2H6v4H4zM14 4h6v6h-2V6h-4zM4 14h2v4h4v2H4zM18 14h2v6h-6v-2h4z";
@@ -41,7 +42,10 @@ export class Panel {
     this.plot = make("div", { class: "mv-plot" });
     this.canvas = make("canvas");
     this.caption = make("p", { class: "mv-caption" });
-    this.area = make("div", { class: "mv-area" }, this.plot, this.canvas);
+    this.peek = make("div", { class: "mv-peek", hidden: "" }, make("canvas", { class: "mv-thumbnail" }));
+    /** @type {Thumbnails | undefined} */
+    this.thumbnails = undefined;
+    this.area = make("div", { class: "mv-area" }, this.plot, this.canvas, this.peek);
     this.jump = make("button", { type: "button", class: "mv-jump", hidden: "" });
     this.enlarger = Object.assign(iconButton("Fill the screen", CORNERS), { className: "mv-enlarge", onclick: () => enlarge(this) });
     const header = make("header", {}, this.title, this.remark, this.jump, this.controls, this.enlarger);
@@ -83,6 +87,7 @@ export class Panel {
     this.area.onpointerleave = () => {
       this.hovered = false;
       report(null);
+      this.peek.hidden = true;
       // Plotly keeps its label if the pointer leaves straight after a click.
       if (this.drawn) Plotly.Fx.unhover(this.plot);
     };
@@ -199,6 +204,8 @@ export class Panel {
     this.element.classList.remove("mv-live");
     if (!this.drawn) {
       const plot = /** @type {any} */ (this.plot);
+      plot.on("plotly_hover", (/** @type {{points: Trace[]}} */ { points }) => this.showPeek(points[0]));
+      plot.on("plotly_unhover", () => (this.peek.hidden = true));
       plot.on("plotly_relayouting", () => this.repaint());
       plot.on("plotly_relayout", (/** @type {object} */ changes) => {
         this.zoomed = Object.keys(changes).some((key) => key.endsWith("range[0]"));
@@ -207,6 +214,23 @@ export class Panel {
       this.drawn = true;
     }
     this.repaint();
+  }
+
+  /**
+   * Plotly's label cannot hold a picture, so the point's goes above or below it.
+   * @param {Trace} point
+   */
+  showPeek(point) {
+    const [{ rows, pixels }, axes] = [this.thumbnails ?? { rows: [], pixels: [] }, this.axes()];
+    const place = rows.indexOf(point.customdata);
+    this.peek.hidden = place < 0;
+    if (place < 0 || !axes) return;
+    const height = pixels.length / rows.length;
+    paintGreys(/** @type {HTMLCanvasElement} */ (this.peek.firstChild), pixels.slice(place * height, (place + 1) * height));
+    const [x, y, box] = [axes[0].pixel(point.x), axes[1].pixel(point.y), this.peek.getBoundingClientRect()];
+    const left = Math.min(Math.max(x - box.width / 2, 0), this.size.width - box.width);
+    const top = y > box.height + PEEK_GAP ? y - box.height - PEEK_GAP : y + PEEK_GAP;
+    Object.assign(this.peek.style, { left: `${left}px`, top: `${top}px` });
   }
 
   resize() {

@@ -27,7 +27,7 @@ export class StageView {
     this.words = make("span");
     this.sentence = make("p", { class: "mv-sentence" }, this.heading, " ", this.words);
     this.notes = make("details", { class: "mv-notes", hidden: "" });
-    this.inspector = new Inspector();
+    this.inspector = new Inspector(change);
     this.sides = [0, 1].map(() => make("p", { class: "mv-side" }, make("b"), make("span")));
     this.formula = new Formula((groups) => this.panels.forEach((panel) => panel.light(groups)));
     this.grid = make("div", { class: "mv-grid" }, ...this.sides, this.inspector.element, this.formula.element);
@@ -79,7 +79,7 @@ export class StageView {
   }
 
   /** @param {Stage} stage */
-  setPanels({ panels }) {
+  setPanels({ panels, thumbnails }) {
     const earlier = this.panels;
     const below = Object.keys(panels).filter((name) => !(panels[name].top ?? !panels[name].curve));
     const reordered = this.order !== (this.order = `${Object.keys(panels)} ${below}`);
@@ -93,6 +93,7 @@ export class StageView {
       if (reordered) this.grid.insertBefore(panel.element, below.includes(name) ? null : this.inspector.element);
       this.panels.set(name, panel);
       panel.setSpec(spec, this.look);
+      panel.thumbnails = thumbnails;
     }
     for (const [name, panel] of earlier) if (!this.panels.has(name)) panel.dispose();
     if (this.enlarged && !this.enlarged.element.isConnected) this.enlarge(null);

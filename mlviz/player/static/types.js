@@ -8,8 +8,9 @@
  * @typedef {{title: string, remark?: string, curve?: boolean, top?: boolean, layout?: Layout, bases?: Record<string, Trace>}} PanelSpec
  * @typedef {{traces?: Trace[], caption?: string, legend?: Key[]}} PanelFrame
  * @typedef {{traces: Trace[], layout: Layout, note: string, jump?: {label: string, step: number}}} Figure
- * @typedef {{label: string, colour: string, symbol: string, title?: string, image?: Uint8Array[]}} Item
- * @typedef {{label: string, items: Item[], remark?: string, hint?: boolean, colour?: string, dash?: string}} Group
+ * @typedef {{label: string, colour: string, symbol: string, title?: string, text?: string, change?: View, image?: Uint8Array[]}} Item
+ * @typedef {{label: string, items: Item[], remark?: string, hint?: boolean, colour?: string, dash?: string, room?: number, choices?: boolean}} Group `room`: it is a list, of at most so many items. `choices`: each has a change.
+ * @typedef {{rows: number[], pixels: Uint8Array[]}} Thumbnails Pictures of one size, one below the other.
  * @typedef {{heading: string, sentence: string}} Side The words above one of two runs.
  * @typedef {{sentence: string, name?: string, heading?: string, sides?: Side[], panels: Record<string, PanelFrame>, inspector: Group[], values?: Record<string, string>}} Picture
  * @typedef {{name: string, joint: string, symbols: {text: string, label: string, meaning: string, groups: string[]}[]}} Term
@@ -39,6 +40,7 @@
  * @property {Record<string, string>} dark
  * @property {"canvas" | "twin" | "row" | "twin-row" | "why" | "story"} [arrangement]
  * @property {Term[]} [formula]
+ * @property {Thumbnails} [thumbnails] Of the points, to show under the pointer.
  * @property {PenSpec} [pen] If the panel "original" can be edited.
  * @property {boolean} [still] If there is no timeline.
  * @property {boolean} [slow] If frames have the phases inside each step.
