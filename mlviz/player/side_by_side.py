@@ -87,6 +87,8 @@ class SideBySideScene(Playable):
             if "stepAs" not in control and "slow" not in control.get("change", ())
         ]
         controls[:0] = [switch("bar", "details", DETAILS, self.view.details)] * self.has_details
+        if not self.same_rows:  # a row's number would find the other run's picture
+            stages[1].pop("thumbnails", None)
         return stages[1] | {"panels": panels, "controls": controls, "arrangement": "twin"}
 
     def progress(self) -> Progress:

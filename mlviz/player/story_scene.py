@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mlviz.errors import InputError
-from mlviz.figures import neighbour_pictures, style
+from mlviz.figures import neighbour_pictures, rows, style
 from mlviz.figures.cloud import Cloud
 from mlviz.figures.curves import HELD_OUT, Curves, Series, baseline_series
 from mlviz.figures.inspector import key_groups, vote_groups
@@ -70,7 +70,7 @@ class StoryScene(BaseScene):
     def _check(self) -> None:
         run, chosen, step = self.run, self.cloud.chosen, self.run.latest
         training = chosen is not None and chosen < self.cloud.n_train
-        images = run.split.dataset.image_shape
+        images = rows.picture_shape(run.split.dataset)
         planar = small_matrix(step.metric) is not None
         if not planar and "pictures" not in self.show:
             raise InputError("A scene needs a 2 × 2 matrix M, or else the element pictures.")
