@@ -1,5 +1,6 @@
 """Checks what is given to `fit`, once, and turns it into the constraints that a method needs."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -22,7 +23,7 @@ def check_rows(X: Rows) -> None:
             "Learning a metric needs at least 3 rows (two alike and one different), "
             f"but got {counted(X.shape[0], 'sample')}."
         )
-    if abs(X).max() > 1e60:
+    if max(float(X.max()), -float(X.min())) > 1e60:
         raise InputError("Some values are too large to square (above 1e60). Rescale them first.")
     spread = dense(X.max(axis=0) - X.min(axis=0))
     if not spread.any():
@@ -105,7 +106,7 @@ class Training:
         seen: dict[bytes, int] = {}
         copies = []
         for a in np.flatnonzero(~constant).tolist():
-            first = seen.setdefault(self.X[:, a].tobytes(), a)
+            first = seen.setdefault(hashlib.sha256(self.X[:, a].tobytes()).digest(), a)
             if first != a:
                 copies.append(f"{name(a)} = {name(first)}")
         if copies:

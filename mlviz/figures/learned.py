@@ -18,7 +18,9 @@ from mlviz.metrics import (
     Local,
     Mahalanobis,
     Metric,
+    QueryMap,
     Similarity,
+    Spherical,
     Warped,
     unwarp,
 )
@@ -47,6 +49,11 @@ def learned(
     if isinstance(inner, CrossDomain) and not cloud.choosable.all():
         return _two_domains(spaces, metric)
 
+    on_sphere = isinstance(getattr(metric, "warp", metric), Spherical | QueryMap)
+    if on_sphere and isinstance(metric, Warped) and len(metric.warp.L) == 2:  # type: ignore[attr-defined]
+        caption = "Each point x is at Lx ÷ its length, on the unit circle. Only its angle counts."
+        return Learned(metric.embed(cloud.X), [style.lines([CIRCLE], style.GRID, 1.2)], caption)
+
     if spaces.in_view.all():
         flat = flatten(metric, cloud.X[: cloud.n_seen], orientation)
     else:
@@ -59,11 +66,13 @@ def learned(
     # An overfitted metric throws held-out points far out, and that is what there is to see.
     if (reach := np.quantile(np.hypot(*P[spaces.in_view].T), 0.98) / EDGE) > 1:
         P, flat = P / reach, flat._replace(zoom=flat.zoom / reach)
-    traces = _grid(spaces, metric, flat)
+    traces = [] if on_sphere else _grid(spaces, metric, flat)
     warning, spread = "", np.linalg.eigvalsh(np.cov(P[spaces.in_view].T))
     if not spread.any():
         return Learned(P, [], "All points coincide.", "All points coincide.")
-    if isinstance(inner, Bilinear | Diagonal | CrossDomain):
+    if on_sphere:
+        caption = "The mapped points lie on a sphere. This is its shadow on a plane."
+    elif isinstance(inner, Bilinear | Diagonal | CrossDomain):
         warning = "Each point x is drawn at Mᵀx."
         caption = (
             "Each point x is drawn at Mᵀx: the direction in which it looks for similar points. "

@@ -16,6 +16,7 @@ from mlviz.methods.sgd import SGD
 from mlviz.methods.hinge import Hinge
 from mlviz.methods.path import PenaltyPath
 from mlviz.methods.trace_ball import TraceFW
+from mlviz.methods.contrastive import Contrastive
 from mlviz.methods.oasis import OASIS
 from mlviz.methods.sllc import SLLC
 from mlviz.methods.riemannian import Riemannian

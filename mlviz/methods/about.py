@@ -29,7 +29,7 @@ class Traits(NamedTuple):
         "labels, unlabelled rows", "pairs, unlabelled rows",
         "labels in several tasks", "labels in two domains", "source labels, unlabelled target",
     ]  # fmt: skip
-    form: Literal["linear", "diagonal", "bilinear", "nonlinear", "local"]
+    form: Literal["linear", "diagonal", "bilinear", "spherical", "nonlinear", "local"]
     scales: Literal["many rows", "many features", "many rows and features", "small data"]
     convex: Literal["yes", "no", "online", "no objective", "as the method"]
     reduces: Literal["yes", "optional", "no"]  # whether it lowers the dimension on purpose
@@ -56,7 +56,7 @@ class About:
     @property
     def linear(self) -> bool:
         """Whether the kernel trick applies."""
-        return self.traits.form not in ("nonlinear", "local")
+        return self.traits.form not in ("spherical", "nonlinear", "local")
 
 
 class Effort(NamedTuple):

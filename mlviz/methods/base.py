@@ -79,6 +79,7 @@ class Learner(BaseEstimator, ABC):
     needs_labels = False  # whether pairs or triplets cannot stand in for them
     uses_unlabeled = False  # whether rows without a label reach `pose`
     two_spaces = False  # whether source and target may have different features
+    takes_embeddings = False  # whether it can afford wide dense rows, and keeps float32 as it is
     effort = Effort()
     max_iter: int
     random_state: Any

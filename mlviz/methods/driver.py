@@ -15,7 +15,7 @@ from mlviz.methods.tuples import refuse_tuples
 from mlviz.step import Step, Stop
 from mlviz.training import Training, check_rows
 
-MAX_DENSE_FEATURES = 2000
+MAX_DENSE_FEATURES, MAX_EMBEDDING_FEATURES = 2000, 4096
 AS_ROWS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_min_samples": 0}
 LARGE_GAP = 0.1  # relative to the objective
 
@@ -26,6 +26,7 @@ class Method(Protocol):
     needs_supervision: bool
     uses_unlabeled: bool
     two_spaces: bool
+    takes_embeddings: bool
     random_state: Any
 
     @property
@@ -62,10 +63,12 @@ def prepare(
             f"{learner.about.name} requires y to be passed, but the target y is None. "
             "Give class labels, or row indices as similar= and dissimilar=, or as triplets=."
         )
-    X = validate_data(learner, X, **AS_ROWS)
+    single = learner.takes_embeddings and getattr(X, "dtype", None) == np.float32
+    X = validate_data(learner, X, **AS_ROWS | ({"dtype": np.float32} if single else {}))
     if learner.full_matrix:
-        check_width(learner.about.name, X.shape[1], MAX_DENSE_FEATURES)
-    X = sparse.csr_array(X) if sparse.issparse(X) and not learner.full_matrix else dense(X)
+        check_width(learner.about.name, X.shape[1], max_features(learner))
+    if sparse.issparse(X) or not single:
+        X = sparse.csr_array(X) if sparse.issparse(X) and not learner.full_matrix else dense(X)
     known = row_mask("labeled", labeled, X.shape[0])
     labels = None if explicit else known_labels(y, known)
     widths = None
@@ -158,6 +161,10 @@ def _with_target(
         labels = np.concatenate([labels, more])
     is_target = np.arange(len(known) + len(Z)) >= len(known)
     return stack(X, Z), labels, np.r_[known, theirs], is_target, widths
+
+
+def max_features(learner: Method) -> int:
+    return MAX_EMBEDDING_FEATURES if learner.takes_embeddings else MAX_DENSE_FEATURES
 
 
 def check_width(method: str, n_features: int, limit: int) -> None:

@@ -23,3 +23,4 @@ from mlviz.metrics.similarities import (
     Similarity,
     SparseBilinear,
 )
+from mlviz.metrics.spherical import QueryMap, Spherical

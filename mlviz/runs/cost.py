@@ -17,6 +17,7 @@ NANOSECOND = 1e-9
 # For each pair of rows, in a search for neighbours: by itself, for each feature, and if sparse.
 SEARCH, SEARCH_FEATURE, SEARCH_SPARSE = 1.5, 0.065, 25.0
 STEP_VALUE = 100.0  # for each training value, in a step
+BATCH_STEP, BATCH_FEATURE = 1e6, 8e3  # for a step on one batch: by itself, and for each feature
 
 
 class Cost(NamedTuple):
@@ -50,6 +51,8 @@ def estimate(experiment: Experiment) -> Cost:
     score = pairs * (SEARCH_SPARSE if is_sparse else SEARCH + SEARCH_FEATURE * p)
     effort, scan = learner.effort, 0.0
     step = STEP_VALUE * TRAINING_SHARE * values + effort.cube * p**3 * learner.full_matrix
+    if learner.takes_embeddings:
+        step = BATCH_STEP + BATCH_FEATURE * p
     if dataset.marks is None or learner.needs_labels:
         scan = pairs * effort.pair * (1 + width / 100)
     # A fit searches about three times: for its constraints, and for the held-out errors.

@@ -6,7 +6,7 @@ from mlviz.datasets.scaling import check_scaling
 from mlviz.errors import InputError
 from mlviz.knobs import Value
 from mlviz.methods import METHODS, Euclidean
-from mlviz.methods.driver import MAX_DENSE_FEATURES, check_width
+from mlviz.methods.driver import MAX_DENSE_FEATURES, check_width, max_features
 from mlviz.runs.cost import Cost, estimate
 from mlviz.runs.experiment import Experiment
 from mlviz.words import duration, size
@@ -23,11 +23,12 @@ MAX_OTHER_METHODS = 3
 Check = Callable[[Experiment], None]  # raises InputError
 
 
-def _checked_cost(experiment: Experiment, max_features: int) -> Cost:
+def _checked_cost(experiment: Experiment, most_features: int) -> Cost:
     check_scaling(experiment["scaling"], experiment.dataset().X)
     cost, learner = estimate(experiment), experiment.estimator()
     if learner.full_matrix:
-        check_width(learner.about.name, cost.features, max_features)
+        most = max_features(learner) if learner.takes_embeddings else most_features
+        check_width(learner.about.name, cost.features, most)
     return cost
 
 

@@ -125,6 +125,8 @@ class Scorer:
 
     @property
     def plain_name(self) -> str:
+        if isinstance(self.plain, Cosine):
+            return "cosine"
         return "dot product" if isinstance(self.plain, Similarity) else "Euclidean"
 
     def baselines(self, part: Part) -> dict[str, float]:

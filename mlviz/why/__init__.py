@@ -11,6 +11,7 @@ from mlviz.methods.kernel import InKernelSpace, Kernelized
 from mlviz.methods.laplacian import LinearLogDet, SmoothPairs
 from mlviz.methods.mt_lmnn import ManyTasks
 from mlviz.metrics.neighbors import nearest
+from mlviz.objectives.contrastive import Contrast
 from mlviz.objectives.large_margin import LargeMargin
 from mlviz.objectives.pairwise import BoundedPairs, DiagonalSpread, Spread
 from mlviz.objectives.penalised import Penalised
@@ -20,6 +21,7 @@ from mlviz.optim.penalties import PairSum
 from mlviz.step import Problem
 from mlviz.why import pairs
 from mlviz.why.base import Explanation
+from mlviz.why.contrast import ContrastLoss
 from mlviz.why.hinges import WithPull, explain_hinges
 from mlviz.why.picks import EvenPicks, SoftPicks
 from mlviz.why.triplets import LargeMarginLoss, TripletLoss
@@ -43,6 +45,8 @@ def explain(learner: Learner, problem: Problem, X: Rows) -> Explanation | None:
             return pairs.missed_bounds(problem)
         case siamese.Contrastive():
             return pairs.contrastive(problem.S, problem.D, siamese.MARGIN)
+        case Contrast():
+            return ContrastLoss(problem, own.queries_only)
         case LinearLogDet():
             loss = pairs.difference(problem.pairs.S, problem.pairs.D, problem.push)
             return WithPull(loss, "graph", problem.edges, own.smoothing)

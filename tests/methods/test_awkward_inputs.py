@@ -12,6 +12,7 @@ from sklearn.datasets import load_iris, make_classification
 import mlviz
 from mlviz import HDSL, ITML, LMNN, MMC, NCA, OASIS, DataNote, InputError, Stop
 from mlviz.arrays import dense
+from mlviz.metrics import Similarity
 from tests.methods.variants import PINNED, VARIANTS, fingerprint, quick
 
 each_variant = pytest.mark.parametrize("learner", VARIANTS, ids=repr)
@@ -113,7 +114,7 @@ def test_pairs_of_one_kind(method, kind, wine):
     if method is ITML:
         fit(learner, wine[0], **pairs)
         assert noted(learner, f"only {kind} pairs")
-    elif not method.needs_supervision:
+    elif not method.needs_supervision or (method, kind) == (mlviz.Contrastive, "similar"):
         fit(learner, wine[0], **pairs)
     else:
         message = "class labels" if learner.needs_labels else "both similar and dis"
@@ -248,9 +249,12 @@ def test_tiny_tables_give_a_metric_or_a_message(learner, seed, n, p, levels):
         scores = fit(learner, X, y)
     except InputError:
         return
-    if learner.about.traits.form != "bilinear" and not isinstance(learner, mlviz.Diag):
+    is_similarity = learner.about.traits.form == "bilinear" or isinstance(
+        learner.metric_, Similarity
+    )
+    if not is_similarity:
         assert scores.min() >= -1e-9 * np.abs(scores).max() - 1e-15
-    if hasattr(learner, "components_"):
+    if hasattr(learner, "components_") and learner.about.traits.form != "spherical":
         M = dense(learner.get_mahalanobis_matrix())
         assert np.linalg.eigvalsh(M)[0] >= -1e-9 * np.abs(M).max()
 

@@ -18,11 +18,12 @@ import mlviz
 from mlviz import HDSL, ITML, LMNN, MMC, InputError, Step, Stop
 from mlviz.arrays import dense
 from mlviz.methods import METHODS
+from mlviz.methods.base import MapLearner
 from mlviz.metrics import Euclidean
 from tests.methods.variants import VARIANTS, fingerprint, quick
 
 each_map = pytest.mark.parametrize(
-    "method", [m for m in METHODS.values() if hasattr(m, "components_")]
+    "method", [m for m in METHODS.values() if issubclass(m, MapLearner)]
 )
 
 

@@ -45,6 +45,8 @@ VARIANTS = [
     quick(mlviz.SGD, scheme="subsample"),
     quick(mlviz.OASIS, reduction="pca"),
     quick(mlviz.OASIS, reduction="random"),
+    quick(mlviz.Contrastive, loss="triplet", batch_size=16),
+    quick(mlviz.Contrastive, loss="pair", mining="hard", queries_only=True),
     quick(mlviz.Diag, penalty="l2"),
     quick(mlviz.MMLMNN, clustering="k-means"),
     quick(mlviz.ISD, loss="l2", n_partners=5),

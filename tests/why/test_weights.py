@@ -14,6 +14,7 @@ from mlviz.metrics import (
     Diagonal,
     Mahalanobis,
     SparseBilinear,
+    Spherical,
     Warped,
     unwarp,
 )
@@ -42,6 +43,8 @@ CASES = [f"{SMALL}&method={id}" for id in METHODS.keys() - WITHOUT_PAIRS] + [
     f"{SMALL}&method=isd&loss=l2",
     f"{SMALL}&method=laplacian&form=hinge&labeled_fraction=0.6",
     f"{SMALL}&method=laplacian&form=logdet&labeled_fraction=0.6",
+    f"{SMALL}&method=contrastive&loss=triplet&batch_size=12",
+    f"{SMALL}&method=contrastive&loss=pair",
     "data=tasks&method=mt-lmnn",
     "data=transfer&method=tml&max_rows=200",
     "data=domains&method=daml",
@@ -73,6 +76,8 @@ def nudged(metric, problem, size):
     if isinstance(metric, Warped):
         if hasattr(metric.inner, "M"):
             return Warped(metric.warp, nudged(metric.inner, problem, size))
+        if isinstance(metric.warp, Spherical):  # its points have to stay on the sphere
+            return Warped(Spherical(metric.warp.L + size * rng.normal(size=metric.warp.L.shape)))
         return Warped(Moved(metric, size))
     if isinstance(metric, Diagonal):
         weights = metric.weights + size * rng.normal(size=len(metric.weights))

@@ -30,7 +30,7 @@ def validate_data(
     if not np.isfinite(X.data if issparse(X) else X).all():
         raise ValueError("Input X contains NaN or infinity.")
     estimator.n_features_in_ = X.shape[1]
-    return X.astype(dtype)
+    return X.astype(dtype, copy=False)
 
 
 def column_or_1d(y: Array, warn: bool) -> Array:

@@ -60,7 +60,7 @@ class csr_array:
 
     tocsr = tocoo = copy
 
-    def astype(self, dtype: Any) -> "csr_array":
+    def astype(self, dtype: Any, copy: bool = True) -> "csr_array":
         return self._with(self.data.astype(dtype))
 
     def toarray(self) -> Array:
