@@ -127,6 +127,8 @@ def split_and_scale(
     scaler = fit_scaler(scaling, train, n_components)
 
     def scale(X: Rows) -> Rows:
+        if not np.shape(X)[0]:  # scikit-learn refuses an empty part
+            return scale(train[:1])[:0]
         Z = scaler(_stored(fill(X), is_sparse))
         return _stored(Z, sparse.issparse(Z))
 
