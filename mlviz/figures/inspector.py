@@ -126,14 +126,14 @@ def _as_list(cloud: Cloud, room: int) -> Json:
     return {} if cloud.run.split.dataset.texts is None else {"room": room}
 
 
-def row_item(cloud: Cloud, place: int) -> Json:
+def row_item(cloud: Cloud, place: int, side: int = rows.MAX_SIDE) -> Json:
     dataset, label, row = cloud.run.split.dataset, int(cloud.y[place]), int(cloud.rows[place])
     item = _class(label, rows.class_name(dataset, label))
     item["title"] = f"row {row}: {item['label']}"
     if dataset.texts is not None:
         item["text"] = rows.text(dataset, row)
     if rows.picture_shape(dataset):
-        item["image"] = rows.picture(dataset, row)
+        item["image"] = rows.picture(dataset, row, side)
     return item
 
 

@@ -52,6 +52,10 @@ def possible_view(run: Run, view: View) -> tuple[View, list[str]]:
             f"Row {view.point} is not a training or validation row that can be chosen here."
         )
         view = replace(view, point=None)
+    n_classes = len(split.dataset.class_names)
+    if max(view.true_class or 0, view.voted_class or 0) >= n_classes:
+        notices.append(f"The classes are numbered from 0 to {n_classes - 1}.")
+        view = replace(view, true_class=None, voted_class=None)
     if view.task != View.task and not _has_tasks(run):
         notices.append("The tasks are scored on the classes of held-out rows, and there are none.")
         view = replace(view, task=View.task)
@@ -255,6 +259,8 @@ class Scene(BaseScene):
         if self.cone and self.prepare():
             panels |= self.cone.frames(self.run, step, previous, metric)
         legend = inspect(self.cloud, own, near, keys, self.task.coloured_classes)
+        if near is None:
+            legend = self.task.listed(moment) or legend
         if not self.task.in_plane:
             legend = key_groups(keys)
         return picture | {"panels": panels, "inspector": legend}

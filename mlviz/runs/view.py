@@ -31,6 +31,13 @@ THRESHOLD = Knob(
     choices=(("training", "Set on training pairs"), ("validation", "Set on these pairs")),
     help="The pairs on which the threshold gives the least sum of the two error rates.",
 )  # fmt: skip
+LISTED = Knob(
+    "List",
+    choices=(("none", "List…"), ("cell", "One cell"), ("fixed", "Fixed"), ("broken", "Broken")),
+    help="List the validation rows of one cell, or those that learning fixed or broke.",
+)  # fmt: skip
+TRUE_CLASS = Knob("True class", 0, LAST, help="The listed cell's row: a class's number, from 0.")
+VOTED_CLASS = Knob("Voted class", 0, LAST, help="Its column. Auto: the commonest mistake at first.")
 WHY = Knob("Show why", help="Show which pairs pull and push, and how the formula gives the step.")
 EXAMPLE = Knob("Example", 0, 99, help="The place, from 0, of a choice in the loss panel's menu.")
 DETAILS = Knob("Details", help="Add the objective's terms, the duality gap and M's eigenvalues.")
@@ -48,6 +55,9 @@ class View:
     task: Annotated[str, TASK] = "metric"
     chart: Annotated[int, CHART] = 0
     threshold: Annotated[str, THRESHOLD] = "training"
+    listed: Annotated[str, LISTED] = "none"
+    true_class: Annotated[int | None, TRUE_CLASS] = None
+    voted_class: Annotated[int | None, VOTED_CLASS] = None
     test: Annotated[int | None, TEST] = None
     why: Annotated[bool, WHY] = False
     example: Annotated[int, EXAMPLE] = 0

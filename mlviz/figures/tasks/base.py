@@ -76,6 +76,10 @@ class Task(ABC):
     def controls(self) -> list[Json]:
         return []
 
+    def listed(self, moment: Moment) -> list[Json]:
+        """Rows for the inspector to list, while no point is chosen."""
+        return []
+
     def knn(self, part: Part, most: int) -> KnnQueries:
         """At most this many queries of the group in view, with those that vote on them."""
         by_group = list(self.run.scorer.knn_queries(part))
@@ -118,7 +122,8 @@ class CountTable:
         return {"title": self.title, "layout": layout, "bases": {}}
 
     def traces(self, true: Ints, given: Ints) -> list[Json]:
-        counts = (true[:, None] == self.classes).T.astype(int) @ (given[:, None] == self.classes)
+        counts = (true[:, None] == self.classes).T.astype(float) @ (given[:, None] == self.classes)
+        counts = counts.astype(int)  # only floats multiply quickly
         shares, places = (
             counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
             np.arange(len(counts)),

@@ -7,7 +7,8 @@ from mlviz.figures import style
 from mlviz.figures.overlays import Key
 from mlviz.figures.spaces import Spaces
 from mlviz.figures.style import Json
-from mlviz.figures.tasks.base import CountTable, Moment, Task, Three
+from mlviz.figures.tasks.base import MAX_NAMED, CountTable, Moment, Task, Three
+from mlviz.figures.tasks.listing import Listing, commonest_mistake
 from mlviz.metrics import Metric
 from mlviz.runs.experiment import Experiment
 from mlviz.words import percent
@@ -25,13 +26,46 @@ class Classification(Task):
         classes = np.unique(np.concatenate([self.true, *(knn.voters.y for knn in self.by_group)]))
         names = self.run.split.dataset.class_names
         self.table = CountTable(classes, names, "Confusion matrix", "voted class")
+        self.listing = Listing(self.cloud, spaces.view, self.places, self.before, classes)
+        self._latest = self.plain, self.before
 
     def _votes(self, metric: Metric) -> Ints:
         return np.concatenate([knn.votes(metric, self.run.scorer.k) for knn in self.by_group])
 
+    def _votes_now(self, moment: Moment) -> Ints:
+        """The panels and the list share one search."""
+        if self._latest[0] is not moment.metric:
+            self._latest = moment.metric, self._votes(moment.metric)
+        return self._latest[1]
+
+    def controls(self) -> list[Json]:
+        return self.listing.controls()
+
+    def listed(self, moment: Moment) -> list[Json]:
+        return [] if self.listing.kind == "none" else [self.listing.group(self._votes_now(moment))]
+
+    def _matrix(self, votes: Ints) -> Json:
+        classes, traces = self.listing.classes, self.table.traces(self.true, votes)
+        cells = {"change": {"listed": "cell", "point": None}, "values": classes}
+        traces[0]["meta"] = {"cells": cells | {"x": "voted_class", "y": "true_class"}}
+        if self.listing.kind == "cell":
+            y, x = map(classes.index, self.listing.cell)
+            reach = max(0.5, len(classes) / 60)  # a small cell's own outline would hide it
+            box = reach * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
+            traces.append(style.lines([box + np.array([x, y])], style.INK, 2))
+        caption = "The validation rows now. Blue: right. Red: wrong. Click a cell to list its rows."
+        *pair, count = commonest_mistake(self.true, votes)
+        if count and len(classes) > MAX_NAMED:
+            true, voted = (self.run.split.dataset.class_names[c][:40] for c in pair)
+            caption += f" Commonest mistake: {true} as {voted} ({count:,})."
+        return {"traces": traces, "caption": caption}
+
     def panels(self) -> Three:
         before = self.spaces.original_panel("Before")
-        return before, self.spaces.learned_panel("Now"), self.table.panel()
+        matrix = self.table.panel()
+        matrix["layout"]["modebar"]["orientation"] = "v"  # beside the cells, so that it hides none
+        matrix["layout"]["margin"]["r"] = 34
+        return before, self.spaces.learned_panel("Now"), matrix
 
     def _wrong(self, P: Floats, votes: Ints) -> tuple[Json, str]:
         wrong = self.places[votes != self.true]
@@ -46,7 +80,7 @@ class Classification(Task):
     def frames(self, moment: Moment) -> tuple[Three, list[Key]]:
         cloud, votes, (P, under, _, warning) = (
             self.cloud,
-            self._votes(moment.metric),
+            self._votes_now(moment),
             moment.learned,
         )
         (before, then), (now, words) = (
@@ -64,9 +98,5 @@ class Classification(Task):
                 "traces": right,
                 "caption": f"{words} under the metric of this step. {warning}".strip(),
             },
-            {
-                "traces": self.table.traces(self.true, votes),
-                "caption": "The validation rows now. Blue, on the diagonal: right. Red: a class "
-                "that was taken for another.",
-            },
+            self._matrix(votes),
         ), [Key("misclassified", style.WARNING, symbol="circle-open")]

@@ -98,6 +98,7 @@ class ItemView {
     if (!item) return;
     const { label, colour, symbol, title = label, text, image } = item;
     this.element.title = text ? `${title}\n${text}` : title;
+    this.element.classList.toggle("mv-worded", text !== undefined);
     paintIcon(this.marker, symbol, colour, 3);
     [this.picture.hidden, this.label.hidden, this.text.hidden] = [!image, !label, !text];
     if (label) setText(this.label, label);

@@ -13,6 +13,7 @@ import { adapt } from "./wire.js";
 /** @import { Look } from "./wire.js" */
 
 const PICK_RADIUS = 14;
+const CELL_REACH = 0.04; // as a share of the table's side
 const PEEK_GAP = 16;
 const LINE_REACH = { mouse: 4, touch: 12 };
 const DOUBLE_CLICK_MS = 300;
@@ -25,6 +26,26 @@ const touchScreen = matchMedia("(pointer: coarse)");
  * @property {(groups: string[] | null) => void} point Called when the pointer meets or leaves a pair's line.
  * @property {(panel: Panel) => void} enlarge
  */
+
+/**
+ * The cell of a table of counts at a place. Among small cells, the nearest that has any rows.
+ * @param {Trace} trace
+ * @param {number} x
+ * @param {number} y
+ * @returns {View | null}
+ */
+function cellAt({ z, meta: { cells } }, x, y) {
+  let [column, row] = [Math.round(x), Math.round(y)];
+  if (z[row]?.[column] === undefined) return null;
+  let best = z[row][column] ? 0 : z.length * CELL_REACH;
+  for (let i = 0; i < z.length; i++) {
+    for (let j = 0; j < z.length; j++) {
+      const distance = Math.hypot(j - x, i - y);
+      if (z[i][j] && distance < best) [best, column, row] = [distance, j, i];
+    }
+  }
+  return { ...cells.change, [cells.x]: cells.values[column], [cells.y]: cells.values[row] };
+}
 
 export class Panel {
   /**
@@ -304,8 +325,9 @@ export class Panel {
    * @returns {View | null}
    */
   nearest(left, top) {
-    const trace = this.traces.find((candidate) => candidate.meta?.pick);
+    const trace = this.traces.find(({ meta }) => meta?.pick || meta?.cells);
     const [x, y] = this.axes() ?? [];
+    if (trace?.meta.cells && x && y) return cellAt(trace, x.value(left), y.value(top));
     if (!trace || !x || !y) return null;
     let [best, picked] = [PICK_RADIUS, -1];
     for (let i = 0; i < trace.x.length; i++) {

@@ -126,6 +126,7 @@ export class StageView {
     if (options) {
       const menu = make("select", { ...attributes, "aria-label": label });
       menu.append(...options.map((option) => make("option", {}, option.label)));
+      if (look) menu.classList.add(`mv-${look}`);
       menu.selectedIndex = chosen ?? 0;
       menu.onchange = () => this.change(options[menu.selectedIndex].change);
       return menu;
