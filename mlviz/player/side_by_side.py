@@ -51,7 +51,7 @@ class SideBySideScene(Playable):
         first, second = pinned.split, current.run.split
         self.same_rows = _rows_of(pinned.experiment) == _rows_of(current.run.experiment)
         if first.feature_names != second.feature_names or not self.same_rows:
-            theirs = replace(theirs, x=None, y=None, point=None)
+            theirs = replace(theirs, x=None, y=None, point=None, listed="none")
         self.scenes = Scene(pinned, possible_view(pinned, theirs)[0], shown), current
         if shown is SHOWN and isinstance(current.run.experiment.own, Drawing):
             shown = [name for name in shown if name != "matrix"]  # to make room for the canvas
