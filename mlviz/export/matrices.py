@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlviz.arrays import Rows
+from mlviz.arrays import Floats, Rows
 from mlviz.metrics import (
     Euclidean,
     Local,
@@ -10,7 +10,9 @@ from mlviz.metrics import (
     Mahalanobis,
     Metric,
     MultiTask,
+    QueryMap,
     SparseBilinear,
+    Spherical,
     Warped,
     unwarp,
 )
@@ -30,6 +32,13 @@ def map_of(metric: Metric) -> Rows | None:
     return metric.L if linear else None  # type: ignore[attr-defined]
 
 
+def sphere_map_of(metric: Metric) -> Floats | None:
+    """L, if the metric compares the directions of Lx."""
+    if isinstance(metric, Warped) and isinstance(metric.warp, Spherical):
+        return metric.warp.L
+    return metric.L if isinstance(metric, QueryMap) else None
+
+
 def why_no_space(metric: Metric) -> str:
     """Why no coordinates make this metric the plain one; empty if some do."""
     inner = unwarp(metric)
@@ -37,6 +46,8 @@ def why_no_space(metric: Metric) -> str:
         return "This metric differs from place to place, so no single map gives its distances."
     if isinstance(inner, Mahalanobis) and inner.spectrum[-1] < 0:
         return "At this step M has a negative eigenvalue, so no map gives its distances."
+    if isinstance(inner, QueryMap):
+        return "Only the queries are mapped, so a row has no single place in the learned space."
     if not isinstance(inner, Mahalanobis | SparseBilinear | Euclidean):
         return "This similarity's M need not be symmetric or PSD, so no map makes it a dot product."
     return ""

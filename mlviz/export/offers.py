@@ -7,7 +7,7 @@ from scipy import sparse
 
 from mlviz.export import tables
 from mlviz.export.curves import curves_until
-from mlviz.export.matrices import map_of, matrix_of, why_no_map, why_no_space
+from mlviz.export.matrices import map_of, matrix_of, sphere_map_of, why_no_map, why_no_space
 from mlviz.export.saved import write_run
 from mlviz.export.script import file_stem, notebook, script
 from mlviz.metrics import (
@@ -16,6 +16,7 @@ from mlviz.metrics import (
     LocalWeights,
     Metric,
     MultiTask,
+    QueryMap,
     Similarity,
     Warped,
     unwarp,
@@ -88,7 +89,7 @@ def downloads(run: Run, step: Step) -> list[Download]:
 def _acts_on(run: Run, metric: Metric) -> str:
     if getattr(unwarp(metric), "reduction", None):
         return "It acts on reduced rows of length 1, not on your features."
-    if isinstance(metric, Warped):
+    if isinstance(metric, Warped) and sphere_map_of(metric) is None:
         return "It acts on the kernel's coordinates, not on your features."
     if run.experiment["scaling"] == "none":
         return "It acts on the features as they are."
@@ -100,6 +101,8 @@ def _layout(is_sparse: bool) -> str:
 
 
 def _matrix(run: Run, metric: Metric) -> _Table:
+    if sphere_map_of(metric) is not None:
+        return _Table("This metric compares the directions of mapped rows. Take the map L.")
     if (M := matrix_of(metric)) is None:
         return _Table(
             "This map is nonlinear, so no matrix describes it. Take the transformed data."
@@ -112,6 +115,12 @@ def _matrix(run: Run, metric: Metric) -> _Table:
 
 
 def _map(run: Run, metric: Metric) -> _Table:
+    if (to_sphere := sphere_map_of(metric)) is not None:
+        only = ", for queries only" * isinstance(metric, QueryMap)
+        return _Table(
+            f"The map z = Lx / ‖Lx‖{only}. {_acts_on(run, metric)}",
+            lambda: tables.map_lines(run.split, to_sphere),
+        )
     if (L := map_of(metric)) is None:
         return _Table(why_no_map(metric))
     shared = "shared " * isinstance(metric, MultiTask)
@@ -126,6 +135,7 @@ def _scaling(run: Run) -> _Table:
     scaling, p = run.experiment["scaling"], run.split.dataset.X.shape[1]
     rules = {
         "none": "The features are not scaled.",
+        "unit": "It needs no table: scale each row to length 1.",
         "binary": "It needs no table: a count above 0 becomes 1.",
         "sqrt": "It needs no table: take square roots, and scale each row to length 1.",
     }

@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import UNLABELED, Floats, Ints, Rows, blocks, dense
-from mlviz.datasets.base import Origin
-from mlviz.datasets.scaling import CENTRING
+from mlviz.datasets.base import Dataset, Origin
 from mlviz.datasets.split import Split
+from mlviz.export.affine import MIXING, affine_scaling
 from mlviz.export.curves import Curves
 from mlviz.export.matrices import matrix_of
 from mlviz.metrics import LocalWeights, Metric, MultiTask, Warped, unwarp
@@ -73,7 +73,7 @@ def matrix_lines(split: Split, metric: Metric) -> Lines:
     if reduction := getattr(inner, "reduction", None):
         names = reduction.names
     if isinstance(inner, LocalWeights):
-        rows = _file_rows(split)[np.r_[split.train.rows, split.unlabeled.rows]]
+        rows = file_rows(split.dataset)[np.r_[split.train.rows, split.unlabeled.rows]]
         yield from _grid("row", rows, names, M)
     elif M.ndim == 2:
         yield from (_nonzeros if sparse.issparse(M) else _grid)("feature", names, names, M)
@@ -86,10 +86,10 @@ def matrix_lines(split: Split, metric: Metric) -> Lines:
             )
 
 
-def _file_rows(split: Split) -> Ints:
+def file_rows(dataset: Dataset) -> Ints:
     """Each row's number before any were dropped."""
-    origin = split.dataset.origin
-    return np.arange(len(split.dataset.y)) if origin is None or origin.rows is None else origin.rows
+    origin = dataset.origin
+    return np.arange(len(dataset.y)) if origin is None or origin.rows is None else origin.rows
 
 
 def _task_titles(split: Split) -> list[str]:
@@ -111,24 +111,9 @@ def stored_lines(A: Rows) -> Lines:
 
 
 def scaling_lines(split: Split, scaling: str) -> Lines:
-    """An affine scaling, found by watching where it sends a step along each feature."""
-    names, X = split.dataset.feature_names, split.dataset.X
-    centre: Floats = np.zeros(len(names))
-    steps: Floats = np.ones(len(names))
-    if scaling in CENTRING:
-        train = X[np.r_[split.train.rows, split.unlabeled.rows]]
-        centre = dense(train.astype(np.float64).mean(axis=0))
-        steps = np.maximum(dense(abs(train).max(axis=0)).ravel(), 1)  # too long to be rounded away
-
-    def moved(rows: Floats) -> Floats:
-        return dense(split.scale(centre + rows)) - dense(split.scale(centre[None]))
-
-    if scaling in ("whiten", "pca"):
-        columns, weights = split.feature_names, moved(np.diag(steps))
-    else:
-        columns, weights = ["multiply by"], moved(steps[None]).T
-    table = np.column_stack([centre, weights / steps[:, None]])
-    return _grid("feature", names, ["subtract", *columns], table)
+    columns = split.feature_names if scaling in MIXING else ["multiply by"]
+    table = np.column_stack(affine_scaling(split, scaling))
+    return _grid("feature", split.dataset.feature_names, ["subtract", *columns], table)
 
 
 def count_coordinates(split: Split, metric: Metric) -> int:
@@ -143,7 +128,7 @@ def transformed_lines(split: Split, metric: Metric) -> Lines:
     y = np.full(len(roles), UNLABELED) if dataset.scored_by_marks else dataset.y
     labels = [*dataset.class_names, ""]  # UNLABELED picks the last
     coordinates = _numbered("z", count_coordinates(split, metric))
-    origin, numbers = dataset.origin or Origin(), _file_rows(split)
+    origin, numbers = dataset.origin or Origin(), file_rows(dataset)
     header = ["row", "role", "label", *(["group"] if groups else [])]
     taken = {*header, *coordinates}
     ids = [f"{name} (file)" if name in taken else name for name, _ in origin.ids]

@@ -1,0 +1,148 @@
+"""Two sections of the Export dialog: the refit for an index, and the tables of mistakes."""
+
+from weakref import WeakKeyDictionary
+
+from mlviz.errors import InputError
+from mlviz.export import Download
+from mlviz.export.affine import why_not_affine
+from mlviz.export.faiss_script import faiss_script
+from mlviz.export.mistakes import RowTable, changed_votes, why_no_votes
+from mlviz.export.refit import Refit, refit
+from mlviz.export.script import file_stem
+from mlviz.export.suspects import FOLDS, Suspects, find_suspects
+from mlviz.export.tables import csv
+from mlviz.figures.style import Json
+from mlviz.pages import elements as el
+from mlviz.pages import long_exports
+from mlviz.pages.row_table import row_table
+from mlviz.runs.limits import check_fit
+from mlviz.runs.run import Run
+from mlviz.step import Step
+from mlviz.words import counted
+
+REFIT, SUSPECTS = "refit", "mislabelled"
+MAX_SECONDS = 300  # estimated, for one fit on the Playground's share of the rows
+CHANGES = {
+    "fixed": "kNN got wrong without learning, and gets right at this step",
+    "broken": "kNN got right without learning, and gets wrong at this step",
+}
+
+_votes: WeakKeyDictionary[Run, tuple[int, dict[str, RowTable]]] = WeakKeyDictionary()
+
+
+def obey(run: Run, command: str) -> None:
+    """A command is an export's name, and the limit on its steps or else "stop"."""
+    name, _, word = command.partition(" ")
+    if word == "stop":
+        long_exports.of(run).pop(name, None)
+    elif word.isdecimal() and len(word) < 10:
+        experiment, split, limit = run.experiment, run.split, min(int(word), run.experiment.limit)
+        if name == REFIT and not _too_costly(run):
+            long_exports.start(run, name, limit, lambda: refit(experiment, limit))
+        elif name == SUSPECTS and not why_no_votes(run.scorer):
+            long_exports.start(run, name, limit, lambda: find_suspects(experiment, split, limit))
+
+
+def _too_costly(run: Run) -> str:
+    try:
+        check_fit(run.experiment.with_settings({"max_rows": None}), MAX_SECONDS)
+    except InputError as error:
+        return f"{error} Use mlviz refit, on the command line."
+    return ""
+
+
+def _launcher(run: Run, name: str, label: str, limit: int, help: str, obstacle: str) -> list[Json]:
+    """A button and its words; its progress, while it works; or nothing, once it has a result."""
+    export = long_exports.of(run).get(name)
+    if export and export.running:
+        stop = el.button("Stop", command=f"{name} stop")
+        return [stop, el.text(f"{export.doing}…", "caption")]
+    if export and export.limit == limit:
+        if not export.error:
+            return []
+        obstacle = export.error
+    if limit < run.experiment.limit:
+        help += f" It stops after {counted(limit, 'step')}, as on screen."
+    button = el.button(label, command=f"{name} {limit}", disabled=bool(obstacle))
+    return [button, el.text(obstacle or help, "caption")]
+
+
+def refit_section(run: Run, step: Step, limit: int) -> list[Json]:
+    width = run.split.dataset.X.shape[1]
+    obstacle = why_not_affine(step.metric, run.experiment["scaling"], width) or _too_costly(run)
+    help = (
+        "Learns again with these settings, from the validation and test rows too, and gives one "
+        "W and b for your raw vectors."
+    )
+    parts = _launcher(run, REFIT, "Refit on all rows", limit, help, obstacle)
+    for offer in _refit_files(run):
+        parts += [el.button(offer.label, download=offer.id), el.text(offer.help, "caption")]
+    return [el.text("For a vector index", "strong"), el.box("downloads", parts)]
+
+
+def _refit_files(run: Run) -> list[Download]:
+    export = long_exports.of(run).get(REFIT)
+    if not (export and isinstance(result := export.result, Refit)):
+        return []
+    stem = f"mlviz-{run.experiment.method}-{run.experiment.data}-refit"
+    return [
+        Download(
+            REFIT, "W and b", " ".join([result.summary(), result.map.rule(), *result.notes]),
+            f"{stem}.npz", "application/octet-stream", result.npz,
+        ),
+        Download(
+            "faiss", "FAISS script", "Builds an index with W and b, and searches it.",
+            f"{stem}.py", "text/x-python", lambda: faiss_script(result.map, f"{stem}.npz"),
+        ),
+    ]  # fmt: skip
+
+
+def mistakes_section(run: Run, step: Step, limit: int) -> list[Json]:
+    heading = el.text("Mistakes", "strong")
+    if obstacle := why_no_votes(run.scorer):
+        return [heading, el.text(obstacle, "caption")]
+    parts = [heading]
+    for kind, table in _changed_votes(run, step).items():
+        words = f"{counted(len(table.rows), 'validation row')} that {CHANGES[kind]}."
+        parts += _table(table, f"{kind} {step.iteration}", f"{kind.capitalize()} rows", words)
+    help = f"Learns {FOLDS} more metrics, so that each row is judged by one that never saw it."
+    launcher = _launcher(run, SUSPECTS, "Find mislabelled rows", limit, help, "")
+    parts += [el.box("downloads", launcher)] * bool(launcher)
+    if found := _suspects(run):
+        words = (
+            f"{len(found.table.rows):,} of {found.judged:,} training and validation rows, the "
+            "likeliest first. No neighbour shares their label, and most agree on another. Some "
+            "are only hard, so read them before you relabel."
+        )
+        parts += _table(found.table, SUSPECTS, "Probably mislabelled rows", words)
+    return parts
+
+
+def _changed_votes(run: Run, step: Step) -> dict[str, RowTable]:
+    """Kept, since the dialog is drawn again and again while a long export works."""
+    if (known := _votes.get(run)) is None or known[0] != step.iteration:
+        known = _votes[run] = step.iteration, changed_votes(run.scorer, step.metric)
+    return known[1]
+
+
+def _suspects(run: Run) -> Suspects | None:
+    export = long_exports.of(run).get(SUSPECTS)
+    return export.result if export else None
+
+
+def _table(table: RowTable, download: str, label: str, words: str) -> list[Json]:
+    save = el.box("downloads", [el.button(label, download=download), el.text(words, "caption")])
+    fold = el.fold(f"Read the {label.lower()}", [row_table(table, label)])
+    return [save, *[fold] * bool(len(table.rows))]
+
+
+def files(run: Run, step: Step) -> list[Download]:
+    def table(id: str, rows: RowTable, stem: str) -> Download:
+        return Download(id, "", "", f"{stem}-{id}.csv", "text/csv", lambda: csv(rows.lines()))
+
+    offers, stem = _refit_files(run), file_stem(run.experiment, step)
+    if not why_no_votes(run.scorer):
+        offers += [table(kind, rows, stem) for kind, rows in _changed_votes(run, step).items()]
+    if found := _suspects(run):
+        offers.append(table(SUSPECTS, found.table, stem.rpartition("-")[0]))
+    return offers
