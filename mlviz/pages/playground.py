@@ -169,6 +169,12 @@ class Playground(PlayerPage):
             "knobs": [(knob.name, knob.label) for knob in knobs],
         }]  # fmt: skip
 
+    def command(self, name: str) -> None:
+        if name.startswith(("refit ", "mislabelled ")):
+            from mlviz.pages import export_dialog
+
+            export_dialog.obey(self, name)
+
     def download(self, name: str) -> SavedFile:
         from mlviz.pages import export_dialog
 

@@ -6,6 +6,7 @@ import { ReportView } from "../../player/static/report.js";
 import { control, helpFor } from "./controls.js";
 import { COURSE_BUILDERS } from "./course.js";
 import { embed } from "./embed.js";
+import { rowTable } from "./row_table.js";
 
 /**
  * @typedef {Record<string, any>} Item
@@ -70,6 +71,7 @@ function classes(look) {
 export const BUILDERS = {
   ...COURSE_BUILDERS,
   embed,
+  rows: rowTable,
 
   control: (item, page) => control(item, ({ action }, value) => page.act({ ...action, value })),
 
