@@ -64,6 +64,11 @@ def held_out_neighbours(
 def find_suspects(experiment: Experiment, split: Split, limit: int) -> Work[Suspects]:
     """Each fold's metric takes at most `limit` steps."""
     rows, dataset = judged_rows(split), split.dataset
+    if dataset.groups and dataset.groups.voters is not None:
+        raise InputError(
+            "Another domain votes on these rows, so a wrong label cannot be told from the shift "
+            "between the domains."
+        )
     y, folds = dataset.y[rows], draw_folds(dataset, rows, experiment["seed"])
     counts = np.zeros((FOLDS, y.max() + 1), dtype=np.int64)
     np.add.at(counts, (folds, y), 1)

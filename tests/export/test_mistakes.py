@@ -138,6 +138,12 @@ def test_a_rare_class_is_not_called_mislabelled_and_tiny_ones_are_refused():
         next(find_suspects(tiny, tiny.split(), 1))
 
 
+def test_a_shift_between_domains_is_not_taken_for_wrong_labels():
+    shifted = Experiment("domains", "euclidean")
+    with pytest.raises(InputError, match="Another domain"):
+        next(find_suspects(shifted, shifted.split(), 1))
+
+
 def test_most_suspects_are_planted_wrong_labels():
     precision, recall = precision_and_recall(Experiment("digits", "contrastive"), seed=1)
     assert precision > 0.85 and recall > 0.65
