@@ -24,7 +24,7 @@ def add_experiment(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("method", metavar="METHOD", help="a method's id")
     parser.add_argument(
         "data", metavar="DATA", nargs="?",
-        help="a dataset's id or a file; default: the method's showcase",
+        help="a dataset's id, a file or a folder; default: the method's showcase",
     )  # fmt: skip
     add_settings(parser, "the method, the dataset or the scaling")
     parser.add_argument("--force", action="store_true", help="run however long it is estimated")
@@ -32,10 +32,15 @@ def add_experiment(parser: argparse.ArgumentParser) -> None:
     files.add_argument("--label", metavar="COLUMN", help='the column of classes; "" for none')
     files.add_argument(
         "--column", metavar="NAME=ROLE", action="append", default=[],
-        help="number, category, text, group, split, task, domain or ignore; may be repeated",
+        help="number, category, text, show, group, split, task, domain or ignore; may be repeated",
     )  # fmt: skip
     files.add_argument("--labels", metavar="FILE", help="a second file, with each row's label")
     files.add_argument("--pairs", metavar="FILE", help="a second file, of pairs or triplets")
+    files.add_argument(
+        "--embed", action="store_true", default=None,
+        help="embed the texts or images with a small model, which is fetched once (about 90 MB)",
+    )  # fmt: skip
+    files.add_argument("--embed-model", metavar="FOLDER", help="embed with this ONNX model instead")
     files.add_argument(
         "--read", metavar="KEY=VALUE", action="append", default=[],
         help="how to read it, such as decimal=comma or sheet=NAME; may be repeated",
@@ -60,8 +65,8 @@ def read_experiment(arguments: argparse.Namespace) -> "Experiment":
         raise InputError(
             f"{data!r} is neither a file nor a dataset. `mlviz list` shows the latter."
         )
-    for flag in ("label", "labels", "column", "pairs", "read"):
-        if experiment.own is None and getattr(arguments, flag) not in (None, []):
+    for flag in ("label", "labels", "column", "pairs", "read", "embed", "embed-model"):
+        if experiment.own is None and getattr(arguments, flag.replace("-", "_")) not in (None, []):
             raise InputError(f"--{flag} applies to files only, not to a listed dataset.")
     for name, text in settings(arguments).items():
         if name not in experiment.knobs:
@@ -94,6 +99,7 @@ def _upload(arguments: argparse.Namespace) -> "Upload":
         if not equals or role.strip().lower() not in ROLES:
             raise InputError(f"--column takes NAME=ROLE, with a role among {', '.join(ROLES)}.")
         roles.append((name, role.strip().lower()))
+    given |= {"embed": bool(arguments.embed), "embed_model": arguments.embed_model}
     choices = Choices(label=arguments.label, roles=tuple(roles), **given)
     try:
         others = (name and Path(name) for name in (arguments.pairs, arguments.labels))

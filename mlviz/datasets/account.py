@@ -21,6 +21,7 @@ class Account(NamedTuple):
 def account_of(dataset: Dataset) -> Account:
     origin = dataset.origin or Origin()
     count = counted(dataset.X.shape[1], "feature")
+    count = f"an embedding of {count}" if dataset.is_embedding else count
     features = f"{count}, made from {listed(origin.columns, 12)}" if origin.columns else count
     return Account(f"{predicted(dataset)}.", f"{features}.", _held_out(dataset, origin))
 

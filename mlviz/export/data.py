@@ -31,6 +31,7 @@ class Data:
         self._scaling = experiment["scaling"]
         self.X, self.y = split.dataset.X, split.dataset.y
         self.columns, self.class_names = split.dataset.feature_names, split.dataset.class_names
+        self.texts, self.thumbnails = split.dataset.texts, split.dataset.thumbnails
         self.feature_names = split.feature_names
         self.train, self.validation, self.test = split.train, split.validation, split.test
 
@@ -69,10 +70,10 @@ class Data:
 
 
 def load_data(source: str | Path, **settings: Any) -> Data:
-    """Split and scale a listed dataset, by its id, or a file.
+    """Split and scale a listed dataset, by its id, or a file, or a folder of images or texts.
 
     `settings` are `scaling`, `seed` and the other knobs of the data; for a file, also `pairs`,
-    `labels` and the choices of how to read it, such as `label`.
+    `labels` and the choices of how to read it, such as `label` and `embed`.
     `load_data("drawing", drawing=...)` takes a drawing as its link spells it.
     """
     return Data(data_experiment(source, settings))
@@ -98,6 +99,8 @@ def take_choices(settings: dict[str, Any]) -> Choices:
     """Removes those settings that say how to read a table."""
     given = {f.name: settings.pop(f.name) for f in fields(Choices) if f.name in settings}
     given["roles"] = tuple(dict(given.get("roles", ())).items())
+    if given.get("embed_model") is not None:
+        given["embed_model"] = str(given["embed_model"])  # it may be a Path
     return Choices(**given)
 
 

@@ -1,5 +1,6 @@
 """Turns a pandas table with a file's own columns into the features that the reader made of them."""
 
+import itertools
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from mlviz.errors import DataNote, InputError
 from mlviz.reading.features import GAP
 from mlviz.reading.spellings import plain
 from mlviz.reading.table import Column
+from mlviz.reading.vectors import vector_in
 from mlviz.words import listed
 
 PANDAS_GAPS = ("None", "NA")  # values to the reader, which pandas.read_csv turns into NaN
@@ -19,6 +21,8 @@ PANDAS_GAPS = ("None", "NA")  # values to the reader, which pandas.read_csv turn
 def features_of(frame: Any, names: Sequence[str]) -> Any:
     """By name; or the frame itself, if it has none of the names."""
     given = {" ".join(str(key).split()): key for key in frame.columns}
+    vectors = _vector_columns(frame, given, names)
+    known, names = names, [name for name in names if name not in vectors]
     categories: dict[str, list[str]] = {}
     missing = []
     for name in (name for name in names if name not in given):
@@ -27,7 +31,7 @@ def features_of(frame: Any, names: Sequence[str]) -> Any:
             categories.setdefault(column, []).append(name[len(column) + 3 :])
         else:
             missing.append(name.partition(" = ")[0])
-    if len(missing) == len(names):
+    if len(missing) == len(known):
         return frame
     if missing:
         raise InputError(f"The table lacks the columns {listed([*dict.fromkeys(missing)])}.")
@@ -35,7 +39,23 @@ def features_of(frame: Any, names: Sequence[str]) -> Any:
     for column, values in categories.items():
         places = _places(column, frame[given[column]], values)
         features |= {f"{column} = {value}": places == at for at, value in enumerate(values)}
-    return np.column_stack([features[name] for name in names])
+    features |= vectors
+    return np.column_stack([features[name] for name in known])
+
+
+def _vector_columns(frame: Any, given: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """The features "v 1", "v 2" and so on, from a column "v" with a list in each cell."""
+    wanted, features = {*names} - {*given}, dict[str, Any]()
+    for column in (column for column in given if f"{column} 1" in wanted):
+        try:
+            X = np.array([vector_in(cell) for cell in frame[given[column]]], dtype=np.float64)
+        except (TypeError, ValueError):
+            X = np.empty(0)
+        width = next(a for a in itertools.count(1) if f"{column} {a + 1}" not in wanted)
+        if X.shape[1:] != (width,):
+            raise InputError(f"Each cell of {column!r} must hold a list of {width:,} numbers.")
+        features |= {f"{column} {a + 1}": x for a, x in enumerate(X.T)}
+    return features
 
 
 def _column(name: str, cells: Any) -> Column:

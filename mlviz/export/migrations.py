@@ -24,5 +24,11 @@ def _from_version_1(header: dict[str, Any]) -> None:
         choices |= {"na": "gap", "group_part": None}
 
 
-STEPS = (_from_version_1,)
+def _from_version_2(header: dict[str, Any]) -> None:
+    """It knew no embeddings, so its rows stay ordinary features."""
+    if (upload := header.get("upload")) is not None:
+        upload["is_embedding"] = False
+
+
+STEPS = (_from_version_1, _from_version_2)
 VERSION = len(STEPS) + 1

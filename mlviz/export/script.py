@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from mlviz.datasets import DATASETS
 from mlviz.datasets.drawing import Drawing
 from mlviz.export.matrices import map_of, why_no_space
-from mlviz.export.uploads import base_name
+from mlviz.export.uploads import base_name, choices_to_share
 from mlviz.knobs import knobs_of
 from mlviz.methods import METHODS
 from mlviz.metrics import MultiTask
@@ -119,7 +119,8 @@ def _load(experiment: Experiment, step: Step) -> Cell:
     elif isinstance(own, Upload):
         name, guesses = base_name(own.file_name), asdict(Choices())
         given = [_literal(f"./{name}" if name in DATASETS else name)]
-        chosen = {k: v for k, v in asdict(own.choices or Choices()).items() if v != guesses[k]}
+        choices = choices_to_share(own.choices or Choices())
+        chosen = {k: v for k, v in choices.items() if v != guesses[k]}
         if "roles" in chosen:
             chosen["roles"] = dict(chosen["roles"])
         others = {"pairs": own.pairs_name, "labels": own.labels_name}
@@ -195,4 +196,9 @@ def _use(prepared: PreparedExperiment, step: Step) -> list[Cell]:
         "with a number for each name in data.columns. A pandas table with the original columns "
         "will do too, unless they hold documents."
     )
+    if prepared.split.dataset.is_embedding:
+        words = (
+            "Apply it to new rows. Two old ones stand in here: put yours in their place, as "
+            "vectors from the same model."
+        )
     return [*cells, Cell(words, "\n".join(lines))]

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,17 @@ from mlviz.reading import Choices, limits
 from mlviz.reading.upload import Upload
 
 ORIGIN_KEYS = ("label", "columns", "group", "copies", "test")
-TEXT_CHOICES = ("label", "target", "sheet", "group_part")
+TEXT_CHOICES = ("label", "target", "sheet", "group_part", "embed_model")
 
 
 def base_name(path: str) -> str:
     """The folders would tell others about the user's machine."""
     return re.split(r"[/\\]", path)[-1]
+
+
+def choices_to_share(choices: Choices) -> dict[str, Any]:
+    folder = choices.embed_model and base_name(str(Path(choices.embed_model).resolve()))
+    return asdict(choices) | {"embed_model": folder}
 
 
 def write_upload(upload: Upload) -> tuple[dict[str, Any], dict[str, Rows]]:
@@ -36,11 +42,12 @@ def write_upload(upload: Upload) -> tuple[dict[str, Any], dict[str, Rows]]:
         "pairs_file": upload.pairs_name and base_name(upload.pairs_name),
         "labels_file": upload.labels_name and base_name(upload.labels_name),
         "origin": {name: getattr(origin, name) for name in ORIGIN_KEYS},
-        "choices": upload.choices and asdict(upload.choices),
+        "choices": upload.choices and choices_to_share(upload.choices),
         "feature_names": list(names),
         "numbered_features": [numbers.start, numbers.stop],
         "class_names": list(dataset.class_names),
         "image_shape": dataset.image_shape,
+        "is_embedding": dataset.is_embedding,
         "notes": dataset.notes,
         "groups": groups
         and {"names": list(groups.names), "target": groups.target, "voters": groups.voters},
@@ -50,6 +57,10 @@ def write_upload(upload: Upload) -> tuple[dict[str, Any], dict[str, Rows]]:
     if origin.ids:  # too long for the header
         ids = json.dumps({name: texts.tolist() for name, texts in origin.ids})
         arrays["ids"] = np.frombuffer(ids.encode(), dtype=np.uint8)
+    if dataset.texts is not None:
+        texts = json.dumps([*map(str, dataset.texts)], ensure_ascii=False)
+        arrays["texts"] = np.frombuffer(texts.encode(errors="replace"), dtype=np.uint8)
+    arrays["thumbnails"] = dataset.thumbnails
     return header, arrays | (dataset.marks._asdict() if dataset.marks else {})
 
 
@@ -66,10 +77,13 @@ def read_upload(file: Container) -> Upload:
         height, width = shape = tuple(shape)
         fits = type(height) is type(width) is int and height > 0 and height * width == p
         require(fits and not sparse.issparse(X), "the rows are not images of that shape")
+    require(type(header["is_embedding"]) is bool, "is_embedding is neither true nor false")
     dataset = Dataset(
         X, y, _feature_names(header, p), classes, shape, tuple(_texts(header["notes"])),
         groups=_groups(file, n), marks=_marks(file, n), origin=_origin(file, n),
         together=_per_row(file, "together", "i", n), is_test=_per_row(file, "is_test", "b", n),
+        is_embedding=header["is_embedding"], texts=_row_texts(file, n),
+        thumbnails=_thumbnails(file, n),
     )  # fmt: skip
     given = [header["file"], header["pairs_file"] or "", header["labels_file"] or ""]
     name, pairs, labels = map(base_name, _texts(given))
@@ -82,6 +96,23 @@ def _per_row(file: Container, name: str, kind: str, n: int) -> Any:
         return None
     require((values := file.array(name, kind)).shape == (n,), f"{name} does not match the rows")
     return values
+
+
+def _row_texts(file: Container, n: int) -> list[str] | None:
+    if not file.has("texts"):
+        return None
+    limits.expect("texts", "JSON byte", (stored := file.array("texts", "u")).nbytes)
+    require(len(texts := _texts(json.loads(stored.tobytes()))) == n, "the texts miss some rows")
+    return texts
+
+
+def _thumbnails(file: Container, n: int) -> Any:
+    if not file.has("thumbnails"):
+        return None
+    A = file.array("thumbnails", "u")
+    fits = A.itemsize == 1 and A.ndim == 3 and len(A) == n and all(A.shape)
+    require(fits, "the thumbnails do not match the rows")
+    return A
 
 
 def _origin(file: Container, n: int) -> Origin:
@@ -138,6 +169,6 @@ def _marks(file: Container, n: int) -> Marks | None:
 def _choices(given: dict[str, Any] | None) -> Choices | None:
     if given is None:
         return None
-    _texts([given[name] for name in TEXT_CHOICES if given[name] is not None])
+    _texts([given[name] for name in TEXT_CHOICES if given.get(name) is not None])
     given["roles"] = tuple(tuple(_texts(role)) for role in given["roles"])
     return Choices(**given)

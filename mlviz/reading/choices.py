@@ -15,6 +15,7 @@ ROLES = {
     "number": "Number",
     "category": "Category",
     "text": "Text",
+    "show": "Show only",
     "group": "Group",
     "split": "Train or test",
     "task": "Task",
@@ -57,6 +58,11 @@ NA = Knob(
     "America.",
     choices=(GUESS, ("gap", "A gap"), ("value", "A value")),
 )  # fmt: skip
+EMBEDDING = Knob(
+    "Embedding", help="Whether the numbers are a model's vectors. Those are scaled to unit length, "
+    "and no other column is joined to them.",
+    choices=(GUESS, ("yes", "The numbers are an embedding"), ("no", "They are measurements")),
+)  # fmt: skip
 FIRST_ROW = Knob(
     "Pairs name rows", help="How a file of pairs or triplets refers to the rows of the data.",
     choices=(GUESS, ("0", "By number, from 0"), ("1", "By number, from 1"), ("id", "By their ID")),
@@ -88,6 +94,9 @@ class Choices:
     merge_labels: Annotated[bool | None, MERGE_LABELS] = None
     na: Annotated[str, NA] = AUTO
     first_row: Annotated[str, FIRST_ROW] = AUTO
+    embedding: Annotated[str, EMBEDDING] = AUTO
+    embed: bool = False  # whether a model turns the texts or images into vectors
+    embed_model: str | None = None  # its folder, if it is not the default; implies `embed`
 
     def __post_init__(self) -> None:
         for name, knob in knobs_of(Choices).items():
@@ -97,6 +106,10 @@ class Choices:
                 raise InputError(
                     f"The role of {name!r} must be one of {', '.join(ROLES)}, not {role!r}."
                 )
+
+    @property
+    def embeds(self) -> bool:
+        return bool(self.embed or self.embed_model)
 
     @property
     def layout(self) -> Layout:

@@ -10,10 +10,13 @@ from mlviz.reading.copies import first_rows, row_hashes
 from mlviz.reading.identifiers import ID
 from mlviz.reading.leaks import determines, leaks, purity
 from mlviz.reading.roles import (
+    BESIDE_VECTORS,
+    ID_NAME,
     SIDE_ARRAY,
     Guess,
     guess_role,
     holds_numbers,
+    holds_text,
     is_subject_name,
     unlike_classes,
 )
@@ -37,6 +40,10 @@ class ColumnRoles:
 
     def having(self, *roles: str) -> list[Column]:
         return [column for name, column in self.columns.items() if self.roles[name].role in roles]
+
+
+def _is_document(column: Column) -> bool:
+    return len(column.sizes) > len(column.gaps) / 2 and holds_text(column)
 
 
 class RoleGuesser:
@@ -70,8 +77,23 @@ class RoleGuesser:
         self._keep_one(TASKS, "name tasks or domains", Guess("category"))
         self._keep_one(("split",), "name the test rows", Guess("ignore", "a split of the rows"))
         self._keep_one_group()
+        if self.table.is_embedding or self.table.pictures or self.choices.embeds:
+            self._leave_vectors_alone()
         for column in found.having("label", "category", *TASKS):
             self.notes += self._spelling[column.name]
+
+    def _leave_vectors_alone(self) -> None:
+        """Word counts or a few columns would outweigh a vector's many small numbers."""
+        found, has_vectors = self.found, self.table.block is not None
+        for column in self._free():
+            role, reason = found.roles[column.name]
+            if role == "text":
+                found.roles[column.name] = Guess("show" if has_vectors else "text")
+            elif role in (*FEATURES, "ask") or reason in (ID, SIDE_ARRAY):
+                if has_vectors and holds_text(column) and not ID_NAME.fullmatch(column.name[:100]):
+                    found.roles[column.name] = Guess("show")
+                elif reason != ID:
+                    found.roles[column.name] = Guess("ignore", BESIDE_VECTORS)
 
     def _free(self) -> list[Column]:
         found = self.found
@@ -118,7 +140,10 @@ class RoleGuesser:
                 if (guess := found.roles[column.name]).role in (*FEATURES, "ask", "group", *TASKS)
                 or guess.reason in (ID, SIDE_ARRAY)
             ]
-            found.roles |= leaks(label, suspects, found.roles, self._first)
+            for name, guess in leaks(label, suspects, found.roles, self._first).items():
+                # A text that repeats shares its class, but is a copy rather than a subject's ID.
+                if guess.role != "group" or not _is_document(found.columns[name]):
+                    found.roles[name] = guess
 
     def _keep_one(self, roles: Sequence[str], purpose: str, otherwise: Guess) -> None:
         found = self.found

@@ -1,6 +1,6 @@
 """A file in memory, and how to speak of one that cannot be read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,16 +15,26 @@ FORMATS = "CSV, TSV, Excel, Parquet, JSON Lines, ARFF, svmlight, .npz or .mat"
 class File:
     name: str
     data: bytes = field(repr=False)
+    on_disk: bool = False
 
     @classmethod
     def at(cls, path: Path | str) -> "File":
         path = Path(path)
         try:
-            limits.check_bytes(path.name, path.stat().st_size)
+            limits.check_bytes(path.name, path.stat().st_size, on_disk=True)
             with path.open("rb") as stream:  # a pipe has no size, and may have no end
-                return cls(path.name, stream.read(limits.MAX_BYTES + 1))
+                on_disk = path.is_file() and path.stat().st_size > 0
+                return cls(path.name, stream.read(-1 if on_disk else limits.MAX_BYTES + 1), on_disk)
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file in a folder or zip, which is read only when it is needed."""
+
+    path: str
+    read: Callable[[], bytes] = field(compare=False, repr=False)
 
 
 class SheetError(InputError):

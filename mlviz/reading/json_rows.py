@@ -2,19 +2,19 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mlviz.errors import InputError
-from mlviz.reading import limits
+from mlviz.reading import limits, vectors
 from mlviz.reading.table import Column, Table, distinct_names
-from mlviz.words import counted
 
 MAX_DEPTH = 5  # of objects within objects
 
 
-def read_json(name: str, text: str, notes: list[str]) -> Table:
+def read_json(name: str, text: str, sheet: str | None, notes: list[str]) -> Table:
     cells: dict[str, dict[int, Any]] = {}  # by key and row
     places, listed = [], text.lstrip().startswith("[")
     for row, (place, record) in enumerate(_items(name, text) if listed else _lines(name, text)):
@@ -25,12 +25,19 @@ def read_json(name: str, text: str, notes: list[str]) -> Table:
         places.append(place)
         limits.check_size(name, rows=row + 1, columns=len(cells), cells=(row + 1) * len(cells))
     names, n = distinct_names([_valid(key).strip() for key in cells], notes), len(places)
-    columns: list[Column] = []
-    for key, values in zip(names, cells.values(), strict=True):
-        columns += _columns(name, key, [values.get(row) for row in range(n)])
-        limits.check_size(name, columns=len(columns), cells=n * len(columns))
     form, unit = ("JSON", "Row") if listed else ("JSON Lines", "Line")
-    return Table(name, form, n, columns, None, tuple(notes), np.array(places), unit)
+    table = Table(name, form, n, [], None, tuple(notes), np.array(places), unit)
+    columns, embeddings = [], []
+    for key, by_row in zip(names, cells.values(), strict=True):
+        values = [by_row.get(row) for row in range(n)]
+        if (lists := _lists(key, values)) is None:
+            columns.append(_column(key, values))
+        elif vectors.is_embedding(lists):
+            embeddings.append(lists)
+        else:
+            columns += vectors.columns_of(table, lists)
+        limits.check_size(name, columns=len(columns), cells=n * len(columns))
+    return vectors.with_vectors(replace(table, columns=columns), embeddings, sheet)
 
 
 def _loads(name: str, text: str, line: int) -> Any:
@@ -73,24 +80,23 @@ def _valid(text: str) -> str:
     return text.encode(errors="replace").decode()  # JSON allows half characters
 
 
-def _columns(file_name: str, name: str, values: list[Any]) -> list[Column]:
+def _lists(name: str, values: list[Any]) -> vectors.Lists | None:
+    rows = [value for value in values if isinstance(value, np.ndarray)]
+    # In an embedding, any other cell is a missing vector, which a message will name.
+    mixed = len(rows) < sum(value is not None for value in values)
+    if not rows or (mixed and not vectors.names_embedding(name)):
+        return None
+    lengths = [len(value) if isinstance(value, np.ndarray) else 0 for value in values]
+    return vectors.Lists(name, np.concatenate(rows), np.array(lengths))
+
+
+def _column(name: str, values: list[Any]) -> Column:
     kinds = {type(value) for value in values} - {type(None)}
     if kinds <= {float}:
-        return [Column.of_numbers(name, values)]
-    if kinds == {np.ndarray}:  # a vector a row, such as an embedding
-        lengths = {len(value) for value in values if value is not None}
-        if len(lengths) > 1:
-            raise InputError(
-                f"The lists under {name!r} in {file_name} have from {min(lengths):,} to "
-                f"{counted(max(lengths), 'number')}. Give every row as many, or remove them."
-            )
-        gap = np.full(p := lengths.pop(), np.nan)
-        limits.check_size(file_name, columns=p, cells=p * len(values))
-        X = np.array([gap if value is None else value for value in values])
-        return [Column.of_numbers(f"{name} {a + 1}", x, "number") for a, x in enumerate(X.T)]
+        return Column.of_numbers(name, values)
     if kinds <= {float, str, bool}:
-        return [Column.of_words(name, [*map(_text, values)])]
-    return [Column.of_numbers(name, np.full(len(values), np.nan), "other")]
+        return Column.of_words(name, [*map(_text, values)])
+    return Column.of_numbers(name, np.full(len(values), np.nan), "other")
 
 
 def _text(value: Any) -> str | None:

@@ -9,12 +9,15 @@ from mlviz import arrays
 from mlviz.errors import InputError
 from mlviz.words import size
 
-MAX_BYTES = 150_000_000
+MAX_BYTES = 300_000_000  # room for 20,000 × 1,536 numbers of 8 bytes
+MAX_DISK_BYTES = 1_000_000_000  # of a file that is not uploaded: room for those numbers as text
 MAX_UNPACKED = 500_000_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 100_000  # of a table whose columns are named and typed one by one
 MAX_CELLS = 50_000_000  # of dense data, or the entries of sparse data
 MAX_FEATURES = arrays.MAX_FEATURES
+MAX_PIXELS = 50_000_000  # of one image, as it is decoded
+MAX_ALL_PIXELS = 10_000_000_000  # likewise, of all in a folder
 MAX_MEMORY = 3_000_000_000  # for the process that opens a workbook or a MATLAB file
 MAX_SECONDS = 120  # likewise
 
@@ -22,6 +25,7 @@ MAX_SECONDS = 120  # likewise
 PEAK_BYTES = {
     "byte": 2, "text byte": 5, "JSON byte": 12, "process": 150_000_000,
     "row": 250, "column": 3000, "feature": 40, "cell": 36, "one-hot cell": 20,
+    "pixel": 20, "thumbnail": 10_000,
 }  # fmt: skip
 
 Counts = dict[tuple[str, str], int]  # by a file's name and a key of PEAK_BYTES
@@ -57,11 +61,11 @@ def _peak(counts: Counts) -> int:
     return sum(PEAK_BYTES[unit] * count for unit, count in total.items())
 
 
-def check_bytes(name: str, n_bytes: int) -> None:
-    if n_bytes > MAX_BYTES:
+def check_bytes(name: str, n_bytes: int, *, on_disk: bool = False) -> None:
+    if n_bytes > (most := MAX_DISK_BYTES if on_disk else MAX_BYTES):
         raise InputError(
-            f"{name} has {size(n_bytes)}, and the limit is {size(MAX_BYTES)}. Save a sample of "
-            "its rows, or compress it."
+            f"{name} has {size(n_bytes)}, and the limit is {size(most)}. Save a sample of its "
+            "rows, compress it, or save it as Parquet."
         )
     expect(name, "byte", n_bytes)
 

@@ -13,12 +13,14 @@ from mlviz.reading.arff import read_arff
 from mlviz.reading.choices import GUESSES, Choices, Layout
 from mlviz.reading.delimited import read_delimited
 from mlviz.reading.file import FORMATS, File, reading_as
+from mlviz.reading.folders import read_zipped
 from mlviz.reading.isolated import read_matlab, read_workbook
 from mlviz.reading.json_rows import read_json
 from mlviz.reading.matrices import read_arrays
 from mlviz.reading.parquet import read_parquet
 from mlviz.reading.svmlight import read_svmlight
 from mlviz.reading.table import Table
+from mlviz.reading.vectors import with_written_vectors
 from mlviz.words import listed
 
 ZIP, OLD_EXCEL = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
@@ -40,15 +42,16 @@ UNREAD = {  # formats that are only named, by how they start
     (b"RDX2\n", b"RDX3\n", b"X\n\0"): "R data",
     (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"): "7z, RAR or Zstandard",
     (b"%PDF",): "PDF",
-    (b"\x89PNG", b"\xff\xd8\xff"): "picture",
+    (b"\x89PNG", b"\xff\xd8\xff"): "picture (for pictures, zip a folder for each class)",
 }
 
 
 def parse(file: File, choices: Choices = GUESSES) -> Table:
     """Depends only on `choices.layout`."""
-    limits.check_bytes(file.name, len(file.data))
+    limits.check_bytes(file.name, len(file.data), on_disk=file.on_disk)
     with reading_as(file.name, "in the format that it seems to be"):
         table = _parse(file, choices.layout, wrappers=2)
+        table = with_written_vectors(table, choices.sheet)
     if not table.n_rows:
         raise InputError(f"{file.name} has no rows. At least 3 rows are needed.")
     return table
@@ -65,7 +68,7 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
         return read_workbook(file, layout)
     if data.startswith(b"PAR1") and b"\0" in data:
         with reading_as(name, "a Parquet file"):
-            return read_parquet(file)
+            return read_parquet(file, layout.sheet)
     if data.startswith(b"\x93NUMPY"):
         with reading_as(name, "a NumPy array of numbers"):
             return read_arrays(file, layout, "NumPy")
@@ -86,7 +89,7 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
         return read_svmlight(name, text, notes)
     if JSON.match(text):
         limits.expect(name, "JSON byte", len(data))
-        return read_json(name, text, notes)
+        return read_json(name, text, layout.sheet, notes)
     if MARKUP.match(text):
         raise InputError(f"{name} holds a web page or a document. Save it as {FORMATS}.")
     return read_delimited(name, text, encoding, layout, notes)
@@ -121,10 +124,13 @@ def _parse_zip(file: File, layout: Layout, wrappers: int) -> Table:
             raise InputError(f"{file.name} is compressed in an unusual way. Unpack it first.")
         if names and all(name.endswith(".npy") for name in names):
             return read_arrays(file, layout, "NumPy")
+        if table := read_zipped(file.name, archive, names, layout.encoding):
+            return table
         if len(names) != 1:
             raise InputError(
                 f"{file.name} must hold one file, but holds {listed(names) or 'none'}. Unpack it, "
-                "and choose the file with the data."
+                "and choose the file with the data. Images or text files need a folder for each "
+                "class."
             )
         with archive.open(names[0]) as member:
             data = member.read(archive.getinfo(names[0]).file_size)

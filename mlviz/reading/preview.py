@@ -54,6 +54,7 @@ class Reading:
     label: str | None = None
     groups: tuple[str, ...] = ()  # the tasks or domains
     summary: str = ""
+    embeddable: str | None = None  # "text" or "image", if a model could embed the rows
 
 
 def classes_counted(count: int) -> str:
@@ -74,7 +75,9 @@ def describe(table: Table, found: ColumnRoles, reading: Reading) -> None:
     for column in (found.columns[table.names[a]] for a in sorted(order[:MAX_LISTED])):
         name, (role, reason) = column.name, found.roles[column.name]
         finding = found.findings.get(name, "")
-        if role == "ignore":
+        if role == "show":
+            finding = "shown with each row, and not learned from"
+        elif role == "ignore":
             finding = f"looks like {reason}: left out" if reason else "left out"
         elif role == "ask":
             finding = f"looks like {reason}: choose its role"

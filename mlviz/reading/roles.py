@@ -20,6 +20,8 @@ SUBJECTS = {
 }  # fmt: skip
 NUMBERING = {"id", "no", "nr", "num", "number", "code", "name", "key"}
 TEXT_NAMES = ("text", "document", "message", "review", "sentence", "body", "content", "tweet")
+# These may be too short to pass for text, but still tell a reader what a row is.
+CAPTION_NAMES = (*TEXT_NAMES, "title", "caption", "query", "question", "word", "term", "name")
 ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|unnamed: 0|__index_level_\d+__)|.*[a-z]I[Dd]"
 )
@@ -49,6 +51,7 @@ SAMPLE = 100  # distinct values that show what a column holds
 MIN_GROUPS = 5  # to train on some and hold out others
 CODES = "the codes of subjects, or of categories"
 CONSTANT, SIDE_ARRAY = "one value throughout", "a side array"
+BESIDE_VECTORS = "no part of the vectors"
 
 
 class Guess(NamedTuple):
@@ -60,6 +63,8 @@ def guess_role(column: Column, first: Mask, *, alone: bool) -> Guess:
     """`first` are the rows that repeat no earlier one. `alone`: no other column is a feature."""
     if column.declared == "number":
         return _guess_in_matrix(column.numbers[first], alone)
+    if column.declared in ("id", "text"):
+        return Guess("text") if column.declared == "text" else Guess("ignore", ID)
     if guess := _plainly_no_feature(column) or _guess_by_name(column, first):
         return guess
     filled = int(np.count_nonzero(first & ~column.gaps))
@@ -173,6 +178,15 @@ def holds_numbers(column: Column) -> bool:
         return True
     words = len(np.unique(column.levels.of[column.strays]))
     return words <= FEW and len(np.unique(column.numbers[numeric])) > 10
+
+
+def holds_text(column: Column) -> bool:
+    """Whether it is worth showing beside a row's vector."""
+    if column.declared == "id" or not column.strays.any() or holds_numbers(column):
+        return False
+    if column.name.lower() in CAPTION_NAMES:
+        return True
+    return _guess_for_words(column, int((~column.gaps).sum()), alone=False).role == "text"
 
 
 def _guess_for_words(column: Column, filled: int, alone: bool) -> Guess:

@@ -1,8 +1,8 @@
 """What every format is parsed into: columns whose meaning is not yet decided."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlviz.arrays import Floats, Ints, Mask, Rows
+from mlviz.reading.file import Member
 from mlviz.reading.numerals import find_gaps, read_numbers, spelled
 from mlviz.words import listed
 
@@ -30,7 +31,8 @@ class Column:
     strays: Mask  # cells that are not numbers, and could not stand for a missing one
     codes: Ints | None = None  # each cell's place in `words`, unless the file held only numbers
     words: Any = None  # an Arrow array of text, which columns may share
-    # By the file: "number", "category", "date", "label", "split", "meta", "extra" or "other".
+    # By the file: "number", "category", "text", "id", "date", "label", "split", "meta", "extra" or
+    # "other".
     declared: str | None = None
     named: bool = True
 
@@ -123,6 +125,7 @@ class Block(NamedTuple):
 
     X: Rows
     names: Names
+    column: str | None = None  # if the file has them all in one
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +142,11 @@ class Table:
     sheet: str | None = None
     image_shape: tuple[int, int] | None = None
     separator: str | None = None  # of delimited text
+    is_embedding: bool = False  # whether the block is one
+    paths: Sequence[str] = ()  # if each row is a file of a folder
+    pictures: Sequence[Member] = ()  # if those are images
+    thumbnails: Ints | None = None
+    faults: Mapping[int, str] = field(default_factory=dict)  # why rows are unusable: "has no…"
 
     @cached_property
     def names(self) -> list[str]:
@@ -146,6 +154,8 @@ class Table:
 
     def place(self, row: int) -> str:
         """'Line 12 of iris.csv'."""
+        if self.paths:
+            return f"The file {self.paths[row]!r} in {self.name}"
         return f"{self.unit} {row + 1 if self.lines is None else self.lines[row]} of {self.name}"
 
 

@@ -37,7 +37,8 @@ class Upload(Source):
         from mlviz.reading import read  # it builds on this package
 
         pairs_name, labels_name = (str(other) if other else None for other in (pairs, labels))
-        return cls(read(path, choices, pairs, labels), str(path), pairs_name, choices, labels_name)
+        name = str(path.resolve() if path.name in ("", "..") else path)  # "." would tell nothing
+        return cls(read(path, choices, pairs, labels), name, pairs_name, choices, labels_name)
 
     @property
     def scaling(self) -> str:  # type: ignore[override]

@@ -110,6 +110,9 @@ def test_every_version_opens_whole(path, monkeypatch):
         found |= {"together": dataset.together, "is_test": dataset.is_test}
         ids = json.dumps({name: texts.tolist() for name, texts in dataset.origin.ids})
         found |= {"file_rows": dataset.origin.rows, "ids": np.frombuffer(ids.encode(), np.uint8)}
+        texts = json.dumps(dataset.texts, ensure_ascii=False).encode()
+        found |= {"texts": np.frombuffer(texts, np.uint8), "thumbnails": dataset.thumbnails}
+        assert dataset.is_embedding == header["upload"].get("is_embedding", False)
     for member in set(stored) - {HEADER, "curves"}:
         name, _, part = member.partition(".")
         np.testing.assert_array_equal(getattr(found[name], part or "real"), stored[member])
@@ -172,7 +175,7 @@ def claiming(shape):
 @pytest.mark.parametrize(
     ("name", "header", "arrays", "words"),
     [
-        ("listed", {"version": 3, "method": None}, {}, "saved by a later version"),
+        ("listed", {"version": 4, "method": None}, {}, "saved by a later version"),
         ("listed", {"method": "new"}, {}, "no method 'new'"),
         ("listed", {"data": "../x"}, {}, "no dataset"),
         ("listed", {"settings.mu": 7}, {}, "mu must be"),

@@ -127,7 +127,7 @@ def test_a_sparse_matrix_with_pairs(form):
         (saved(FRAME.to_feather), "Feather"),
         (saved(FRAME.to_pickle), "pickle"),
         ('{"a": 1}\n{"a": 2,}\n', "Line 2 of t.csv is not valid JSON"),
-        ('{"v": [1, 2]}\n{"v": [1]}\n', "from 1 to 2 numbers"),
+        ('{"v": [1, 2]}\n{"v": [1]}\n', "Line 1 of t.csv has 2 numbers under 'v'"),
         (APART["mat"][:-20], "damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
     ],

@@ -17,7 +17,7 @@ from mlviz.reading.limits import MAX_BYTES
 from mlviz.runs.limits import check_playable
 from mlviz.ui.common import bridge, session_cleanup
 from mlviz.ui.common.streamlit_internals import UploadedFile
-from mlviz.ui.upload import preview
+from mlviz.ui.upload import embedding, preview
 from mlviz.ui.upload.state import UploadState
 from mlviz.words import as_text, listed
 
@@ -57,13 +57,17 @@ def show(introduction: str) -> None:
         st.warning(as_text(gone))
     if state.reading and state.reading.question:
         preview.ask(state, state.reading.question)
-    elif state.problem:
+    elif state.problem and not state.waiting:
         st.error(as_text(state.problem))
     elif upload := visitor.upload:
         preview.show_account(state, upload.dataset)
+    bar = embedding.offer(state, visitor)
+    if visitor.upload and not state.problem:
         bridge.slot("onward")
     if state.reading:
         preview.show_reading(state, state.reading)
+    if bar is not None:  # last, so that the rest of the page is there meanwhile
+        embedding.work(state, visitor, bar)
 
 
 def _uploader(state: UploadState, label: str, take: Callable[[File], None], help: str = "") -> None:
@@ -87,7 +91,11 @@ def _file_name(sent: str) -> str:
 
 def _invite(state: UploadState, introduction: str) -> None:
     st.title("Does metric learning help with your data?", anchor=False)
-    _uploader(state, "A table with one row for each example, or a saved run", state.open)
+    _uploader(
+        state,
+        "A table with one row for each example, a zip of images or texts, or a saved run",
+        state.open,
+    )
     with st.container(horizontal=True):
         example = DATA / "penguins.csv"
         st.button("Try it with penguins.csv", on_click=lambda: state.open(File.at(example)))

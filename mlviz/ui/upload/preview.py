@@ -34,7 +34,7 @@ def show_choices(state: UploadState) -> None:
         if group := next((c for c in reading.columns if c.role == "group"), None):
             _group_part(state, group.name)
 
-    with st.expander("How it is read", expanded=bool(state.problem)):
+    with st.expander("How it is read", expanded=bool(state.problem) and not state.waiting):
         for name, knob in knobs_of(Choices).items():
             if name != "first_row" or state.pairs:
                 knob_menu(state, knob, getattr(state.choices, name))

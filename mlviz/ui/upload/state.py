@@ -6,11 +6,13 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
+from mlviz.arrays import Floats
 from mlviz.datasets.base import PartOfId
 from mlviz.errors import InputError
 from mlviz.export.saved import SavedRun, is_saved_run, read_run
 from mlviz.pages.visitor import Visitor
 from mlviz.reading import NO_LABEL, Choices, File, Reading, SheetError, Table, parse, understand
+from mlviz.reading.embed.task import Embedding, Inputs
 from mlviz.reading.limits import metered
 from mlviz.reading.upload import Upload
 from mlviz.serving.footprint import held_bytes, split_bytes
@@ -21,6 +23,8 @@ SMALL_BYTES = 20_000_000  # a larger Table is not kept, but parsed again at the 
 
 # Files take turns, or many that fit one after another would be refused for their joint peak.
 READERS = WorkQueue(max_running=1, max_waiting=500, overdue_seconds=10)
+# Batches take turns, so that a long file holds up no other for more than a moment.
+EMBEDDERS = WorkQueue(max_running=1, max_waiting=500)
 
 P = ParamSpec("P")
 Method = Callable[Concatenate["UploadState", P], None]
@@ -57,6 +61,8 @@ class UploadState:
         self.sheet: str | None = None
         self.problem = ""
         self.refusal = ""  # why the latest file or choice was undone
+        self.embedding: Embedding | None = None  # kept, so that another label costs no new one
+        self.waiting = False  # for it to be finished
         self._table: Table | None = None
         self._accepted: tuple[Choices, File | None, File | None, list[str]] | None = None
         self._changed()
@@ -100,6 +106,25 @@ class UploadState:
         others = (given for given in self.choices.roles if given[0] != found.column)
         self.choose(roles=(*others, (found.column, "group")), group_part=found.part)
 
+    @_locked
+    def embed_a_batch(self) -> None:
+        if not self.waiting or (embedding := self.embedding) is None:
+            return
+        with EMBEDDERS.slot():
+            embedding.advance()
+        if embedding.finished:
+            self.waiting = False
+            self._changed()
+
+    def _embedded(self, inputs: Inputs) -> Floats:
+        """The page does the work, outside the readers' queue, and then has the file read again."""
+        if self.embedding is None or self.embedding.inputs != inputs:
+            self.embedding = Embedding(inputs)
+        if not self.embedding.finished:
+            self.waiting = True
+            raise InputError("The rows are not embedded yet.")
+        return self.embedding.result()
+
     def _still_has(self, *roles: str, but: str) -> bool:
         columns = self.reading.columns if self.reading else []
         return any(column.role in roles and column.name != but for column in columns)
@@ -112,7 +137,7 @@ class UploadState:
         """Read the file again if need be, and make the result the visitor's data."""
         if not self.stale:
             return
-        before, self.refusal = self._share.n_bytes, ""
+        before, self.refusal, self.waiting = self._share.n_bytes, "", False
         if self._accepted is None:  # another file, so the earlier one can go first
             visitor.set_upload(None)
             visitor.saved = None
@@ -132,7 +157,8 @@ class UploadState:
         self.stale = False
 
     def _held(self, upload: Upload | None) -> int:
-        return held_bytes(self.file, self.pairs, self.labels, self._table, self.saved, upload)
+        files = self.file, self.pairs, self.labels
+        return held_bytes(*files, self._table, self.embedding, self.saved, upload)
 
     def _needed(self, upload: Upload | None) -> int:
         """With room for the Playground's splits."""
@@ -182,14 +208,16 @@ class UploadState:
             self.open(None)
         else:
             self.choices, self.pairs, self.labels, self._earlier_names = self._accepted
-            self._table, self.lost = None, []
+            self._table, self.lost, self.waiting = None, [], False
+            if not (self.embedding and self.embedding.finished):
+                self.embedding = None
             self._changed()
 
     def _understand(self, file: File) -> Reading:
         if (table := self._table) is None:
             table = self._table = parse(file, self.choices)
             self._carry_choices_to(table.names)
-        reading = understand(table, self.choices, self.pairs, self.labels)
+        reading = understand(table, self.choices, self.pairs, self.labels, embed=self._embedded)
         self.sheets, self.sheet = table.sheets, table.sheet
         return reading
 
