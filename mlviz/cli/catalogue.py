@@ -15,7 +15,9 @@ def declare(commands: Commands) -> None:
     listing.set_defaults(action=_list)
 
     download = commands.add_parser("download", help="fetch large datasets, or say which are here")
-    download.add_argument("datasets", metavar="DATA", nargs="*", help="a dataset's id")
+    download.add_argument(
+        "datasets", metavar="DATA", nargs="*", help="a dataset's id, text-model or image-model"
+    )
     download.set_defaults(action=_download)
 
 
@@ -50,17 +52,21 @@ def _download(arguments: argparse.Namespace) -> None:
     from mlviz.datasets import DATASETS
     from mlviz.datasets.downloads import data_home
     from mlviz.datasets.large import Large
+    from mlviz.reading.embed.models import MODELS
 
+    models = {model.id: model for model in MODELS.values()}
     large = {key: source() for key, source in DATASETS.items() if issubclass(source, Large)}
     for name in arguments.datasets:
-        if name.lower() not in large:
-            raise InputError(f"There is no download {name[:40]!r}. Choose {', '.join(large)}.")
+        if name.lower() not in (known := (*large, *models)):
+            raise InputError(f"There is no download {name[:40]!r}. Choose {', '.join(known)}.")
+    for model in (models[name.lower()] for name in arguments.datasets if name.lower() in models):
+        say(f"{model.id} is in {model.fetch()}.")
     if not arguments.datasets:
         say(f"In {data_home()}:")
         for key, source in large.items():
             way = f"about {source.files.megabytes:g} MB" if source.files.addresses else "by hand"
             say(f"  {key:<13} {'here' if source.find() else way:<15} {source.summary}")
-    for source in (large[name.lower()] for name in arguments.datasets):
+    for source in (large[name.lower()] for name in arguments.datasets if name.lower() in large):
         if fault := source.fault():
             if not source.files.addresses:
                 raise InputError(f"{fault} mlviz has no address from which to fetch it.")
