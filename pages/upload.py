@@ -6,7 +6,8 @@ from mlviz.ui.upload import page
 page.show(
     f"""**Formats.** CSV and TSV, Excel, Parquet, JSON Lines, ARFF, svmlight, NumPy and MATLAB, as
 you saved them. One column, or a second file, holds the class of each row.
-A column of documents becomes a bag of words. Without
+A column of embeddings is used as it is.
+Texts, or a zip with a folder of images for each class, can be embedded here. Without
 classes, add a second file of similar and dissimilar pairs, or of triplets.
 
 **What happens next.** You see how each column was understood, and can correct it. A leaderboard
