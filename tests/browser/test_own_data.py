@@ -185,3 +185,14 @@ def test_an_upload_is_freed_after_its_visitor_leaves(visit, tmp_path):
         while held.exists() and time.monotonic() < deadline:
             time.sleep(0.1)
         assert not held.exists()
+
+
+def test_texts_are_embedded_when_asked(visit):
+    visitor = visit("upload", wait=False)
+    things = ("card", "parcel")
+    lines = (f"My {things[i % 2]} of day {i} has not come,{things[i % 2]}\n" for i in range(60))
+    upload(visitor, "tickets.csv", ("text,label\n" + "".join(lines)).encode())
+    press(visitor, "Embed the texts")
+    expect(visitor.page.locator(".st-key-account")).to_contain_text("an embedding of 384 features")
+    press(visitor, "Use word counts instead")
+    expect(visitor.page.locator(".st-key-summary")).to_contain_text("sparse features")
