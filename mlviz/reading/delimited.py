@@ -3,7 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -13,6 +14,7 @@ from mlviz.reading.cells import gather
 from mlviz.reading.choices import Layout
 from mlviz.reading.grid import tabulate
 from mlviz.reading.table import Table
+from mlviz.reading.text import Text
 
 # In a tie the earlier wins: commas and spaces also occur within numbers and sentences.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "none": "\0"}
@@ -24,35 +26,33 @@ QUOTED_CELLS = [
 NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 
 
-def read_delimited(name: str, text: str, encoding: str, layout: Layout, notes: list[str]) -> Table:
+def read_delimited(name: str, text: Text, encoding: str, layout: Layout, notes: list[str]) -> Table:
     csv.field_size_limit(limits.MAX_UNPACKED)  # a cell may be a whole document
     separator = layout.separator
-    if hint := re.match(r'"?sep=(.)"?[,;\t ]*\n', text, re.IGNORECASE):  # Excel's convention
-        text = text[hint.end() - 1 :]
+    if hint := re.match(r'"?sep=(.)"?[,;\t ]*\n', text.start, re.IGNORECASE):  # as Excel does
+        text = replace(text, start=text.start[hint.end() - 1 :])
         if separator == AUTO:
             separator = next((key for key, mark in SEPARATORS.items() if mark == hint[1]), AUTO)
-    sample = text[:SAMPLE_CHARACTERS]
+    sample = text.start[:SAMPLE_CHARACTERS]
     single, double = (len(pattern.findall(sample)) for pattern in QUOTED_CELLS)
     quote = "'" if single > max(double, min(sample.count("\n"), 10) / 5) else '"'
     if separator == AUTO:
         separator = _guess_separator(sample.split("\n")[:SAMPLE_LINES], quote)
     marks = 0 if separator == "space" else text.count(SEPARATORS[separator])
     limits.check_size(name, rows=text.count("\n") // 2, cells=marks)  # half may be blank
-    lines = text.split("\n")
-    if quote not in text:  # then each line is a row, and the refusal need not wait
-        limits.check_size(name, rows=len(lines) - lines.count("") - 1)
+    if not text.count(quote):  # then each line is a row, and the refusal need not wait
+        limits.check_size(name, rows=sum(map(bool, text)) - 1)
     remarks: list[str] = []
     try:
-        cells = gather(name, _rows(lines, separator, quote, remarks), remarks)
+        cells = gather(name, _rows(text, separator, quote, remarks), remarks)
     except csv.Error:
         remarks = ["Some quotation marks do not pair up, so each line was read as one row."]
-        cells = gather(name, _single_rows(lines, separator, quote), remarks)
-    del lines  # a copy of the whole file
+        cells = gather(name, _single_rows(text, separator, quote), remarks)
     form = f"Text, {encoding}" + f", separated by {separator}s" * (separator != "none")
     return tabulate(name, form, cells, layout, notes + remarks, separator)
 
 
-def _reader(lines: list[str], separator: str, quote: str, *, strict: bool) -> Any:
+def _reader(lines: Iterable[str], separator: str, quote: str, *, strict: bool) -> Any:
     if separator == "space":
         ended = (line.replace("\t", " ").strip() + "\n" for line in lines)
     else:
@@ -67,7 +67,7 @@ def _reader(lines: list[str], separator: str, quote: str, *, strict: bool) -> An
 
 
 def _rows(
-    lines: list[str], separator: str, quote: str, notes: list[str]
+    lines: Text, separator: str, quote: str, notes: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
     reader, line, spanned = _reader(lines, separator, quote, strict=True), 1, False
     for row in reader:
@@ -79,7 +79,7 @@ def _rows(
         line = reader.line_num + 1
 
 
-def _single_rows(lines: list[str], separator: str, quote: str) -> Iterator[tuple[int, list[str]]]:
+def _single_rows(lines: Text, separator: str, quote: str) -> Iterator[tuple[int, list[str]]]:
     """Line by line, so that a stray quotation mark cannot swallow the rows below it."""
     for number, line in enumerate(lines, 1):
         if row := next(_reader([line], separator, quote, strict=False), None):

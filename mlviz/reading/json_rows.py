@@ -10,13 +10,14 @@ import numpy as np
 from mlviz.errors import InputError
 from mlviz.reading import limits, vectors
 from mlviz.reading.table import Column, Table, distinct_names
+from mlviz.reading.text import Text
 
 MAX_DEPTH = 5  # of objects within objects
 
 
-def read_json(name: str, text: str, sheet: str | None, notes: list[str]) -> Table:
+def read_json(name: str, text: Text, sheet: str | None, notes: list[str]) -> Table:
     cells: dict[str, dict[int, Any]] = {}  # by key and row
-    places, listed = [], text.lstrip().startswith("[")
+    places, listed = [], text.start.lstrip().startswith("[")
     for row, (place, record) in enumerate(_items(name, text) if listed else _lines(name, text)):
         if not isinstance(record, dict):
             raise InputError(f'Each row of {name} must be a JSON object, as in {{"size": 1.5}}.')
@@ -55,14 +56,14 @@ def _whole(text: str) -> float | str:
     return float(text) if len(text) <= 15 else text
 
 
-def _items(name: str, text: str) -> Iterator[tuple[int, Any]]:
+def _items(name: str, text: Text) -> Iterator[tuple[int, Any]]:
     limits.check_size(name, cells=text.count(","))
-    return enumerate(_loads(name, text, 1), 1)
+    return enumerate(_loads(name, text.whole(), 1), 1)
 
 
-def _lines(name: str, text: str) -> Iterator[tuple[int, Any]]:
+def _lines(name: str, text: Text) -> Iterator[tuple[int, Any]]:
     limits.check_size(name, rows=text.count("\n") // 2)
-    lines = enumerate(text.split("\n"), 1)
+    lines = enumerate(text, 1)
     return ((place, _loads(name, line, place)) for place, line in lines if line.strip())
 
 

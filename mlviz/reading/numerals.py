@@ -65,7 +65,7 @@ def _read_dressed(words: Any, mark: str) -> Floats:
 def find_gaps(words: Any, wordy: Mask) -> tuple[Mask, Mask]:
     """Of the words that are not numbers: the gaps, and those that cannot stand for a number."""
     gaps, strays = np.zeros_like(wordy), np.zeros_like(wordy)
-    lower = pc.ascii_lower(words.filter(wordy))
+    lower = pc.ascii_lower(pc.utf8_slice_codeunits(words, 0, 10).filter(wordy))  # none is that long
     gaps[wordy] = np.asarray(pc.is_in(lower, pa.array(GAPS)))
     strays[wordy] = ~np.asarray(pc.is_in(lower, pa.array(GAPS + NO_NUMBER)))
     return gaps, strays

@@ -5,7 +5,6 @@ import re
 import zipfile
 
 from mlviz.datasets import formats
-from mlviz.decoding import decode
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO
 from mlviz.reading import limits
@@ -20,6 +19,7 @@ from mlviz.reading.matrices import read_arrays
 from mlviz.reading.parquet import read_parquet
 from mlviz.reading.svmlight import read_svmlight
 from mlviz.reading.table import Table
+from mlviz.reading.text import text_of
 from mlviz.reading.vectors import with_written_vectors
 from mlviz.words import listed
 
@@ -81,16 +81,16 @@ def _parse(file: File, layout: Layout, wrappers: int) -> Table:
             raise InputError(f"mlviz does not read {name}'s format: {kind}. Save it as {FORMATS}.")
     limits.expect(name, "text byte", len(data))
     notes: list[str] = []
-    text, encoding = decode(name, data, layout.encoding, notes)
-    if ARFF.match(text):
+    text, encoding = text_of(name, data, layout.encoding, notes)
+    if ARFF.match(text.start):
         with reading_as(name, "an ARFF file"):
-            return read_arff(name, text, notes)
-    if layout.separator == AUTO and SVMLIGHT.match(text):
-        return read_svmlight(name, text, notes)
-    if JSON.match(text):
+            return read_arff(name, text.whole(), notes)
+    if layout.separator == AUTO and SVMLIGHT.match(text.start):
+        return read_svmlight(name, text.whole(), notes)
+    if JSON.match(text.start):
         limits.expect(name, "JSON byte", len(data))
         return read_json(name, text, layout.sheet, notes)
-    if MARKUP.match(text):
+    if MARKUP.match(text.start):
         raise InputError(f"{name} holds a web page or a document. Save it as {FORMATS}.")
     return read_delimited(name, text, encoding, layout, notes)
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from mlviz import load_data
+from mlviz.reading import text as pieces
 from tests.reading.samples import assert_rows, dataset, labels, look, noted, problem, saved
 
 X = np.random.default_rng(0).normal(size=(30, 40)).round(4)
@@ -60,6 +61,16 @@ def test_a_bad_vector_is_named(form, vector, words):
         kept = dataset(data, gaps="drop")
         assert_rows(kept, np.delete(X, 7, axis=0))
         assert kept.texts == ABOUT.text.drop(7).tolist()
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv", "printed arrays"])
+def test_a_large_file_is_decoded_in_pieces(form, monkeypatch):
+    monkeypatch.setattr(pieces, "LARGE", 0)
+    monkeypatch.setattr(pieces, "PIECE", 1500)
+    written = FILES[form][0].replace("late", "spät 😀").replace("\n", "\r\n")
+    for contents in (written.encode("utf-8-sig"), written.encode("utf-16")):
+        assert_rows(data := dataset(contents), X)
+        assert data.texts == ABOUT.text.str.replace("late", "spät 😀").tolist()
 
 
 def test_an_array_that_was_printed_in_part():

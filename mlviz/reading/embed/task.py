@@ -15,6 +15,7 @@ from mlviz.reading.file import reading_as
 
 BATCH = {"text": 16, "image": 4}
 USUAL_WIDTH = 384
+LONG_TEXT = 1200  # characters, beyond which a text takes no longer
 
 
 class Inputs(NamedTuple):
@@ -38,6 +39,8 @@ class Embedding:
         if inputs.kind == "text":
             self._distinct.sort(key=len, reverse=True)
         self.total = len(self._distinct)
+        costs = [min(len(row), LONG_TEXT) if inputs.kind == "text" else 1 for row in self._distinct]
+        self._work = np.cumsum([0, *costs])
         self._vectors = self._room(USUAL_WIDTH)  # at once, so that the memory budget counts it
 
     def _room(self, width: int) -> Any:
@@ -48,6 +51,11 @@ class Embedding:
     @property
     def finished(self) -> bool:
         return self.done == self.total
+
+    @property
+    def share(self) -> float:
+        """Of the work that is done. The long texts come first."""
+        return float(self._work[self.done] / max(self._work[-1], 1))
 
     def advance(self) -> None:
         """Never downloads anything."""
