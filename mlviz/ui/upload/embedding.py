@@ -21,16 +21,15 @@ def _is_host(visitor: Visitor) -> bool:
 
 
 def offer(state: UploadState, visitor: Visitor) -> Any:
-    """Returns the progress bar, if there is work to do."""
+    """Returns the place of the progress bar, if there is work to do."""
     kind = state.reading.embeddable if state.reading else None
     if state.choices.embeds:
         with st.container(key="embed"):
             bar = st.empty() if state.waiting else None
-            label = "Stop" if state.waiting else f"Use {WITHOUT.get(kind or '', 'the columns')}"
+            plain = WITHOUT.get(kind or "", "the columns")
             st.button(
-                label if state.waiting else f"{label} instead", on_click=state.choose,
+                "Cancel" if state.waiting else f"Use {plain} instead", on_click=state.choose,
                 kwargs={"embed": False, "embed_model": None},
-                type="secondary" if state.waiting else "tertiary",
             )  # fmt: skip
         return bar
     if kind is not None:
@@ -73,7 +72,7 @@ def work(state: UploadState, visitor: Visitor, bar: Any) -> None:
         while state.waiting and state.embedding is task:
             if time.monotonic() > shown + UPDATE_SECONDS:
                 words = f"Embedding: {task.done:,} of {task.total:,} {kind}s"
-                bar.progress(task.done / task.total, words)
+                bar.progress(task.share, words)
                 shown = time.monotonic()
             state.embed_a_batch()
     except InputError as error:

@@ -57,13 +57,18 @@ def show(introduction: str) -> None:
         st.warning(as_text(gone))
     if state.reading and state.reading.question:
         preview.ask(state, state.reading.question)
-    elif state.problem and not state.waiting:
+    elif state.waiting:
+        # A run that goes on leaves the last one's elements on screen, unless it takes their places.
+        st.caption("You can leave this page. Embedding then pauses until you return.")
+    elif state.problem:
         st.error(as_text(state.problem))
     elif upload := visitor.upload:
         preview.show_account(state, upload.dataset)
     bar = embedding.offer(state, visitor)
     if visitor.upload and not state.problem:
         bridge.slot("onward")
+    elif state.waiting:
+        st.caption("")
     if state.reading:
         preview.show_reading(state, state.reading)
     if bar is not None:  # last, so that the rest of the page is there meanwhile

@@ -1,9 +1,13 @@
 """What was understood of a file, with the controls that change it."""
 
+import io
+from base64 import b64encode
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
+from PIL import Image
 
 from mlviz.datasets.account import account_of
 from mlviz.datasets.base import Dataset
@@ -107,10 +111,21 @@ def show_reading(state: UploadState, reading: Reading) -> None:
         )  # fmt: skip
     if reading.unlisted:
         st.caption(f"And {reading.unlisted:,} more columns of numbers.")
+    if reading.dataset and reading.dataset.thumbnails is not None:
+        _show_thumbnails(reading.dataset.thumbnails)
     st.markdown("**The first rows**, as they were read.")
     st.dataframe(
         pd.DataFrame(reading.head.rows, columns=reading.head.header),
         **_size(len(reading.head.rows)),
+    )
+
+
+def _show_thumbnails(thumbnails: Any) -> None:
+    """Within the page, since Streamlit would give an image an address that anyone can open."""
+    strip = np.hstack(list(thumbnails[:: max(len(thumbnails) // MAX_ROWS, 1)][:MAX_ROWS]))
+    Image.fromarray(strip).save(png := io.BytesIO(), "PNG")
+    st.markdown(
+        f"![Some of the images](data:image/png;base64,{b64encode(png.getvalue()).decode()})"
     )
 
 

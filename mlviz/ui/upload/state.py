@@ -200,6 +200,8 @@ class UploadState:
             reserve(self._needed(upload))
         self.reading, self.problem = reading, problem
         self._accepted = self.choices, self.pairs, self.labels, self._earlier_names
+        if upload and visitor.upload and upload.scaling != visitor.upload.scaling:
+            visitor.set_upload(None)  # another kind of features, which suit another method
         visitor.set_upload(upload)
         visitor.saved = self.saved
 
