@@ -13,6 +13,7 @@ from mlviz.reading.roles import (
     BESIDE_VECTORS,
     ID_NAME,
     SIDE_ARRAY,
+    TEXT_NAMES,
     Guess,
     guess_role,
     holds_numbers,
@@ -43,7 +44,8 @@ class ColumnRoles:
 
 
 def _is_document(column: Column) -> bool:
-    return len(column.sizes) > len(column.gaps) / 2 and holds_text(column)
+    varied = len(column.sizes) > len(column.gaps) / 2
+    return (varied or column.name.lower() in TEXT_NAMES) and holds_text(column)
 
 
 class RoleGuesser:
@@ -87,8 +89,12 @@ class RoleGuesser:
         found, has_vectors = self.found, self.table.block is not None
         for column in self._free():
             role, reason = found.roles[column.name]
-            if role == "text":
+            if role == "text" or (
+                column.name.lower() in TEXT_NAMES and role in ("category", "ask")
+            ):
                 found.roles[column.name] = Guess("show" if has_vectors else "text")
+            elif reason == SIDE_ARRAY and column.name.lower() == "ids":
+                found.roles[column.name] = Guess("ignore", ID)
             elif role in (*FEATURES, "ask") or reason in (ID, SIDE_ARRAY):
                 if has_vectors and holds_text(column) and not ID_NAME.fullmatch(column.name[:100]):
                     found.roles[column.name] = Guess("show")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,17 +27,11 @@ def read_json(name: str, text: Text, sheet: str | None, notes: list[str]) -> Tab
     names, n = distinct_names([_valid(key).strip() for key in cells], notes), len(places)
     form, unit = ("JSON", "Row") if listed else ("JSON Lines", "Line")
     table = Table(name, form, n, [], None, tuple(notes), np.array(places), unit)
-    columns, embeddings = [], []
+    found: list[Column | vectors.Lists] = []
     for key, by_row in zip(names, cells.values(), strict=True):
         values = [by_row.get(row) for row in range(n)]
-        if (lists := _lists(key, values)) is None:
-            columns.append(_column(key, values))
-        elif vectors.is_embedding(lists):
-            embeddings.append(lists)
-        else:
-            columns += vectors.columns_of(table, lists)
-        limits.check_size(name, columns=len(columns), cells=n * len(columns))
-    return vectors.with_vectors(replace(table, columns=columns), embeddings, sheet)
+        found.append(_lists(key, values) or _column(key, values))
+    return vectors.with_columns(table, found, sheet)
 
 
 def _loads(name: str, text: str, line: int) -> Any:
@@ -69,6 +62,8 @@ def _lines(name: str, text: Text) -> Iterator[tuple[int, Any]]:
 
 def _flattened(record: dict[str, Any], depth: int) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
+        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], list):
+            value = value[0]  # a model's batch of one
         if isinstance(value, dict) and depth:
             yield from ((f"{key}.{inner}", v) for inner, v in _flattened(value, depth - 1))
         elif isinstance(value, list) and {*map(type, value)} <= {float, type(None)}:

@@ -1,6 +1,5 @@
 """Parquet, which says what each column holds."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,28 +28,22 @@ def read_parquet(file: File, sheet: str | None) -> Table:
     notes: list[str] = []
     names = distinct_names([name.strip() for name in stored.column_names], notes)
     table = Table(file.name, "Parquet", stored.num_rows, [], notes=tuple(notes))
-    columns, embeddings = [], []
+    found: list[Column | vectors.Lists] = []
     for name, chunked in zip(names, stored.columns, strict=True):
-        lists = _lists(name, cells := chunked.combine_chunks())
-        if lists and vectors.is_embedding(lists):
-            embeddings.append(lists)
-        elif lists and lists.lengths.min() == lists.lengths.max() > 0:
-            columns += vectors.columns_of(table, lists)
-        else:
-            columns.append(_column(name, cells))
-    return vectors.with_vectors(replace(table, columns=columns), embeddings, sheet)
+        cells = chunked.combine_chunks()
+        found.append(_lists(name, cells) or _column(name, cells))
+    return vectors.with_columns(table, found, sheet)
 
 
 def _lists(name: str, cells: Any) -> vectors.Lists | None:
-    kind, types = cells.type, pa.types
-    if not (types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)):
+    types = pa.types
+    kinds = types.is_list, types.is_large_list, types.is_fixed_size_list
+    if not (len(cells) and any(is_kind(cells.type) for is_kind in kinds)):
         return None
-    if not (
-        len(cells) and (types.is_floating(kind.value_type) or types.is_integer(kind.value_type))
-    ):
-        return None
-    lengths = np.asarray(pc.list_value_length(cells).fill_null(0))
-    return vectors.Lists(name, np.asarray(cells.flatten()), lengths)
+    lengths, values = np.asarray(pc.list_value_length(cells).fill_null(0)), cells.flatten()
+    if types.is_floating(values.type) or types.is_integer(values.type):
+        return vectors.Lists(name, np.asarray(values), lengths)
+    return _lists(name, values) if (lengths == 1).all() else None  # a model's batch of one
 
 
 def _column(name: str, cells: Any) -> Column:

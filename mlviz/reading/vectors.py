@@ -60,7 +60,7 @@ def has_both_signs(rows: Floats) -> bool:
     return bool(len(rows)) and 0.25 < (rows < 0).mean() < 0.75
 
 
-def is_embedding(lists: Lists) -> bool:
+def _is_embedding(lists: Lists) -> bool:
     """Other lists become ordinary columns."""
     width = _usual_length(lists)
     if names_embedding(lists.name):
@@ -79,7 +79,7 @@ def _usual_length(lists: Lists) -> int:
     return int(lengths[counts.argmax()]) if len(lengths) else 0
 
 
-def matrix_of(table: Table, lists: Lists) -> Floats:
+def _matrix_of(table: Table, lists: Lists) -> Floats:
     """A row without a vector is all NaN."""
     width, filled = _usual_length(lists), lists.lengths > 0
     if (odd := filled & (lists.lengths != width)).any():
@@ -96,13 +96,30 @@ def matrix_of(table: Table, lists: Lists) -> Floats:
     return X
 
 
-def columns_of(table: Table, lists: Lists) -> list[Column]:
-    X = matrix_of(table, lists)
-    return [Column.of_numbers(f"{lists.name} {a + 1}", x, "number") for a, x in enumerate(X.T)]
+def with_columns(table: Table, found: Sequence[Column | Lists], sheet: str | None) -> Table:
+    """An embedding becomes the table's block, and any other list a column for each number."""
+    embeddings = [item for item in found if isinstance(item, Lists) and _is_embedding(item)]
+    taken, columns = {lists.name for lists in embeddings}, list[Column]()
+    for item in (item for item in found if item.name not in taken):
+        if isinstance(item, Column):
+            columns.append(item)
+        elif embeddings or not _are_vectors(item):
+            columns.append(Column.of_numbers(item.name, np.full(table.n_rows, np.nan), "other"))
+        else:
+            X, name = _matrix_of(table, item), item.name
+            columns += [Column.of_numbers(f"{name} {a}", x, "number") for a, x in enumerate(X.T, 1)]
+            limits.check_size(table.name, columns=len(columns), cells=table.n_rows * len(columns))
+    return _with_block(replace(table, columns=columns), embeddings, sheet)
 
 
-def with_vectors(table: Table, found: Sequence[Lists], sheet: str | None) -> Table:
-    """One of these embeddings becomes the table's block. `sheet` may name it."""
+def _are_vectors(lists: Lists) -> bool:
+    """Most have one length, unlike lists of tokens or of tags."""
+    lengths = lists.lengths[lists.lengths > 0]
+    return bool(len(lengths)) and (lengths == _usual_length(lists)).mean() >= 0.5
+
+
+def _with_block(table: Table, found: Sequence[Lists], sheet: str | None) -> Table:
+    """`sheet` may name the embedding."""
     if not found:
         return table
     names = [lists.name for lists in found]
@@ -115,7 +132,7 @@ def with_vectors(table: Table, found: Sequence[Lists], sheet: str | None) -> Tab
         advice = " Set sheet to use one instead." * (table.sheet == names[chosen])
         notes.append(f"Other columns of vectors were left out: {listed(others)}.{advice}")
     with among(table.sheets, table.sheet):
-        X = matrix_of(table, found[chosen])
+        X = _matrix_of(table, found[chosen])
     features = Names([f"{names[chosen]} {a + 1}" for a in range(X.shape[1])], range(0))
     block = Block(X, features, names[chosen])
     return replace(table, block=block, is_embedding=True, notes=(*table.notes, *notes))
@@ -125,26 +142,26 @@ def with_written_vectors(table: Table, sheet: str | None) -> Table:
     """Reads the columns whose cells spell out embeddings, as those of a CSV file must."""
     if table.block is not None or table.paths:
         return table
-    written = (_read(table, column) for column in table.columns if _spells_vectors(column))
-    if not (found := [lists for lists in written if is_embedding(lists)]):
-        return table
-    names = {lists.name for lists in found}
-    columns = [column for column in table.columns if column.name not in names]
-    return with_vectors(replace(table, columns=columns), found, sheet)
+    found = [_read(table, c) if _spells_vectors(c) else c for c in table.columns]
+    return with_columns(table, found, sheet)
 
 
 def _spells_vectors(column: Column) -> bool:
+    """Most of its first few cells do."""
     if column.codes is None or not column.strays.any():
         return False
-    cell = column.cell(int(column.strays.argmax()))
-    named, parts = names_embedding(column.name), _parts(cell)
-    if len(parts) < (2 if named else MIN_WIDTH) or not (named or WRITTEN.match(cell)):
+    named, rows = names_embedding(column.name), np.flatnonzero(column.strays)[:5].tolist()
+    return 2 * sum(_spells_a_vector(column.cell(row), named) for row in rows) > len(rows)
+
+
+def _spells_a_vector(cell: str, named: bool) -> bool:
+    if not (named or WRITTEN.match(cell)):
         return False
+    parts = [part for part in _parts(cell) if part != "..."]
     try:
-        _numbers([part for part in parts if part != "..."])
+        return len(_numbers(parts)) >= (2 if named or "..." in cell else MIN_WIDTH)
     except ValueError:
         return False
-    return True
 
 
 def _parts(cell: str) -> list[str]:

@@ -25,6 +25,14 @@ FILES = {name: (write(ABOUT.assign(embedding=X.tolist())), None) for name, write
 FILES |= {
     "printed arrays": (ABOUT.assign(embedding=list(X)).to_csv(index=False), None),
     "printed scalars": (ABOUT.assign(vector=[*map(list, X)]).to_csv(index=False), None),
+    "unnamed lists": (ABOUT.assign(features=X.tolist()).to_csv(index=False), None),
+    "batches of one": (saved(ABOUT.assign(embedding=X[:, None].tolist()).to_parquet), None),
+    "beside tokens": (
+        WRITERS["jsonl"](
+            ABOUT.assign(tokens=[[7] * i for i in range(30)], emb=X[:, None].tolist())
+        ),
+        None,
+    ),
     "a column each": (SERIES.to_csv(index=False), None),
     "npy": (saved(np.save, X), ABOUT.to_csv(index=False)),
     "projector": (saved(np.savetxt, X, delimiter="\t"), ABOUT.to_csv(index=False, sep="\t")),
@@ -76,6 +84,11 @@ def test_a_large_file_is_decoded_in_pieces(form, monkeypatch):
 def test_an_array_that_was_printed_in_part():
     text = ABOUT.assign(embedding=list(np.tile(X, 30))).to_csv(index=False)
     assert "cut short at '...'" in problem(text)
+
+
+def test_a_first_cell_that_is_no_vector():
+    text = ABOUT.assign(embedding=["timed out", *X[1:].tolist()]).to_csv(index=False)
+    assert "Line 2 of t.csv has 'timed out'" in problem(text)
 
 
 def test_measurements_are_no_embedding_unless_one_says_so():
