@@ -81,10 +81,7 @@ def _results(page: PlayerPage, run: Run, step: Step) -> list[list[Json]]:
     if running := [export for export in long_exports.of(run).values() if export.running]:
         running[0].advance()
         page.refresh_seconds = REFRESH_SECONDS
-    # At the end of the timeline, other rows get as many steps as they need.
-    limit = run.experiment.limit if page.link.step is None or step.stop else step.iteration
-    sections = export_results.refit_section, export_results.mistakes_section
-    return [section(run, step, limit) for section in sections]
+    return [export_results.refit_section(run, step), export_results.mistakes_section(run, step)]
 
 
 def obey(page: PlayerPage, command: str) -> None:

@@ -54,27 +54,31 @@ def _too_costly(run: Run) -> str:
 def _launcher(run: Run, name: str, label: str, limit: int, help: str, obstacle: str) -> list[Json]:
     """A button and its words; its progress, while it works; or nothing, once it has a result."""
     export = long_exports.of(run).get(name)
-    if export and export.running:
-        stop = el.button("Stop", command=f"{name} stop")
-        return [stop, el.text(f"{export.doing}…", "caption")]
     if export and export.limit == limit:
+        if export.running:
+            stop = el.button("Stop", command=f"{name} stop")
+            return [stop, el.text(f"{export.doing}…", "caption")]
         if not export.error:
             return []
         obstacle = export.error
-    if limit < run.experiment.limit:
-        help += f" It stops after {counted(limit, 'step')}, as on screen."
     button = el.button(label, command=f"{name} {limit}", disabled=bool(obstacle))
     return [button, el.text(obstacle or help, "caption")]
 
 
-def refit_section(run: Run, step: Step, limit: int) -> list[Json]:
+def refit_section(run: Run, step: Step) -> list[Json]:
     width = run.split.dataset.X.shape[1]
     obstacle = why_not_affine(step.metric, run.experiment["scaling"], width) or _too_costly(run)
     help = (
-        "Learns again with these settings, from the validation and test rows too, and gives one "
+        "Learns again to the solver's end, from the validation and test rows too, and gives one "
         "W and b for your raw vectors."
     )
-    parts = _launcher(run, REFIT, "Refit on all rows", limit, help, obstacle)
+    parts = _launcher(run, REFIT, "Refit on all rows", run.experiment.limit, help, obstacle)
+    early = 0 if step.stop or obstacle else step.iteration
+    if (export := long_exports.of(run).get(REFIT)) and export.running:
+        early = export.limit  # its Stop stays, even if the timeline moves
+    if 0 < early < run.experiment.limit:
+        help = "The same, but it stops early, as on screen."
+        parts += _launcher(run, REFIT, f"Refit for {counted(early, 'step')}", early, help, "")
     for offer in _refit_files(run):
         parts += [el.button(offer.label, download=offer.id), el.text(offer.help, "caption")]
     return [el.text("For a vector index", "strong"), el.box("downloads", parts)]
@@ -97,7 +101,7 @@ def _refit_files(run: Run) -> list[Download]:
     ]  # fmt: skip
 
 
-def mistakes_section(run: Run, step: Step, limit: int) -> list[Json]:
+def mistakes_section(run: Run, step: Step) -> list[Json]:
     heading = el.text("Mistakes", "strong")
     if obstacle := why_no_votes(run.scorer):
         return [heading, el.text(obstacle, "caption")]
@@ -106,7 +110,7 @@ def mistakes_section(run: Run, step: Step, limit: int) -> list[Json]:
         words = f"{counted(len(table.rows), 'validation row')} that {CHANGES[kind]}."
         parts += _table(table, f"{kind} {step.iteration}", f"{kind.capitalize()} rows", words)
     help = f"Learns {FOLDS} more metrics, so that each row is judged by one that never saw it."
-    launcher = _launcher(run, SUSPECTS, "Find mislabelled rows", limit, help, "")
+    launcher = _launcher(run, SUSPECTS, "Find mislabelled rows", run.experiment.limit, help, "")
     parts += [el.box("downloads", launcher)] * bool(launcher)
     if found := _suspects(run):
         words = (

@@ -9,7 +9,7 @@ from mlviz.errors import InputError
 from mlviz.export.relearn import Result, Work
 from mlviz.runs.run import Run
 
-MOMENT_SECONDS = 0.7
+MOMENT_SECONDS = 2.0  # long enough to get its share beside a player that is fetching frames
 
 
 class LongExport(Generic[Result]):

@@ -110,6 +110,12 @@ def test_the_dialog_refits_finds_a_wrong_label_and_frees_both_with_the_run():
     assert run() is None
 
 
+def test_a_refit_stops_at_the_step_on_screen_only_if_asked_to():
+    tab = exporting(readable(), method="contrastive", n_steps=20, step=2)
+    assert "rows in 2 steps" in worked(tab, "Refit for 2 steps").words
+    assert "rows in 20 steps" in worked(tab, "Refit on all rows").words
+
+
 def test_a_rows_own_label_and_the_test_rows_do_not_change_its_neighbours():
     dataset, rows = readable(), np.arange(120)
     X, y = dataset.X.copy(), dataset.y.copy()
