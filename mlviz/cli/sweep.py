@@ -25,7 +25,7 @@ def declare(commands: Commands) -> None:
     sweep.add_argument("--splits", metavar="N", default="5", help="default: 5")
     sweep.add_argument("--jobs", metavar="N", type=int, help="processes; default: one a core")
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="of a running Dask cluster")
-    sweep.add_argument("--test", action="store_true", help="also give the test errors")
+    sweep.add_argument("--test", action="store_true", help="also give the test scores")
     sweep.add_argument("--json", action="store_true", help="print JSON")
     sweep.add_argument("--out", metavar="FILE.csv", help="save a row for each fit")
     sweep.set_defaults(action=_sweep)
@@ -35,7 +35,7 @@ def _sweep(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from mlviz.compare import parallel
-    from mlviz.compare.comparison import public
+    from mlviz.compare.comparison import for_file, public
     from mlviz.compare.figures.sweep import draw
     from mlviz.compare.standings import Standings
     from mlviz.export.place import write_whole
@@ -49,12 +49,12 @@ def _sweep(arguments: argparse.Namespace) -> None:
     rows = public(list(bar), arguments.test)
     standings = Standings(sweep, rows)
     if arguments.out is not None:
-        write_whole(arguments.out, csv(row_lines(rows)))
+        write_whole(arguments.out, csv(row_lines(for_file(rows, sweep.goal))))
     if standings.unscorable and not standings.splits:
         raise InputError(standings.unscorable[0])
     if standings.best_learned is None:
         raise InputError(f"Every cell failed. {standings.learned[0].failure}")
-    dataset = sweep.experiment.dataset()
+    dataset = sweep.experiment.posed_dataset()
     notes, about = dataset.notes, about_file(dataset)
     if arguments.json:
         data = arguments.data or sweep.experiment.data
@@ -99,6 +99,8 @@ def _read_sweep(arguments: argparse.Namespace) -> "Sweep":
 
 
 def _report(standings: "Standings") -> dict[str, Any]:
+    from mlviz.runs.goals import RECALLS
+
     marks, verdict = standings.marks(standings.learned), standings.verdict()
     comparison, best = standings.comparison, standings.best_learned
 
@@ -110,6 +112,10 @@ def _report(standings: "Standings") -> dict[str, Any]:
         for column in ("validation_error", "test_error"):
             if spread := standing.spread(column):
                 found |= {column: spread.mean, f"{column}_deviation": spread.deviation}
+                found[column.replace("error", "score")] = comparison.goal.shown(spread.mean)
+        for name in RECALLS:
+            if spread := standing.spread(f"validation_{name}"):
+                found[f"validation_{name}"] = spread.mean
         medians = {c: standing.median(c) for c in ("fit_seconds", "rank_of_M", "nonzeros_of_M")}
         return (
             found
@@ -123,6 +129,8 @@ def _report(standings: "Standings") -> dict[str, Any]:
 
     return {
         "method": comparison.experiment.method,
+        "goal": comparison.goal.id,
+        "new_classes": comparison.experiment.posed_dataset().unseen_classes,
         "score": comparison.score,
         "splits": standings.splits,
         "outcome": verdict.outcome,

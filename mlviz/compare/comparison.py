@@ -8,14 +8,20 @@ from typing import Any, Literal, NamedTuple
 
 from scipy import sparse
 
-from mlviz.compare.measure import PLAIN, measure
+from mlviz.compare.measure import PLAIN, Task, measure
+from mlviz.compare.tries import Settings
+from mlviz.datasets.roles import check_new_classes
 from mlviz.datasets.scaling import SCALINGS
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO, Knob, Value, spell
-from mlviz.runs.cost import estimate
+from mlviz.runs.choosing import MAX_QUERIES
+from mlviz.runs.classical import classical_baselines, usual_scaling
+from mlviz.runs.cost import TRAINING_SHARE, estimate
 from mlviz.runs.experiment import SEED, Experiment
+from mlviz.runs.goals import Goal, goal_of
 from mlviz.runs.limits import check_fit
 from mlviz.runs.marked import why_unscorable
+from mlviz.runs.scores import MAJORITY
 from mlviz.runs.spread import MIN_REPEATS, Row
 from mlviz.studies.base import Study, Update
 from mlviz.words import counted, duration
@@ -25,6 +31,7 @@ SPLITS = Knob(
     help="How often the rows are split anew into training, validation and test rows. More splits "
     "give steadier means, but cannot make up for having few rows.",
 )  # fmt: skip
+USUAL_CHECKPOINTS = 5  # of a run
 NAMING = ("entry", "kind", "seed")  # the columns that say which fit a row is
 NOT_SPARSE = "Not tried: sparse data would lose their zeros, and need too much memory."
 
@@ -35,6 +42,8 @@ class Entry(NamedTuple):
     kind: Literal["learned", "baseline", "majority"] = "learned"
     where: tuple[tuple[str, Value], ...] = ()  # the swept knobs that it depends on
     obstacle: str = ""  # why it is not even tried
+    model: str = ""  # this and `tries` are a Task's
+    tries: tuple[Settings, ...] = ()
 
     @property
     def label(self) -> str:
@@ -42,9 +51,17 @@ class Entry(NamedTuple):
         where = ", ".join(f"{name} = {spell(value)}" for name, value in self.where)
         return f"{self.name} ({where})" if where else self.name
 
+    @property
+    def is_classical(self) -> bool:
+        """Whether it is a baseline that learns from the labels."""
+        return self.kind == "baseline" and bool(self.model)
+
     def on_split(self, split: int) -> Experiment:
         seed = (self.experiment["seed"] + split) % (int(SEED.high) + 1)
         return self.experiment.with_settings({"seed": seed})
+
+    def task(self, split: int) -> Task:
+        return Task(self.on_split(split), self.model, self.tries)
 
     def row(self, split: int, measured: Row) -> Row:
         where = {name: AUTO if value is None else value for name, value in self.where}
@@ -53,7 +70,7 @@ class Entry(NamedTuple):
 
 
 def baselines(experiment: Experiment) -> list[Entry]:
-    """What needs no learning. With the experiment's own scaling, so that it takes no credit."""
+    """What has to be beaten. With the experiment's own scaling, so that it takes no credit."""
     dataset, plain = experiment.dataset(), experiment.with_method(PLAIN)
     is_sparse = sparse.issparse(dataset.X)
 
@@ -61,22 +78,34 @@ def baselines(experiment: Experiment) -> list[Entry]:
         idle = {"pca_components": plain.knobs["pca_components"].default}
         return plain.with_settings({"scaling": scaling, **({} if scaling == "pca" else idle)})
 
-    obstacle, standard = NOT_SPARSE * is_sparse, scaled("standardise")
-    entries = [
-        Entry("Euclidean, raw", scaled("none"), "baseline"),
-        Entry("Euclidean, standardised", standard, "baseline", (), obstacle),
-        Entry("Whitening", standard.with_method("whitening"), "baseline", (), obstacle),
-    ]
-    others = {experiment["scaling"]} - {"none", "standardise", "whiten"}
+    obstacle, standard, own = NOT_SPARSE * is_sparse, scaled("standardise"), experiment["scaling"]
+    entries = {
+        "none": Entry("Euclidean, raw", scaled("none"), "baseline"),
+        "standardise": Entry("Euclidean, standardised", standard, "baseline", (), obstacle),
+        "whiten": Entry("Whitening", standard.with_method("whitening"), "baseline", (), obstacle),
+        "unit": Entry("Cosine", scaled("unit"), "baseline"),
+    }
+    if dataset.is_embedding:  # they are made for the cosine, and the others are slow at their size
+        entries = {scaling: entries[scaling] for scaling in ("unit", own) if scaling in entries}
+        entries["standardise"] = Entry(
+            "Euclidean, standardised", standard, "baseline", (), obstacle
+        )
+    others = {own}
     if is_sparse:
         others.add("maximum" if (dataset.X.data < 0).any() else "sqrt")
-    entries += [
+    found = [*entries.values()] + [
         Entry(f"Euclidean, {label.removeprefix('Counts: ')}", scaled(scaling), "baseline")
         for scaling, label in SCALINGS
-        if scaling in others
+        if scaling in others - {*entries}
     ]
+    found += [
+        Entry(name, scaled(usual_scaling(experiment)), "baseline", (), why_not, name)
+        for name, why_not in classical_baselines(experiment).items()
+    ]
+    if goal_of(experiment).rising or experiment.posed_dataset().unseen_classes:
+        return found
     name = "Guessing" if dataset.scored_by_marks else "Majority class"
-    return [*entries, Entry(name, scaled("none"), "majority")]
+    return [*found, Entry(name, scaled("none"), "majority", model=MAJORITY)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,14 +140,16 @@ class Comparison(Study):
         return [(entry, i) for i in range(self.splits) for entry in entries if not entry.obstacle]
 
     @cached_property
-    def score(self) -> str:
-        by_marks = self.experiment.dataset().scored_by_marks
-        return "comparison error" if by_marks else "kNN error"
+    def goal(self) -> Goal:
+        return goal_of(self.experiment)
 
     @property
-    def keys(self) -> list[tuple[Experiment, bool]]:
-        """For each fit, all that its measurement depends on."""
-        return [(entry.on_split(split), entry.kind == "majority") for entry, split in self.fits]
+    def score(self) -> str:
+        return self.goal.score
+
+    @property
+    def keys(self) -> list[Task]:
+        return [entry.task(split) for entry, split in self.fits]
 
     def measured(self, rows: Sequence[Row]) -> dict[object, Row]:
         """What the rows so far have measured, so that another comparison need not repeat it."""
@@ -131,7 +162,7 @@ class Comparison(Study):
         known, fits = dict(known), self.fits
         for done, ((entry, split), key) in enumerate(zip(fits, self.keys, strict=True)):
             doing = f"Split {split + 1} of {self.splits}: {entry.label}"
-            steps, measured = measure(key[0], majority=key[1]), known.get(key)
+            steps, measured = measure(key), known.get(key)
             while measured is None:
                 yield Update(done / len(fits), doing)
                 try:
@@ -140,27 +171,58 @@ class Comparison(Study):
                     measured = known[key] = end.value
             yield Update((done + 1) / len(fits), doing, [entry.row(split, measured)])
 
-    def check(self, max_seconds: float) -> None:
-        """Raise InputError if nothing could be learned, or if it would all take too long."""
-        if missing := why_unscorable(self.experiment.dataset()):
+    @cached_property
+    def split_seconds(self) -> float:
+        """The estimate for one split. Raises InputError if nothing could be learned."""
+        dataset = self.experiment.posed_dataset()
+        if missing := why_unscorable(dataset):
             raise InputError(missing)
+        if dataset.unseen_classes:
+            check_new_classes(dataset)
         seconds, refusals = 0.0, []
-        for entry in self.entries:
-            if entry.experiment.method == PLAIN:
-                seconds += estimate(entry.experiment).score_seconds * (entry.kind == "baseline")
-                continue
+        for entry in (entry for entry in self.entries if not entry.obstacle):
             try:
-                check_fit(entry.experiment, math.inf)
-                seconds += estimate(entry.experiment).fit_seconds
+                seconds += _seconds(entry)
             except InputError as error:
                 refusals += [error] * (entry.kind == "learned")
         if refusals and len(refusals) == len(self.learned):
             raise refusals[0]
-        if (seconds := seconds * self.splits) > max_seconds:
-            fits = counted(len(self.learned) * self.splits, "fit")
-            raise InputError(f"These {fits} would take roughly {duration(seconds)}.")
+        return seconds
+
+    def check(self, max_seconds: float) -> None:
+        """Raise InputError if nothing could be learned, or if it would all take too long."""
+        if (seconds := self.split_seconds * self.splits) > max_seconds:
+            fits = sum(len(entry.tries) or 1 for entry in self.learned) * self.splits
+            raise InputError(
+                f"These {counted(fits, 'fit')} would take roughly {duration(seconds)}."
+            )
+
+
+def _seconds(entry: Entry) -> float:
+    """Raises InputError if it cannot be fitted."""
+    if entry.experiment.method != PLAIN:
+        check_fit(entry.experiment, math.inf)
+    cost = estimate(entry.experiment)
+    if entry.experiment.method == PLAIN:  # LDA and logistic regression cost about as much again
+        return cost.score_seconds * (entry.kind == "baseline") * (2 if entry.model else 1)
+    if not entry.tries:
+        return cost.fit_seconds
+    # A fit's estimate counts three searches. Here a checkpoint searches with only some queries.
+    one_try = cost.score_seconds * min(MAX_QUERIES / (TRAINING_SHARE * cost.rows), 1 / 3)
+    solving = max(cost.fit_seconds - 2 * cost.score_seconds, 0)
+    return cost.score_seconds + len(entry.tries) * (solving + USUAL_CHECKPOINTS * one_try)
 
 
 def public(rows: list[Row], reveal: bool) -> list[Row]:
     """The rows as they may be shown or saved."""
-    return [{k: v for k, v in row.items() if reveal or k != "test_error"} for row in rows]
+    return [{k: v for k, v in r.items() if reveal or not k.startswith("test_")} for r in rows]
+
+
+def for_file(rows: list[Row], goal: Goal) -> list[Row]:
+    """Without the list of tries. A score that rises is also given under its own name."""
+    names = {f"{part}_error": f"{part}_{goal.score}" for part in ("validation", "test")}
+    return [
+        {name: value for name, value in row.items() if name != "tried"}
+        | {new: 1 - row[old] for old, new in names.items() if old in row and goal.rising}
+        for row in rows
+    ]

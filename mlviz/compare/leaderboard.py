@@ -1,4 +1,4 @@
-"""Several methods, each with its default settings, beside the baselines."""
+"""Several methods, with their default settings or tuned, beside the baselines."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +8,8 @@ from scipy import sparse
 
 from mlviz.arrays import UNLABELED
 from mlviz.compare.comparison import Comparison, Entry, baselines
+from mlviz.compare.tries import tries_for, usual_start
+from mlviz.datasets.roles import has_queries
 from mlviz.methods import METHODS
 from mlviz.methods.about import Family
 from mlviz.runs.cost import estimate
@@ -21,12 +23,16 @@ FEW_ROWS = 1000  # for the methods whose every step meets all pairs of rows
 @dataclass(frozen=True, repr=False)
 class Leaderboard(Comparison):
     methods: tuple[str, ...]
+    tuned: bool = False
 
     id = "leaderboard"
 
     @cached_property
     def learned(self) -> list[Entry]:
-        return [Entry(LEARNERS[key], self.experiment.with_method(key)) for key in self.methods]
+        starts = (usual_start(self.experiment.with_method(key)) for key in self.methods)
+        if not self.tuned:
+            return [Entry(LEARNERS[start.method], start) for start in starts]
+        return [Entry(f"{LEARNERS[s.method]}, tuned", s, tries=tries_for(s)) for s in starts]
 
     @cached_property
     def _baselines(self) -> list[Entry]:
@@ -45,6 +51,15 @@ def suited(experiment: Experiment) -> Suited:
     """A few quick methods, unlike each other, that can use what these data offer."""
     dataset, cost = experiment.dataset(), estimate(experiment)
     marks, groups = dataset.marks, dataset.groups
+    if dataset.is_embedding and groups is None:
+        reason = "Contrastive learning is made for embeddings"
+        if has_queries(dataset) or cost.features > MAX_FEATURES:
+            return Suited(("contrastive",), reason)
+        return Suited(("contrastive", "itml"), f"{reason}, and ITML stays close to the cosine")
+    if has_queries(dataset) and cost.features <= MAX_FEATURES:
+        return Suited(("contrastive", "itml"), "They can learn from similar pairs alone")
+    if has_queries(dataset):
+        return Suited(("contrastive",), "It learns from queries and their documents")
     if marks is not None and not len(marks.triplets):
         if len(marks.similar) and len(marks.dissimilar):
             return Suited(("itml", "mmc", "hinge"), "They learn from pairs")

@@ -24,7 +24,7 @@ def rows(comparison: Comparison, jobs: int = -1, scheduler: str | None = None) -
 
 def _row(entry: Entry, split: int) -> Row:
     _hold_blas()
-    steps = measure(entry.on_split(split), majority=entry.kind == "majority")
+    steps = measure(entry.task(split))
     try:
         while True:
             next(steps)

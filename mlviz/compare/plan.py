@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,15 +11,22 @@ from mlviz.compare.comparison import SPLITS, Comparison
 from mlviz.compare.leaderboard import LEARNERS, Leaderboard, suited_methods
 from mlviz.compare.sweep import Axis, Sweep, read_axis, sweepable, usual_axis
 from mlviz.errors import InputError
+from mlviz.knobs import Knob
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import MAX_FEATURES, cheaper, check_fit, passes
+from mlviz.runs.spread import MIN_REPEATS
 
 USUAL_SPLITS = {Leaderboard.id: 10, Sweep.id: 5}
 AXES = ("vary", "vary2")
-KEYS = ("part", "splits", "methods", *AXES)  # the others spell the experiment
+KEYS = ("part", "splits", "methods", "tune", *AXES)  # the others spell the experiment
 MAX_SECONDS = 600  # by the estimate
-UNASKED_SECONDS = 60  # for what starts on arrival
+UNASKED_SECONDS = 120  # for what starts on arrival
+TUNE = Knob(
+    "Tune each method", name="tune", kind=bool,
+    help="Try a few decisive settings, and stopping early. Half of the validation rows choose "
+    "and the other half score, then the reverse, so more tries give no unfair lead.",
+)  # fmt: skip
 SMALLER = "These data are large. For a quick first answer, we {}. The sidebar can change that."
 
 
@@ -30,6 +38,7 @@ class Plan:
     methods: tuple[str, ...] = ()
     axes: tuple[Axis, ...] = ()
     splits: int | None = None
+    tune: bool = False  # the methods that suit the experiment always are
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -37,7 +46,13 @@ class Plan:
         experiment, splits = self.experiment, self.splits or USUAL_SPLITS[self.part]
         if self.part == Sweep.id:
             return Sweep(experiment, splits, self.axes or (usual_axis(experiment),))
-        return Leaderboard(experiment, splits, self.methods or self._usual_methods())
+        methods, tuned = self.methods or self._usual_methods(), self.tune or not self.methods
+        board = Leaderboard(experiment, splits, methods, tuned)
+        if tuned and not self.splits:  # fewer splits cost less truth than fewer rows do
+            with suppress(InputError):  # `check` says why
+                quick = (n for n in (splits, 5) if n * board.split_seconds <= UNASKED_SECONDS)
+                return replace(board, splits=next(quick, MIN_REPEATS))
+        return board
 
     def _usual_methods(self) -> tuple[str, ...]:
         suited, own = suited_methods(self.experiment), self.experiment.method
@@ -77,6 +92,7 @@ class Plan:
             self.comparison.check(UNASKED_SECONDS)
         except InputError:
             wide = estimate(self.experiment).features > MAX_FEATURES
+            wide &= not self.experiment.dataset().is_embedding  # PCA would cost them accuracy
             ways = self.ways_out(UNASKED_SECONDS).items()
             for words, plan in sorted(ways, key=lambda way: ("PCA" in way[0]) != wide):
                 if plan.experiment.method == self.experiment.method:
@@ -88,7 +104,7 @@ class Plan:
         if self.part == Sweep.id:
             query |= {k: f"{a.name}:{a.spelled()}" for k, a in zip(AXES, self.axes, strict=False)}
         elif self.methods:
-            query["methods"] = ",".join(self.methods)
+            query |= {"methods": ",".join(self.methods)} | ({"tune": "true"} if self.tune else {})
         return query | ({"splits": str(self.splits)} if self.splits else {})
 
     @classmethod
@@ -117,7 +133,9 @@ class Plan:
         part = read("part", lambda text: _among("part", USUAL_SPLITS, text), Leaderboard.id)
         methods = read("methods", _methods, ())
         splits = read("splits", partial(SPLITS.parse, widget=True))
-        return cls(experiment, part, methods, tuple(axes.values()), splits)
+        return cls(
+            experiment, part, methods, tuple(axes.values()), splits, read("tune", TUNE.parse, False)
+        )
 
 
 def _methods(text: str) -> tuple[str, ...]:

@@ -9,8 +9,10 @@ import numpy as np
 from scipy.special import stdtr
 
 from mlviz.compare.comparison import Comparison, Entry
+from mlviz.compare.tries import Settings, best_try
 from mlviz.datasets.roles import HELD_OUT_SHARE, held_out_share
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.goals import RETRIEVAL, VERIFICATION
 from mlviz.runs.spread import MIN_REPEATS, Row, Spread
 from mlviz.words import counted, percent
 
@@ -60,6 +62,20 @@ class Standing:
         share = held_out_share(own.load(0)) if own else HELD_OUT_SHARE
         return p_value(gaps, 1 / min(row["n_validation"] for row in self.rows), share) < LEVEL
 
+    def beats(self, other: "Standing") -> bool:
+        return self.error < other.error and self.differs(other)
+
+    def best_try(self) -> tuple[Settings, int | None]:
+        """The settings and the stopping step (None: the last) that did best over all splits."""
+        splits = [row["tried"] for row in self.rows if "tried" in row]
+        return best_try(splits) if splits else ((), None)
+
+    def run(self) -> tuple[Experiment, int | None]:
+        """Its first split with those settings, and that step."""
+        settings, step = self.best_try()
+        seed = {"seed": self.rows[0]["seed"]} if self.rows else {}
+        return self.entry.experiment.with_settings(dict(settings) | seed), step
+
 
 def lowest(standings: Iterable[Standing]) -> Standing | None:
     return min((s for s in standings if s.rows), key=lambda s: s.error, default=None)
@@ -96,22 +112,31 @@ class Standings:
         self.learned = [self.all[entry.label] for entry in comparison.learned]
         self.best_learned = lowest(self.learned)
 
+    @property
+    def finished(self) -> bool:
+        return self.splits + len(self.unscorable) >= self.comparison.splits
+
     def baselines_of(self, standing: Standing) -> list[Standing]:
         return [self.all[entry.label] for entry in self.comparison.baselines_of(standing.entry)]
 
-    def first_split(self, standing: Standing) -> tuple[Experiment, str]:
-        """The run that stands for an entry, and why its error is not the mean that was shown."""
-        experiment = standing.entry.experiment
+    def first_split(self, standing: Standing) -> tuple[dict[str, str], str]:
+        """The link to the run that stands for an entry, and why its score is not the mean."""
+        (experiment, step), goal = standing.run(), self.comparison.goal
+        link = experiment.spelled() | ({} if step is None else {"step": str(step)})
         if len(standing.rows) < 2:
-            return experiment, ""
+            return link, ""
         done, planned = len(standing.rows), self.comparison.splits - len(self.unscorable)
         which = "all of them" if done == planned else f"the {done} finished so far"
+        first, mean = (percent(goal.shown(e)) for e in (standing.errors[0], standing.error))
+        own = f"whose validation {goal.short} ends at {first}. The mean"
+        if standing.entry.tries:
+            own = f"at the settings and step that did best. The mean validation {goal.short}"
         words = (
-            f"This is split 1 of {planned}, whose validation error ends at "
-            f"{percent(standing.errors[0])}. The mean over {which} is "
-            f"{percent(standing.error)}: one split alone is noisy."
+            f"This is split 1 of {planned}, {own} over {which} is {mean}: one split alone is noisy."
         )
-        return experiment.with_settings({"seed": standing.rows[0]["seed"]}), words
+        return link, words + " The curves here show the kNN error." * (
+            goal in (RETRIEVAL, VERIFICATION)
+        )
 
     def marks(self, among: Sequence[Standing]) -> dict[Standing, str]:
         """Each one's place, once there are enough splits to tell."""
@@ -139,21 +164,24 @@ class Standings:
         }
 
     def verdict(self) -> Verdict:
-        """The best learned metric against the best baseline on the same data."""
+        """The best learned metric against the best baseline that ignores the labels."""
         if all(standing.failure for standing in self.learned):
             return Verdict("unknown", "Nothing could be learned. The table says why.")
         if len(self.unscorable) == self.comparison.splits:
             return Verdict("unknown", self.unscorable[0])
         best = self.best_learned
-        if best is None or (baseline := lowest(self.baselines_of(best))) is None or not self.splits:
+        plain = [s for s in self.baselines_of(best) if not s.entry.is_classical] if best else []
+        if best is None or (baseline := lowest(plain)) is None or not self.splits:
             return Verdict("unknown", "Measuring the first split…")
+        goal = self.comparison.goal
+        ours, theirs = (percent(goal.shown(standing.error)) for standing in (best, baseline))
         errors = (
-            f"{best.entry.label} has a validation error of {percent(best.error)}, against "
-            f"{percent(baseline.error)} for the best baseline ({baseline.entry.name})."
+            f"{best.entry.label} has a validation {goal.short} of {ours}, against {theirs} for "
+            f"the best plain baseline ({baseline.entry.name})."
         )
         if self.unscorable:
             left_out = counted(len(self.unscorable), "split")
-            errors += f" Left out, with too few pairs or triplets to score: {left_out}."
+            errors += f" Left out, with too little to score: {left_out}."
         if self.splits < MIN_REPEATS:
             return Verdict("unknown", f"Too few splits to tell. {errors}")
         outcome, lead, gap = "within noise", "No clear gain from learning.", "within"
@@ -161,10 +189,18 @@ class Standings:
             outcome, gap = "helps" if best.error < baseline.error else "hurts", "more than"
             lead = f"Metric learning {outcome} here."
         partial = f"After {self.splits} of {self.comparison.splits} splits: "
-        finished = self.splits + len(self.unscorable) >= self.comparison.splits
-        lead = lead if finished else partial + lead.lower()
+        lead = lead if self.finished else partial + lead.lower()
         gap = "" if best.error == baseline.error else f" That gap is {gap} the noise."
         ahead = all(a < b for a, b in zip(best.errors, baseline.errors, strict=True))
         if outcome == "within noise" and ahead:
             gap += " But it leads on every split, so more splits may tell."
-        return Verdict(outcome, f"{lead} {errors}{gap}")
+        return Verdict(outcome, f"{lead} {errors}{gap}{self._beside_classical(best)}")
+
+    def _beside_classical(self, best: Standing) -> str:
+        """A gain that LDA or logistic regression gives too is no credit to metric learning."""
+        other = lowest(s for s in self.baselines_of(best) if s.entry.is_classical)
+        if other is None or best.beats(other):
+            return ""
+        score = percent(self.comparison.goal.shown(other.error))
+        how = "does better" if other.beats(best) else "is within noise of it"
+        return f" {other.entry.name} {how}, at {score}."

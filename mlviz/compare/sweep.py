@@ -17,6 +17,7 @@ from mlviz.runs.experiment import Experiment
 
 USUAL_VALUES = 5
 MAX_VALUES = {True: 12, False: 200}  # of one knob: on the page, and elsewhere
+FIXED = ("seed", "goal", "new_classes")  # the splits take the first; the others are the question
 DIMENSIONS = ("n_components", "pca_components", "rank")  # no use above the number of features
 
 
@@ -71,21 +72,24 @@ def _placed(baseline: Entry, where: Sequence[tuple[str, Value]]) -> Entry:
 
 
 def _needs(experiment: Experiment, name: str) -> str:
+    if name == "k":
+        return " unless goal is classification"
     other, *values = experiment.knobs[name].only_if or ("",)
     return f" unless {other} is {' or '.join(map(spell, values))}" if other else ""
 
 
 def sweepable(experiment: Experiment) -> dict[str, Knob]:
-    """The knobs that have an effect, the method's first. The seed is taken by the splits."""
+    """The knobs that have an effect, the method's first."""
     knobs = {**experiment.method_knobs, **experiment.knobs}
     values = {name: knob.default for name, knob in knobs.items()} | dict(experiment.settings)
     active = in_effect(knobs.values(), values.__getitem__)
-    return {knob.name: knob for knob in active if knob.name != "seed"}
+    idle = FIXED if experiment["goal"] == "classification" else (*FIXED, "k")
+    return {knob.name: knob for knob in active if knob.name not in idle}
 
 
 def read_axis(experiment: Experiment, name: str, text: str, *, widget: bool = False) -> Axis:
     """Values with commas between them. LOW..HIGH stands for five, and LOW..HIGH:N for N."""
-    names = [name for name in experiment.knobs if name != "seed"]
+    names = [name for name in experiment.knobs if name not in FIXED]
     if name not in names:
         raise InputError(f"{name[:40]!r} cannot be swept. Choose among {', '.join(names)}.")
     if not text.strip():
@@ -141,4 +145,5 @@ def _main_knob(experiment: Experiment) -> str:
     """The first of the method's that the Playground shows unfolded, and a number if possible."""
     own = knobs_of(METHODS[experiment.method])
     shown = [name for name in sweepable(experiment) if name in own and not own[name].advanced]
-    return min(shown, key=lambda name: own[name].kind in (str, bool), default="k")
+    other = "k" if "k" in sweepable(experiment) else "scaling"
+    return min(shown, key=lambda name: own[name].kind in (str, bool), default=other)

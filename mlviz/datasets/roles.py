@@ -4,15 +4,46 @@ import numpy as np
 
 from mlviz.arrays import UNLABELED, Ints, Mask
 from mlviz.datasets.base import Dataset, Marks
+from mlviz.errors import InputError
 
 HELD_OUT_SHARE = 0.2  # of each class, for validation and again for the test
 # A mark trains only if all its rows do: at this share, two thirds of pairs and half of triplets.
 MARKED_SHARE = 0.1
 TRAIN, VALIDATION, TEST, UNUSED = range(4)
+MIN_CLASSES = 6  # to hold some out: two each to train, validate and test
+
+
+def has_queries(dataset: Dataset) -> bool:
+    """Whether all that is known are similar pairs, which are read as a query and its document."""
+    marks = dataset.marks
+    if marks is None or dataset.validation_rows is not None or not dataset.scored_by_marks:
+        return False
+    return len(marks.similar) == marks.total > 0
+
+
+def why_no_new_classes(dataset: Dataset) -> str:
+    """Why whole classes cannot be held out; empty if they can."""
+    if dataset.scored_by_marks:
+        return "these data have no classes"
+    if dataset.validation_rows is not None:
+        return "a drawing's held-out points are chosen by hand"
+    if dataset.groups is not None:
+        return "that cannot be combined with tasks or domains"
+    if (count := len(np.unique(dataset.y[dataset.y != UNLABELED]))) < MIN_CLASSES:
+        return (
+            f"that takes at least {MIN_CLASSES} classes (two each to train, validate and test), "
+            f"and these data have {count}"
+        )
+    return ""
+
+
+def check_new_classes(dataset: Dataset) -> None:
+    if why := why_no_new_classes(dataset):
+        raise InputError(f"New classes are tried by holding out whole classes, but {why}.")
 
 
 def held_out_share(dataset: Dataset) -> float:
-    return HELD_OUT_SHARE if dataset.marks is None else MARKED_SHARE
+    return HELD_OUT_SHARE if dataset.marks is None or has_queries(dataset) else MARKED_SHARE
 
 
 def split_rows(
@@ -67,13 +98,48 @@ def _split_own(dataset: Dataset, cells: Ints, seed: int) -> list[Ints]:
     return _shuffled(role, rng)
 
 
-def _split_classes(y: Ints, seed: int) -> list[Ints]:
+def _split_classes(dataset: Dataset, seed: int) -> list[Ints]:
     """Whole classes go to training, validation or the test."""
-    rng = np.random.default_rng([seed, 1])
-    classes, order = rng.permutation(np.unique(y)), rng.permutation(len(y))
+    check_new_classes(dataset)
+    y, rng = dataset.y, np.random.default_rng([seed, 1])
+    classes, order = rng.permutation(np.unique(y[y != UNLABELED])), rng.permutation(len(y))
     held = max(round(HELD_OUT_SHARE * len(classes)), 2)
-    parts = classes[2 * held :], classes[:held], classes[held : 2 * held]
-    return [order[np.isin(y[order], part)] for part in parts]
+    parts = np.r_[classes[2 * held :], UNLABELED], classes[:held], classes[held : 2 * held]
+    train, *held_out = (order[np.isin(y[order], part)] for part in parts)
+    return [train, *(_without_twins(dataset, rows) for rows in held_out)]
+
+
+def _without_twins(dataset: Dataset, rows: Ints) -> Ints:
+    """New classes' rows search each other, and a copy or a row of the same group is too easy.
+
+    So each set that belongs together keeps one row of each class, unless it is the whole class.
+    """
+    if dataset.together is None:
+        return rows
+    y = dataset.y[rows]
+    first = np.unique(np.column_stack([y, dataset.together[rows]]), axis=0, return_index=True)[1]
+    kept = np.bincount(y[first])[y] == 1
+    kept[first] = True
+    return rows[kept]
+
+
+def _split_queries(dataset: Dataset, seed: int, max_rows: int | None) -> list[Ints]:
+    """Whole queries are held out. The documents are there for all, as an index would be."""
+    assert dataset.marks is not None
+    n, (queries, documents) = len(dataset.y), dataset.marks.similar.T
+    is_query, role = np.isin(np.arange(n), queries), np.full(n, UNUSED)
+    for number, rows in enumerate(_split_own(dataset, np.where(is_query, 0, UNLABELED), seed)):
+        role[rows] = number
+    role[~is_query] = TRAIN
+    roles = _shuffled(role, np.random.default_rng([seed, 2]))
+    if max_rows is None or max_rows >= n:
+        return roles
+    # A sample keeps its queries' documents, and its share of the rows that are in no pair.
+    kind, kept = is_query + 2 * np.isin(np.arange(n), documents), np.zeros(n, dtype=bool)
+    for rows in roles:
+        kept[rows] = _first_of_each(kind[rows], max_rows / n, 1) & (kind[rows] != 2)
+    kept[documents[kept[queries]]] = True
+    return [rows[kept[rows]] for rows in roles]
 
 
 def _cells(dataset: Dataset) -> Ints:
@@ -88,7 +154,9 @@ def assign_roles(dataset: Dataset, seed: int, max_rows: int | None = None) -> li
     if (chosen := dataset.validation_rows) is not None:
         return [np.setdiff1d(np.arange(n), chosen), chosen, chosen[:0]]
     if dataset.unseen_classes:
-        roles = _split_classes(dataset.y, seed)
+        roles = _split_classes(dataset, seed)
+    elif has_queries(dataset):
+        return _split_queries(dataset, seed, max_rows)
     elif dataset.together is not None or dataset.is_test is not None:
         roles = _split_own(dataset, cells, seed)
     else:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from mlviz.arrays import UNLABELED, Ints, Mask, Rows, dense, stack
 from mlviz.datasets.base import Dataset, Marks
-from mlviz.datasets.roles import assign_roles, labeled_rows, sort_marks
+from mlviz.datasets.roles import assign_roles, has_queries, labeled_rows, sort_marks
 from mlviz.datasets.scaling import CENTRING, Scaler, check_scaling, fit_scaler, gap_filler
 from mlviz.errors import InputError, UnscorableSplit
 from mlviz.training import check_rows
@@ -67,6 +67,8 @@ class Split:
         used, notes = sum(len(part.rows) for part in parts), list(self.dataset.notes)
         if self.sampled:
             notes.append(f"A random sample of {used:,} of the {n:,} rows is used.")
+        if self.dataset.unseen_classes and self.dataset.is_test is not None:
+            notes.append("Whole classes are held out, in place of the file's own test rows.")
         if (given := self.dataset.marks) and self.marks[0].total < given.total:
             notes.append(
                 f"{self.marks[0].total:,} of {given.total:,} pairs or triplets are learned from. "
@@ -92,6 +94,11 @@ def _stays_sparse(X: Rows, scaling: str) -> bool:
 def _check_held_out(dataset: Dataset, roles: list[Ints]) -> None:
     if dataset.validation_rows is not None or (len(roles[1]) and len(roles[2])):
         return
+    if has_queries(dataset):
+        raise InputError(
+            "With only similar pairs, each is read as a query and its document. Holding queries "
+            "out takes at least 4 separate ones."
+        )
     if dataset.together is not None and (origin := dataset.origin):
         sets = f"values of {origin.group!r}" if origin.group else "different rows"
         advice = " If its rows need not stay together, give that column the role ignore."

@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from mlviz.compare.comparison import SPLITS, Comparison, public
+from mlviz.compare.comparison import SPLITS, Comparison, for_file, public
 from mlviz.compare.figures import leaderboard, sweep
 from mlviz.compare.leaderboard import LEARNERS, Leaderboard, suited_methods
-from mlviz.compare.plan import KEYS, MAX_SECONDS, Plan
+from mlviz.compare.plan import KEYS, MAX_SECONDS, TUNE, USUAL_SPLITS, Plan
+from mlviz.compare.recommendation import Recommendation, recommend
 from mlviz.compare.standings import Standings
 from mlviz.compare.sweep import Sweep, read_axis, sweepable
 from mlviz.datasets import DATASETS
@@ -25,6 +26,7 @@ from mlviz.pages.visitor import COMPARE, PLAYGROUND, Visitor
 from mlviz.player.reports import report_element
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.limits import is_playable
 from mlviz.runs.link import UPLOAD_GONE, not_followed, read_experiment, read_link
 from mlviz.serving.footprint import job_bytes
 from mlviz.serving.jobs import Job
@@ -82,8 +84,8 @@ class Compare(Page):
         if self._without_upload:
             return {"sidebar": [compare_sidebar.data_menu("", self.visitor.upload)]}
         help = (
-            "Choose by validation error first, then look once. Choosing by test error makes it too "
-            "optimistic."
+            "Choose by the validation rows first, then look once. Choosing by the test rows makes "
+            "their score too optimistic."
         )
         reveal = el.control(
             "switch", "Reveal test error", spell(self.reveal), el.action("reveal"), help=help
@@ -100,16 +102,22 @@ class Compare(Page):
         comparison = self.plan.comparison
         job = self._job(comparison)
         status, rows = job_status.watch(self, job), job.rows
+        standings = Standings(comparison, rows)
+        advice = recommend(standings) if isinstance(comparison, Leaderboard) else None
         if rows and not self.refresh_seconds:
             status.append(job_status.SAVE_CSV)
-            if best := Standings(comparison, rows).best_learned:
+            if best := standings.best_learned:
                 status.append(el.button(
-                    f"Watch {best.entry.name} learn", look="primary" * job.finished,
+                    f"Watch {LEARNERS.get(best.entry.experiment.method, best.entry.name)} learn",
+                    look="primary" * (job.finished and not advice),
                     action=el.action("pick", value=leaderboard.action(leaderboard.OPEN, best)),
                     help="Opens it in the Playground, where Export gives the code.",
                 ))  # fmt: skip
         report = DRAW[comparison.id](comparison, rows, self.reveal)
-        return [el.box("status", status), report_element(report, repr(comparison))]
+        if advice:  # its box may be off the screen, as it must not push the table away
+            report = replace(report, finding=f"{report.finding} Recommendation: {advice.advice}")
+        shown = [el.box("status", status), report_element(report, repr(comparison))]
+        return [*shown, _advice(advice)] if advice else shown
 
     def _job(self, comparison: Comparison) -> Job:
         """Raises InputError if it cannot be afforded. No fit is made twice."""
@@ -151,7 +159,9 @@ class Compare(Page):
     def download(self, name: str) -> SavedFile:
         if not (rows := self._job(self.plan.comparison).rows):
             return super().download(name)
-        return job_status.csv_file(self.plan.part, public(rows, self.reveal))
+        return job_status.csv_file(
+            self.plan.part, for_file(public(rows, self.reveal), self.plan.comparison.goal)
+        )
 
     # Each of these hides the test errors again, as they were those of other results.
 
@@ -161,6 +171,8 @@ class Compare(Page):
     def on_set(self, name: str, value: Any) -> Outcome:
         if name == SPLITS.name:
             return Outcome(self.plan.query() | {name: spell(SPLITS.parse(str(value), widget=True))})
+        if name == TUNE.name:
+            return Outcome(replace(self.plan, tune=bool(TUNE.parse(str(value)))).query())
         experiment = self.plan.experiment
         return Outcome(
             self.plan.on(experiment.with_settings(setting(experiment.knobs, name, value))).query()
@@ -227,19 +239,35 @@ class Compare(Page):
         with self.visitor.lock:
             job = self.visitor.jobs[comparison.id].get(comparison)
         standings = Standings(comparison, job.rows if job else [])
-        if (standing := standings.all.get(label)) is None:
+        if (standing := standings.all.get(label)) is None or standing.entry.model:
             return Outcome(self.query())
         if verb == leaderboard.SWEEP:
             return Outcome(replace(self.plan.on(standing.entry.experiment), part=Sweep.id).query())
-        experiment, notice = standings.first_split(standing)
-        return Outcome(experiment.spelled(), [notice] * bool(notice), PLAYGROUND)
+        link, notice = standings.first_split(standing)
+        return Outcome(link, [notice] * bool(notice), PLAYGROUND)
+
+
+def _advice(found: Recommendation) -> Json:
+    opens = leaderboard.action(leaderboard.OPEN, found.standing)
+    button = el.button(
+        "Open it in the Playground", look="primary", action=el.action("pick", value=opens)
+    )
+    return el.box("advice", [
+        el.text(f"Recommendation: {found.advice}", "strong"),
+        el.text(found.reason),
+        el.text("On the command line:" if opens else "In scikit-learn:", "caption"),
+        el.text(found.code, "code"),
+        *[button] * (bool(opens) and is_playable(found.standing.run()[0])),
+    ])  # fmt: skip
 
 
 def _spelled_out(plan: Plan) -> Plan:
     """With the methods or the axes that it would default to, so that the address has them."""
     with suppress(InputError):  # the page says why
         if isinstance(comparison := plan.comparison, Leaderboard) and not plan.methods:
-            return replace(plan, methods=comparison.methods)
+            plan = replace(plan, methods=comparison.methods, tune=True)
+        if comparison.splits != USUAL_SPLITS[plan.part]:  # fewer, for large data
+            plan = replace(plan, splits=comparison.splits)
         if isinstance(comparison, Sweep) and not plan.axes:
             return replace(plan, axes=comparison.axes)
     return plan

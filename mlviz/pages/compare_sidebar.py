@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mlviz.compare.comparison import SPLITS
 from mlviz.compare.leaderboard import LEARNERS, suited
-from mlviz.compare.plan import USUAL_SPLITS, Plan
+from mlviz.compare.plan import TUNE, USUAL_SPLITS, Plan
 from mlviz.compare.sweep import MAX_VALUES, Sweep, sweepable
 from mlviz.datasets import DATASETS
 from mlviz.errors import InputError
@@ -14,6 +14,7 @@ from mlviz.knobs import Knob, spell
 from mlviz.methods import METHODS
 from mlviz.pages import elements as el
 from mlviz.reading.upload import Upload
+from mlviz.runs.goals import idle_knobs
 
 NO_KNOB = "(none)"
 
@@ -37,6 +38,10 @@ def controls(plan: Plan, upload: Upload | None) -> list[Json]:
     data |= {
         name: replace(data[name], advanced=True) for name in ("k", "seed", *experiment.data_knobs)
     }
+    data["new_classes"] = replace(data["new_classes"], advanced=False)
+    idle = idle_knobs(experiment)
+    idle |= {"k"} if "goal" in idle or experiment["goal"] != "classification" else set()
+    data = {name: data[name] for name in ("goal", "new_classes", *data) if name not in idle}
     shown = [data_menu(experiment.data, upload), *knobs(list(data.values()), "More data settings")]
     if plan.part == Sweep.id:
         names = {experiment.method: METHODS[experiment.method].about.name} | LEARNERS
@@ -47,7 +52,10 @@ def controls(plan: Plan, upload: Upload | None) -> list[Json]:
         shown += knobs(others, "The method's other knobs")
     else:
         shown += _entrants(plan)
-    return [*shown, el.knob_control(SPLITS, plan.splits or USUAL_SPLITS[plan.part])]
+    splits = plan.splits or USUAL_SPLITS[plan.part]
+    with suppress(InputError):  # the page says why the data cannot be loaded
+        splits = plan.comparison.splits
+    return [*shown, el.knob_control(SPLITS, splits)]
 
 
 def _entrants(plan: Plan) -> list[Json]:
@@ -56,7 +64,7 @@ def _entrants(plan: Plan) -> list[Json]:
             "switch", LEARNERS[key], spell(key in plan.methods), el.action("entrant", key)
         )
 
-    help = "Each runs with its default settings. Untick them all to get back the suggested ones."
+    help = "Untick them all to get back the suggested ones."
     others = el.fold("Add a method", (switch(key) for key in LEARNERS if key not in plan.methods))
     why = []
     with suppress(InputError):  # the page says why the data cannot be loaded
@@ -64,8 +72,10 @@ def _entrants(plan: Plan) -> list[Json]:
         if set(methods) <= set(plan.methods):
             names = ", ".join(LEARNERS[key] for key in methods)
             which = "these" if methods == plan.methods else names
+            which = "this" if which == "these" and len(methods) == 1 else which
             why.append(el.text(f"Why {which}? {reason}.", "caption"))
-    return [el.text("Methods", "strong", help), *map(switch, plan.methods), *why, others]
+    tune = el.knob_control(TUNE, plan.tune)
+    return [el.text("Methods", "strong", help), *map(switch, plan.methods), *why, others, tune]
 
 
 def _axis(plan: Plan, place: int) -> list[Json]:

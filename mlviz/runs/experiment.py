@@ -48,6 +48,22 @@ MAX_ROWS = Knob(
     help="Work on a random sample of about this many rows, with each class in proportion. Auto "
     "uses all of them.",
 )  # fmt: skip
+GOAL = Knob(
+    "Goal",
+    choices=(
+        ("classification", "Classify: kNN error"),
+        ("retrieval", "Retrieve: MAP@R"),
+        ("verification", "Verify pairs: AUC"),
+    ),
+    help="What the metric is for: naming a row's class, finding all the rows of its class, or "
+    "telling whether two rows share one. Compare and the command line score and choose by it. "
+    "Embeddings start with retrieval.",
+)  # fmt: skip
+NEW_CLASSES = Knob(
+    "New classes will appear", advanced=True,
+    help="Hold out whole classes, and search among their rows. What helps the classes that were "
+    "learned from can harm new ones. It takes at least 6 classes.",
+)  # fmt: skip
 K = Knob(
     "k of the kNN score", 1, 15, valid=(1, 100),
     help="How many neighbours vote when the error is measured. It does not affect learning.",
@@ -67,6 +83,8 @@ class Setup:
     pca_components: Annotated[int, PCA_COMPONENTS] = 50
     labeled_fraction: Annotated[float, LABELED_FRACTION] = 1.0
     max_rows: Annotated[int | None, MAX_ROWS] = None
+    goal: Annotated[str, GOAL] = "classification"
+    new_classes: Annotated[bool, NEW_CLASSES] = False
     k: Annotated[int, K] = 3
     seed: Annotated[int, SEED] = 0
 
@@ -111,6 +129,8 @@ class Experiment:
         knobs, source = dict(knobs_of(Setup)), self.own or DATASETS[self.data]
         for name in ("scaling", "labeled_fraction"):
             knobs[name] = replace(knobs[name], default=getattr(source, name))
+        if source.scaling == "unit":  # embeddings, known without loading them
+            knobs["goal"] = replace(knobs["goal"], default="retrieval")
         if isinstance(source, Drawing):  # it is edited in the coordinates that the solver sees
             knobs["scaling"] = replace(knobs["scaling"], choices=SCALINGS[:1])
         return knobs
@@ -184,9 +204,14 @@ class Experiment:
     def dataset(self) -> Dataset:
         return self.source().load(self["seed"])
 
+    def posed_dataset(self) -> Dataset:
+        """The dataset, set to hold out whole classes if new ones will appear."""
+        dataset = self.dataset()
+        return replace(dataset, unseen_classes=True) if self["new_classes"] else dataset
+
     def split(self) -> Split:
         names = "scaling", "pca_components", "seed", "labeled_fraction", "max_rows"
-        return split_and_scale(self.dataset(), *(self[name] for name in names))
+        return split_and_scale(self.posed_dataset(), *(self[name] for name in names))
 
     def estimator(self) -> Learner:
         method = self.method_type

@@ -7,18 +7,19 @@ from typing import Any
 from mlviz.datasets.account import account_of
 from mlviz.datasets.base import Dataset
 from mlviz.methods.driver import closing_notes
+from mlviz.runs.goals import goal_of
 from mlviz.runs.prepared import PreparedExperiment
 from mlviz.step import Step, Stop
 
 
 def finish(
-    prepared: PreparedExperiment, on_step: Callable[[], object] = lambda: None
+    prepared: PreparedExperiment, on_step: Callable[[Step], object] = lambda _: None
 ) -> tuple[Step, list[str]]:
     """The last step, and all that a user should know about it."""
     steps, notes = prepared.start(prepared.experiment.limit)
     first = last = next(steps)
-    for last in steps:  # noqa: B007 (the last one is the result)
-        on_step()
+    for last in steps:
+        on_step(last)
     assert last.stop is not None
     notes += closing_notes(first.objective, last)
     if last.stop in (Stop.LIMIT, Stop.DIVERGED):
@@ -40,6 +41,8 @@ def report(prepared: PreparedExperiment, last: Step, notes: list[str]) -> dict[s
         "stop_reason": str(last.stop),
         "objective": last.objective,
         "gap": last.gap,
+        "goal": goal_of(experiment).id,
+        "new_classes": dataset.unseen_classes,
         "score": scorer.name,
         "baseline": scorer.plain_name,
     }

@@ -6,10 +6,11 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints
 from mlviz.datasets.base import Dataset, Marks
+from mlviz.datasets.roles import has_queries
 from mlviz.datasets.split import Part
 from mlviz.metrics import Metric
+from mlviz.runs.ranking import share_below
 from mlviz.runs.scores import Scorer
-from mlviz.runs.task_scores import Verification
 
 BLOCK = 128  # pairs; their scores are the diagonal of a table
 
@@ -32,15 +33,17 @@ class MarkScorer(Scorer):
         return triplets + (similar + dissimilar if similar and dissimilar else 0)
 
     def error(self, metric: Metric, part: Part) -> float:
+        return float(self.errors(metric, part).mean()) if self.count(part) else math.nan
+
+    def errors(self, metric: Metric, part: Part) -> Floats:
+        """For each mark, the share of its comparisons that are wrong."""
         similar, dissimilar, triplets = self._marks(part)
-        if not (count := self.count(part)):
-            return math.nan
         near, far = (self._scores(metric, triplets[:, ends]) for ends in ([0, 1], [0, 2]))
-        wrong = float((1 + np.sign(near - far)).sum() / 2)
-        if pairs := count - len(triplets):
-            scores = (np.sort(self._scores(metric, table)) for table in (similar, dissimilar))
-            wrong += pairs * (1 - Verification(*scores).auc())
-        return wrong / count
+        wrong = [(1 + np.sign(near - far)) / 2]
+        if len(similar) and len(dissimilar):
+            near, far = (self._scores(metric, table) for table in (similar, dissimilar))
+            wrong += [share_below(near, far), 1 - share_below(far, near)]
+        return np.concatenate(wrong)
 
     def _scores(self, metric: Metric, pairs: Ints) -> Floats:
         X, scale, scores = self.split.dataset.X, self.split.scale, np.empty(len(pairs))
@@ -59,7 +62,7 @@ def why_unscorable(dataset: Dataset) -> str:
     marks = dataset.marks
     if marks is None or not dataset.scored_by_marks or len(marks.triplets):
         return ""
-    if len(marks.similar) and len(marks.dissimilar):
+    if has_queries(dataset) or (len(marks.similar) and len(marks.dissimilar)):
         return ""
     given, missing = ("similar", "dissimilar")[:: 1 if len(marks.similar) else -1]
     return (

@@ -11,22 +11,21 @@ from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.split import Part, Split
 from mlviz.errors import TooFewMarks
 from mlviz.methods.driver import drive, prepare
+from mlviz.runs.documents import scorer_type
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.lmnn_baseline import LmnnBaseline
-from mlviz.runs.marked import MarkScorer
-from mlviz.runs.scores import Scorer
 from mlviz.step import Step
 
 
 class PreparedExperiment:
     """It keeps no steps and scores nothing unasked."""
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, split: Split | None = None) -> None:
+        """`split` is the experiment's own, if that is already at hand."""
         self.experiment = experiment
-        self.split = self._scored_split(experiment.split())
+        self.split = self._scored_split(split or experiment.split())
         self.learner = experiment.estimator()
-        scorer = MarkScorer if self.split.dataset.scored_by_marks else Scorer
-        self.scorer = scorer(
+        self.scorer = scorer_type(self.split.dataset)(
             self.split, experiment["k"], self.learner.baseline, experiment["scaling"]
         )
 

@@ -125,7 +125,8 @@ class Scorer:
 
     @property
     def plain_name(self) -> str:
-        if isinstance(self.plain, Cosine):
+        # On rows of length 1, the distance and the dot product both rank as the cosine does.
+        if isinstance(self.plain, Cosine) or self.scaling == "unit":
             return "cosine"
         return "dot product" if isinstance(self.plain, Similarity) else "Euclidean"
 
@@ -137,7 +138,7 @@ class Scorer:
         if isinstance(self.plain, Similarity) and is_sparse:
             errors["cosine"] = self.error(Cosine(), part)
             errors[MAJORITY] = self.majority_error(part)
-        elif "Euclidean" not in errors:
+        elif "Euclidean" not in errors and self.scaling != "unit":
             errors["Euclidean"] = self.error(Euclidean(), part)
         if self.scaling != "standardise" and not is_sparse:
             scale = standardiser(unscaled(split.dataset, np.r_[train.rows, split.unlabeled.rows]))

@@ -19,7 +19,8 @@ from mlviz.runs.experiment import Experiment
 from mlviz.studies.base import select
 
 WINE = Experiment("wine", "lmnn").with_settings({"k": 1})  # one vote cannot tie
-BASELINES = ["Euclidean, raw", "Euclidean, standardised", "Whitening", "Majority class"]
+BASELINES = ["Euclidean, raw", "Euclidean, standardised", "Whitening", "Cosine"]
+BASELINES += ["Shrinkage LDA", "Logistic regression", "Majority class"]
 
 
 def swept(experiment=WINE, splits=3, **axes):
@@ -56,7 +57,7 @@ def test_every_entry_is_scored_on_the_same_splits_as_scikit_learn_would():
 @pytest.mark.parametrize(("signal", "outcome"), [(True, "helps"), (False, "within noise")])
 def test_learning_helps_with_one_telling_feature_among_noise_and_not_without(signal, outcome, seed):
     rng = np.random.default_rng(seed)
-    X, y = rng.normal(size=(300, 12)), rng.integers(2, size=300)
+    X, y = rng.normal(size=(500, 12)), rng.integers(2, size=500)
     X[:, 0] = np.where(y, 1, -1) * np.abs(X[:, 0]) if signal else X[:, 0]
     dataset = Dataset(X, y, list("ab"), list("abcdefghijkl"))
     board = Leaderboard(Experiment.on(Upload(dataset, "t.csv"), "lmnn"), 8, ("lmnn",))

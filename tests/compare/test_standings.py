@@ -85,4 +85,4 @@ def test_an_entry_opened_in_mid_run_names_the_planned_splits():
 )
 def test_baselines_are_marked_against_the_best_learned_entry(shift, mark):
     marks = standings(STEADY + shift, STEADY + shift).baseline_marks()
-    assert list(marks.values()) == [mark] * 4
+    assert list(marks.values()) == [mark] * 7

@@ -34,7 +34,7 @@ def test_it_gives_the_pages_numbers(run):
     report, wine = json.loads(out), Experiment("wine", "lmnn").with_settings({"n_components": 2})
     rows = Sweep(wine, 3, (read_axis(wine, "mu", "0.2,0.8"),)).results()
     good = [cell for cell in report["cells"] if not cell["failure"]]
-    assert (status, err, len(report["cells"]), len(report["baselines"])) == (0, "", 4, 4)
+    assert (status, err, len(report["cells"]), len(report["baselines"])) == (0, "", 4, 7)
     for cell, mu in zip(good, (0.2, 0.8), strict=True):
         assert cell["settings"] == {"mu": mu, "n_components": 2}
         assert cell["validation_errors"] == [
@@ -57,7 +57,7 @@ def test_processes_and_a_cluster_give_equal_results_on_a_file(run, tmp_path):
 
     alone = rows("--jobs", 1)
     assert "taken to be" in run(table, "--jobs", 1)[1]
-    assert len(alone) == 3 * 8 and rows("--jobs", 2) == alone
+    assert len(alone) == 3 * 11 and rows("--jobs", 2) == alone
     with LocalCluster(n_workers=0, **LOCAL) as cluster:
         address = cluster.scheduler_address
         assert "has no workers" in run(table, "--scheduler", address)[2]

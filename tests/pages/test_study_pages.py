@@ -91,7 +91,9 @@ def test_compare_starts_from_the_playground_and_hides_test_errors_on_any_change(
     assert (
         "reveal" not in tab.act("entrant", "mmc", "false").keys and "mmc" not in tab.keys["methods"]
     )
-    tab.act("pick", value="sweep ITML").act("values", "gamma", "1, 10").act("axis", "1", "scaling")
+    tab.act("pick", value="sweep ITML, tuned").act("values", "gamma", "1, 10").act(
+        "axis", "1", "scaling"
+    )
     tab.act("value", "scaling:pca", "false")
     assert tab.keys["vary"] == "gamma:1,10" and "pca" not in tab.keys["vary2"]
     assert "gamma must be" in tab.act("values", "gamma", "x").notices[0]
