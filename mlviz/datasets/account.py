@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlviz.datasets.base import Dataset, Origin
-from mlviz.datasets.roles import held_out_share
+from mlviz.datasets.roles import has_queries, held_out_share
 from mlviz.words import counted, listed
 
 
@@ -36,11 +36,14 @@ def predicted(dataset: Dataset) -> str:
 
 
 def _held_out(dataset: Dataset, origin: Origin) -> str:
+    if dataset.unseen_classes:
+        return "a random 20% of the classes, and at least two, to validate, and as many to test."
     if dataset.is_test is not None:
         rows = counted(np.count_nonzero(dataset.is_test), "test row")
         words = f"{rows}, as {origin.test}. A random quarter of the other rows are validation rows."
     else:
         drawn = "the groups" if origin.group and dataset.together is not None else "the rows"
+        drawn = "the queries" if has_queries(dataset) else drawn
         drawn += "" if dataset.scored_by_marks else " of each class"
         words = (
             f"a random {held_out_share(dataset):.0%} of {drawn} to validate, and as many to test."

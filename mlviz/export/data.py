@@ -15,9 +15,8 @@ from mlviz.errors import InputError
 from mlviz.methods.base import Learner
 from mlviz.reading import Choices
 from mlviz.reading.upload import Upload
+from mlviz.runs.documents import scorer_type
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.marked import MarkScorer
-from mlviz.runs.scores import Scorer
 from mlviz.words import listed
 
 ANY_METHOD = "euclidean"  # an Experiment needs one, but its split does not depend on it
@@ -63,7 +62,7 @@ class Data:
             raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
         if not hasattr(model, "metric_"):
             raise InputError("The model has no metric yet. Call its fit first.")
-        kind = MarkScorer if self._split.dataset.scored_by_marks else Scorer
+        kind = scorer_type(self._split.dataset)
         scorer = kind(self._split, k, model.baseline, self._scaling)
         learned = {"learned": scorer.error(model.metric_, scorer.scored_part)}
         return learned | scorer.validation_baselines | scorer.majority(scorer.scored_part)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlviz.datasets.roles import has_queries
 from mlviz.figures import style
 from mlviz.figures.style import Json
 from mlviz.runs.lmnn_baseline import ALONE, GLOBAL
@@ -169,6 +170,8 @@ class PlaygroundCurves(Curves):
             return "No row is held out, and training errors are usually too low."
         if not next(iter(scorer.validation_baselines.values())):
             return f"These {n:,} validation {unit}s are too easy to show any gain."
+        if has_queries(self.run.split.dataset):
+            return f"How far down their own documents rank, for {n:,} validation queries."
         if self.run.split.dataset.scored_by_marks:
             return f"How often the far pair is the nearer one, among {n:,} validation marks."
         return f"Grey: without learning. One of {n:,} validation rows is {percent(1 / n)}."

@@ -98,7 +98,7 @@ def predicting(experiment: Experiment) -> list[Json]:
     """Every page that scores an upload names its label."""
     if not isinstance(upload := experiment.own, Upload):
         return []
-    held_out = f"Held out: {account_of(upload.dataset).held_out}"
+    held_out = f"Held out: {account_of(experiment.posed_dataset()).held_out}"
     lines = [el.text(headline(upload.dataset, upload.file_name), "predicting", held_out)]
     if words := doubt(upload.dataset):
         lines.append(

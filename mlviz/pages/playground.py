@@ -23,6 +23,7 @@ from mlviz.pages.visitor import PLAYGROUND, Visitor
 from mlviz.player.state import SceneSpec
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import ENTRIES, Experiment
+from mlviz.runs.goals import idle_knobs
 from mlviz.runs.limits import alternatives
 from mlviz.runs.link import not_followed, read_link
 from mlviz.runs.view import TASK
@@ -88,7 +89,7 @@ class Playground(PlayerPage):
         experiment, setup = self.experiment, self.experiment.setup_knobs
         data = [
             *experiment.data_knobs.values(),
-            *(setup[n] for n in setup if n not in ("seed", "k")),
+            *(setup[n] for n in setup if n not in ("seed", "k", "goal", *idle_knobs(experiment))),
         ]
         data = [] if isinstance(experiment.own, Drawing) else data
         scoring = (el.knob_control(setup[name], experiment[name]) for name in ("seed", "k"))
@@ -164,9 +165,10 @@ class Playground(PlayerPage):
                 )
             ]
         knobs = in_effect(experiment.knobs.values(), experiment.__getitem__)
+        idle = {"goal", *idle_knobs(experiment)}
         return [{
             "type": "embed", "href": el.url("figure", self.link.query()),
-            "knobs": [(knob.name, knob.label) for knob in knobs],
+            "knobs": [(knob.name, knob.label) for knob in knobs if knob.name not in idle],
         }]  # fmt: skip
 
     def command(self, name: str) -> None:

@@ -26,7 +26,7 @@ def test_every_page_names_the_label_and_the_export_keeps_groups_apart(visit, tmp
     press(visitor, "Does metric learning help?")
     expect(page.locator(".mv-predicting")).to_contain_text("predicting the column 'label'")
     expect(page.locator(".mv-tables")).to_contain_text("over 10 splits", timeout=120_000)
-    visitor.button("Open LMNN").click()
+    visitor.button("Open LMNN, tuned").click()
     expect(page.get_by_role("alert")).to_contain_text("This is split 1 of 10")
     expect(visitor.idle().panel("error")).to_contain_text("majority")
     expect(page.locator(".mv-predicting")).to_contain_text("predicting the column 'label'")
