@@ -78,7 +78,7 @@ def lda(split: Split, scaling: str) -> Metric:
         with warnings.catch_warnings(action="ignore"):  # of classes with one row
             model.fit(dense(split.train.X), split.train.y)
     except ValueError:  # which includes NumPy's LinAlgError
-        raise InputError("LDA needs two classes, and rows that vary within them.") from None
+        raise InputError("LDA needs two classes, with more rows that vary within them.") from None
     n_classes = len(model.classes_)
     axes = model.scalings_[:, : n_classes - 1].copy()
     return Warped(Projection(axes, lda_by_cosine(scaling, n_classes)))

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 
 def test_the_leaderboard_follows_the_goal_and_its_recommendation_opens(visit):
-    query = "data=digits&max_rows=500&methods=contrastive&tune=true&splits=3"
+    query = "data=digits&max_rows=400&methods=contrastive&tune=true&splits=3"
     visitor = visit(f"compare?{query}", wait=False)
     visitor.choose("Goal", "Retrieve: MAP@R")
     expect(visitor.page.locator(".mv-tables")).to_contain_text("Validation MAP@R", timeout=60_000)
