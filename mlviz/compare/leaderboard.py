@@ -57,7 +57,7 @@ def suited(experiment: Experiment) -> Suited:
             return Suited(("contrastive",), reason)
         return Suited(("contrastive", "itml"), f"{reason}, and ITML stays close to the cosine")
     if has_queries(dataset) and cost.features <= MAX_FEATURES:
-        return Suited(("contrastive", "itml"), "They can learn from similar pairs alone")
+        return Suited(("itml", "contrastive"), "They can learn from similar pairs alone")
     if has_queries(dataset):
         return Suited(("contrastive",), "It learns from queries and their documents")
     if marks is not None and not len(marks.triplets):

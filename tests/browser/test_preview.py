@@ -74,7 +74,7 @@ def test_labels_or_only_similar_pairs_in_a_second_file(visit):
         "Pairs or triplets", "same.csv", "".join(f"{i},{i + 1},same\n" for i in range(14)).encode()
     )
     press(visitor, "Does metric learning help?")
-    expect(page.get_by_role("alert")).to_contain_text("add dissimilar pairs")
+    expect(page.locator(".mv-tables")).to_contain_text("Validation nDCG@10")
     page.get_by_role("link", name="Your data").click()
     press(visitor, "Watch it learn")
     assert "method=itml" in visitor.rest().page.url

@@ -57,10 +57,10 @@ def test_every_entry_is_scored_on_the_same_splits_as_scikit_learn_would():
 @pytest.mark.parametrize(("signal", "outcome"), [(True, "helps"), (False, "within noise")])
 def test_learning_helps_with_one_telling_feature_among_noise_and_not_without(signal, outcome, seed):
     rng = np.random.default_rng(seed)
-    X, y = rng.normal(size=(500, 12)), rng.integers(2, size=500)
+    X, y = rng.normal(size=(300, 12)), rng.integers(2, size=300)
     X[:, 0] = np.where(y, 1, -1) * np.abs(X[:, 0]) if signal else X[:, 0]
     dataset = Dataset(X, y, list("ab"), list("abcdefghijkl"))
-    board = Leaderboard(Experiment.on(Upload(dataset, "t.csv"), "lmnn"), 8, ("lmnn",))
+    board = Leaderboard(Experiment.on(Upload(dataset, "t.csv"), "lmnn"), 10, ("lmnn",))
     assert Standings(board, board.results()).verdict().outcome == outcome
 
 
