@@ -22,7 +22,7 @@ from mlviz.pages.start import Start
 from mlviz.pages.visitor import Visitor
 from mlviz.player.state import SceneSpec
 from mlviz.runs.experiment import ENTRIES, Experiment
-from mlviz.runs.limits import alternatives
+from mlviz.runs.limits import alternatives, is_playable
 from mlviz.site import words
 from mlviz.site.live import LIVE_DATA, check_live, how_to_run, live_run, obstacle
 
@@ -58,6 +58,8 @@ class WithinMeans(PlayerPage):
                     check_live(experiment)
             except InputError as error:
                 if not isinstance(self.visitor, Recorder):
+                    if not (obstacle(experiment) or is_playable(experiment)):
+                        raise  # the app would refuse it too
                     raise InputError(f"{error} {how_to_run(self.link)}".replace("`", "")) from None
                 self.reason, self.fixed = str(error), True
         return super().show_player()

@@ -29,6 +29,8 @@ export class Page {
     this.items = {};
     /** @type {{name: string, query: string}[]} Each is for the address at which it was given. */
     this.commands = [];
+    /** @type {object | null} What the player last opened, which stays if a request is refused. */
+    this.opening = null;
     this.dialog = "";
     this.trouble = "";
     /** The state of the address that is on screen. */
@@ -162,7 +164,7 @@ export class Page {
     // The entry that was asked about may be left behind by now. Its actions wait in it.
     const wanted = action ? address.entry.pending[0]?.id === action.id : version === address.version;
     if (problem === "retry" || !wanted || !this.open) return false;
-    const reply = problem ? { query: entry.query, notices: [message], slots: this.items } : decode(bytes);
+    const reply = problem ? { query: entry.query, notices: [message], slots: this.items, player: this.opening } : decode(bytes);
     if (typeof reply.path === "string") {
       address.go(this.urlOf(`./${reply.path}?${reply.query}`), reply.notices, true);
       return false;
@@ -189,6 +191,7 @@ export class Page {
     if (version !== address.version || this.closed) return false;
     const arrived = arrivals !== this.shown.arrivals;
     [this.shown, this.items, this.trouble] = [{ version, arrivals, query }, slots, ""];
+    this.opening = player && { ...player, play: false };
     this.draw();
     if (player) {
       const keys = new URLSearchParams(query);

@@ -151,6 +151,10 @@ export class Player {
     if (stop && this.wanted > latest && this.wanted === this.opened?.step) {
       this.host.notice?.(`This run ends at step ${this.iterations?.[latest] ?? latest}, before ${this.wanted}.`);
     }
+    const named = reply.scene !== had.scene && !this.playing ? this.opened?.step : null;
+    if (named && this.wanted === this.placeOf(named) && this.wantedStep !== named) {
+      this.host.notice?.(`This recording leaves out step ${named}, and opens at step ${this.wantedStep}.`);
+    }
     this.stopAtEnd();
     this.refresh();
     this.tick();

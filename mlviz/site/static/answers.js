@@ -100,14 +100,19 @@ export class Answers {
    */
   async draw(path, query, dialog) {
     const recorded = await recordings.view(path, query);
-    if (this.failed) return recorded ? withoutPython(recorded) : notRecorded(query);
+    if (this.failed) return recorded ? withoutPython(recorded) : notShown(query, NOT_RECORDED);
     if (recorded && !dialog) return recorded;
     if (!recorded) {
       const spelled = JSON.parse(await this.ask("address", { path, query }));
       const same = await recordings.view(path, spelled.query);
       if (same && !dialog) return { ...same, notices: spelled.notices };
     }
-    return JSON.parse(await this.ask("view", { path, query, dialog }));
+    try {
+      return JSON.parse(await this.ask("view", { path, query, dialog }));
+    } catch (error) {
+      if (error instanceof Problem && error.kind === "refused") return notShown(query, error.message);
+      throw error;
+    }
   }
 }
 
@@ -128,7 +133,10 @@ function withoutPython(view) {
 
 const RECORDINGS = { type: "link", label: "Choose a method's recording", href: "./reference" };
 
-/** @param {string} query */
-function notRecorded(query) {
-  return { query, notices: [], slots: { main: [{ type: "text", look: "info", text: NOT_RECORDED }, RECORDINGS] } };
+/**
+ * @param {string} query
+ * @param {string} text Why.
+ */
+function notShown(query, text) {
+  return { query, notices: [], slots: { main: [{ type: "text", look: "info", text }, RECORDINGS] } };
 }

@@ -3,6 +3,8 @@
 export const APP = new URL("../../", import.meta.url);
 export const HOME = new URL("../", APP);
 
+export const NOT_FETCHED = "Python could not be fetched. Reload the page to try again.";
+
 /** The host has no such file, as after the site was published anew. */
 export class Gone extends Error {}
 

@@ -4,7 +4,7 @@
 
 const PATIENCE_MS = 120_000; // without a sign of life while it starts
 const ANSWER_MS = 20_000; // a solver cannot be interrupted within a step, but its worker can
-const TOO_SLOW = "One step of this run takes too long in a browser. Use fewer points or features, or install mlviz.";
+const TOO_SLOW = "One step of this run takes too long in a browser. Go back and use fewer points or features, or install mlviz.";
 
 export class Python extends EventTarget {
   /** @param {Settings} settings */

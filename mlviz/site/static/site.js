@@ -3,6 +3,7 @@
 import { address, samePath } from "../../pages/static/address.js";
 import { Page } from "../../pages/static/page.js";
 import { make } from "../../player/static/dom.js";
+import { plotlyLoaded } from "../../player/static/plotly.js";
 import { Answers } from "./answers.js";
 import { HOME } from "./files.js";
 import { Python } from "./python.js";
@@ -10,6 +11,8 @@ import { showStatus } from "./status.js";
 import { typesetFormula } from "./words.js";
 
 const TITLES = { start: "Start", "": "Playground", lessons: "Lessons", reference: "Reference", figure: "Figure" };
+// Mail and social sites add these to a link, which would then match no recording.
+const TRACKING = /^(utm_\w+|mc_[ce]id|\w+clid|igshid)=/;
 const TICK_MS = 100;
 const FIRST_PICTURE_MS = 5000; // after which Python loads even without one
 
@@ -63,6 +66,8 @@ let page = null;
 
 function follow() {
   const path = pathOf(location) ?? "";
+  const own = address.entry.query.split("&").filter((part) => !TRACKING.test(part)).join("&");
+  if (own !== address.entry.query) return address.go(new URL(`?${own}`, location.href), [], true);
   if (path === "" && !address.entry.query) return address.go(urlOf("./start"), [], true);
   if (page?.path !== path) {
     page?.close();
@@ -110,5 +115,6 @@ setInterval(() => {
   showObjective();
 }, TICK_MS);
 
+plotlyLoaded.catch(() => main.before(make("p", { role: "alert" }, "The plots could not be fetched. Reload the page.")));
 showStatus(status, python);
 follow();

@@ -1,6 +1,7 @@
 // Says how far Python has loaded, or why it cannot run.
 
 import { make, setText } from "../../player/static/dom.js";
+import { NOT_FETCHED } from "./files.js";
 
 /** @import { Python } from "./python.js" */
 
@@ -22,6 +23,7 @@ export function showStatus(element, python) {
     if (share < 1) bar.value = share;
     else bar.removeAttribute("value");
     const loading = `${share < 1 ? "Loading" : "Starting"} Python${awaited ? ". What you asked for comes next." : " for the knobs"}`;
-    setText(words, failed ? `Python cannot run in this browser (${failure}). The recordings still play, but no setting can be changed.` : loading);
+    const why = failure === NOT_FETCHED ? failure : `Python cannot run in this browser (${failure}).`;
+    setText(words, failed ? `${why} The recordings still play, but no setting can be changed.` : loading);
   });
 }

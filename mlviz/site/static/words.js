@@ -55,7 +55,10 @@ function typeset({ look }, page) {
     update({ html }) {
       if (shown === (shown = html)) return;
       element.innerHTML = html;
-      for (const link of element.querySelectorAll("a")) link.href = page.urlOf(link.getAttribute("href") ?? "").href;
+      for (const link of element.querySelectorAll("a")) {
+        const href = link.getAttribute("href") ?? "";
+        if (URL.canParse(href, APP)) link.href = page.urlOf(href).href;
+      }
       for (const table of element.querySelectorAll("table")) table.tabIndex = 0;
       nearScreen.unobserve(element);
       nearScreen.observe(element);

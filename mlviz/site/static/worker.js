@@ -1,9 +1,10 @@
 // Runs mlviz's own Python, in a Web Worker, so that the page never waits for a solver.
 
-import { HOME, unpacked } from "./files.js";
+import { Gone, HOME, NOT_FETCHED, unpacked } from "./files.js";
 
 /** @typedef {{folder: string, parts: Record<string, string>, bytes: number}} Settings */
 
+const MAX_TRIES = 5;
 const START = `
 from mlviz.site import stand_ins
 stand_ins.install()
@@ -18,16 +19,24 @@ async function start({ folder, parts, bytes }) {
   let arrived = 0;
   /** @param {string} name */
   const download = async (name) => {
-    const file = await unpacked(new URL(parts[name], HOME), (more) => postMessage({ share: (arrived += more) / bytes }));
-    return file.arrayBuffer();
+    for (let tries = 1; ; tries++) {
+      let own = 0;
+      try {
+        const count = (/** @type {number} */ more) => ((own += more), postMessage({ share: (arrived += more) / bytes }));
+        return await (await unpacked(new URL(parts[name], HOME), count)).arrayBuffer();
+      } catch (error) {
+        arrived -= own;
+        if (tries === MAX_TRIES || error instanceof Gone) throw new Error(NOT_FETCHED);
+        await new Promise((resolve) => setTimeout(resolve, 1000 * tries));
+      }
+    }
   };
   const packages = Promise.all(["packages", "mlviz"].map(download));
   packages.catch(() => {}); // it is awaited below
   const [wasm, stdlib, { loadPyodide }, { default: createPyodideModule }] = await Promise.all([
     download("wasm"),
     download("stdlib"),
-    import(`${indexURL}pyodide.js`),
-    import(`${indexURL}pyodide.asm.js`),
+    ...["pyodide.js", "pyodide.asm.js"].map((name) => import(indexURL + name).catch(() => Promise.reject(new Error(NOT_FETCHED)))),
   ]);
   // Pyodide would only log this, and wait for ever.
   if (!WebAssembly.validate(wasm)) throw new Error("its WebAssembly is too old");

@@ -154,7 +154,10 @@ def test_a_thinned_recording_keeps_its_step_when_python_takes_over(live, address
     page = shows(follow(live, address, "?method=scml&step=200"), "scml").page
     expect(page.locator(".mv-notes summary")).to_contain_text("This recording shows")
     counter = page.locator(".mv-counter").inner_text()
-    assert abs(int(counter.split()[0]) - 200) <= 1 and live.step < 200
+    expect(page.locator(".mv-warning")).to_contain_text(
+        "leaves out step 200, and opens at step 201"
+    )
+    assert counter.startswith("201 /") and live.step < 200
     live.button("Choose a point").click()
     expect(page.locator(".mv-player")).to_have_attribute("data-step", counter.split()[0])
     expect(page.locator(".mv-counter")).to_contain_text(f"{counter.split()[0]} /")
@@ -174,7 +177,10 @@ def test_embed_gives_a_figure_of_this_site(live, address):
 
 
 def test_the_story_and_the_course_never_wait_for_python(visit, tmp_path):
-    visitor, axe = visit("", NEVER_LOADS, size=(390, 780), has_touch=True), fetch_axe(tmp_path)
+    visitor, axe = (
+        visit("?utm_source=mail", NEVER_LOADS, size=(390, 780), has_touch=True),
+        fetch_axe(tmp_path),
+    )
     page = visitor.page
     for scene in range(1, 11):
         expect(page.locator(".mv-story-words")).to_contain_text(f"{scene} of 10")
@@ -217,6 +223,7 @@ def test_a_knob_that_is_turned_early_waits_for_python_and_survives_a_reload(visi
     visitor = visit(FRONT).rest()
     visitor.page.get_by_role("slider", name="Push weight").fill("0.7")
     expect(visitor.page.locator("#python")).to_contain_text("What you asked for comes next")
+    visitor.context.route("**/stdlib.bin", lambda route: route.fulfill(body="cut short"), times=1)
     visitor.page.reload()
     shows(visitor, "mu=0.7")
     expect(visitor.page.locator("#python")).to_be_hidden()
@@ -244,6 +251,8 @@ def test_a_step_that_does_not_end_costs_only_its_run(visit):
     visitor.page.wait_for_timeout(500)
     visitor.page.clock.fast_forward(21_000)
     expect(visitor.page.locator(".mv-warning")).to_contain_text("takes too long in a browser")
+    visitor.button("Step back").click()
+    assert visitor.rest().step == 39
 
 
 def test_firefox(address, tmp_path):
