@@ -18,6 +18,7 @@ PACKAGES = {
     "metric-learn": "metric-learn==0.7.0 scikit-learn==1.7.2",  # it fails on later scikit-learns
     "pylmnn": "pylmnn==1.6.4 scipy==1.10.1 numpy==1.26.4 scikit-learn==1.3.2 six GPy==1.13.2 "
     "paramz==0.9.6 GPyOpt==1.2.6 matplotlib==3.8.4 setuptools<81",
+    "pytorch-metric-learning": "pytorch-metric-learning==2.9.0 torch==2.13.0",
     "mlpack": "mlpack==4.8.0 threadpoolctl",
 }
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")

@@ -12,6 +12,7 @@ import numpy as np
 from mlviz.arrays import Floats, dense
 from mlviz.constraints.sampling import draw
 from mlviz.errors import InputError
+from mlviz.methods.contrastive.explanations import NEAREST, push_by_rank
 from mlviz.metrics import NEGLIGIBLE, Mahalanobis, Metric
 from mlviz.optim.pair_terms import hinges, signs_of
 from mlviz.optim.pairs import squared_distances
@@ -212,6 +213,28 @@ class _Measured(PreparedExperiment):
     def precision(self) -> float:
         """The mean average precision of the validation rows as queries."""
         return task_scores.retrieval(self.metric, self.knn).mean_average_precision
+
+    @fact
+    def plain_precision(self) -> float:
+        """The same without learning."""
+        return task_scores.retrieval(self.scorer.plain, self.knn).mean_average_precision
+
+    @fact
+    def nearest_push(self) -> float:
+        """Contrastive: the share of the push that goes to each anchor's 3 nearest negatives."""
+        problem: Any = self.last.problem
+        batch, miner = self.learner.draw(problem, self.last.facts["seed"])
+        s = problem.cosines(self.metric, batch)
+        pushes = push_by_rank(problem.loss(s, batch, miner)[1], s, batch)
+        return float(pushes[:NEAREST].sum() / pushes.sum())
+
+    @fact
+    def useful_triplets(self) -> float:
+        """Contrastive: the share of the next batch's positives whose mined triplet has a loss."""
+        problem: Any = self.last.problem
+        batch, miner = self.learner.draw(problem, self.last.facts["seed"])
+        slopes = problem.loss(problem.cosines(self.metric, batch), batch, miner)[1]
+        return float((slopes[batch.positive] != 0).mean())
 
     @cached_property
     def _estimates(self) -> Floats:

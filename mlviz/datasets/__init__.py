@@ -29,6 +29,8 @@ DATASETS: dict[str, type[Source]] = {
         real.Mnist,
         real.Faces,
         real.UnseenFaces,
+        real.Definitions,
+        real.Clothes,
         real.Dexter,
         large.MnistFull,
         large.DexterFull,

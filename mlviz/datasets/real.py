@@ -167,6 +167,33 @@ class UnseenFaces(Faces):
         return replace(super().read(), unseen_classes=True)
 
 
+class Embeddings(Fixed):
+    """`data/make_embeddings.py` made the file."""
+
+    scaling = "unit"
+
+    def read(self) -> Dataset:
+        with np.load(DATA / f"{self.id}.npz") as file:
+            X, y = file["X"].astype(np.float64), file["y"].astype(np.int64)
+            return Dataset(
+                X, y, [f"dimension {a + 1}" for a in range(X.shape[1])],
+                file["class_names"].tolist(), is_embedding=True, thumbnails=file.get("thumbnails"),
+                texts=file["texts"].tolist() if "texts" in file else None,
+            )  # fmt: skip
+
+
+class Definitions(Embeddings):
+    id, name = "definitions", "Definitions (text embeddings)"
+    summary = "1,200 definitions of nouns in 20 categories, as 384 numbers from a language model."
+    credit = "WordNet 3.0, Princeton University; embedded by all-MiniLM-L6-v2."
+
+
+class Clothes(Embeddings):
+    id, name = "clothes", "Clothes (image embeddings)"
+    summary = "600 photographs of 10 kinds of clothing, as 384 numbers from an image model."
+    credit = "Fashion-MNIST: Xiao, Rasul and Vollgraf, Zalando; embedded by DINOv2 small."
+
+
 class Dexter(Fixed):
     id, name = "dexter", "Dexter (sparse text)"
     summary = "300 news stories as counts of 20,000 unnamed words: is it about a takeover?"

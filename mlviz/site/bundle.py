@@ -110,5 +110,5 @@ def notices(folder: Path) -> bytes:
             if re.search(r"^LICENSE$|\.dist-info/(licenses/|LICENSE)", name):
                 title = f"{package.name} {package.version}: {name.rpartition('.dist-info/')[2]}"
                 parts.append(f"{title}\n\n{data.decode(errors='replace').strip()}")
-    parts.append((DATA / "README.md").read_text("utf-8"))
+    parts += [(DATA / name).read_text("utf-8") for name in ("README.md", "NOTICES.txt")]
     return f"\n\n{'=' * 100}\n\n".join(parts).encode("utf-8-sig")  # hosts rarely name the encoding

@@ -14,7 +14,14 @@ from mlviz.runs.run import Run
 SLOWDOWN = 40  # of a frame, roughly, with neither numba nor BLAS
 TOO_LARGE = (large.Large, real.Mnist, real.Dexter)
 LIVE_DATA = {key: source for key, source in DATASETS.items() if not issubclass(source, TOO_LARGE)}
-DATA_FILES = ("penguins.csv", "ionosphere.npz", "soybean_large.npz", "orl_faces.npz")  # of those
+DATA_FILES = (  # of those
+    "penguins.csv",
+    "ionosphere.npz",
+    "soybean_large.npz",
+    "orl_faces.npz",
+    "definitions.npz",
+    "clothes.npz",
+)
 SKLEARN_DATA = ("load_iris", "load_wine", "load_breast_cancer", "load_digits")
 
 

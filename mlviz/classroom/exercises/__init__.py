@@ -17,6 +17,8 @@ _CLASSES = (
     "ship:Ship",
     "budget:Budget",
     "stopping:Stopping",
+    "negatives:Mining",
+    "negatives:Temperature",
 )
 EXERCISES: dict[str, type[Exercise]] = {
     exercise.id: exercise for exercise in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)

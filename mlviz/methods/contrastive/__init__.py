@@ -93,14 +93,14 @@ class Contrastive(Embedder):
         for t in count(1):
             seed, stop = int(rng.integers(2**31)), Stop.SETTLED if t > n_steps else None
             yield Step(problem, self._metric(L), facts={"seed": seed}, stop=stop)
-            batch, miner = self._draw(problem, seed)
+            batch, miner = self.draw(problem, seed)
             G = gradient(L, problem.X, batch, problem.loss, miner, self.queries_only)
             mean += 0.1 * (G - mean)
             square += 0.01 * (G * G - square)
             rate = first_rate * (1 - (t - 1) / n_steps) * (1 - 0.99**t) ** 0.5 / (1 - 0.9**t)
             L = L - rate * mean / (np.sqrt(square) + 1e-10)
 
-    def _draw(self, problem: Contrast, seed: int) -> tuple[Contrasts, Miner]:
+    def draw(self, problem: Contrast, seed: int) -> tuple[Contrasts, Miner]:
         """A step keeps only this seed, from which its pictures get the same batch."""
         rng = np.random.default_rng(seed)
         return problem.sampler(rng), partial(mine, mining=self.mining, margin=self.margin, rng=rng)
@@ -170,7 +170,7 @@ class Contrastive(Embedder):
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         assert isinstance(step.problem, Contrast)
-        return explanations.exhibits(step, *self._draw(step.problem, step.facts["seed"]))
+        return explanations.exhibits(step, *self.draw(step.problem, step.facts["seed"]))
 
 
 HINGED = ("loss", "triplet", "pair")

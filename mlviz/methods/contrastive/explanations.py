@@ -68,9 +68,14 @@ def _cosines(problem: Contrast, step: Step) -> Cells:
     )
 
 
-def _pushes(slopes: Floats, s: Floats, batch: Contrasts) -> Bars:
+def push_by_rank(slopes: Floats, s: Floats, batch: Contrasts) -> Floats:
+    """The push on all anchors' nearest negatives, on their second nearest, and so on."""
     order = np.argsort(np.where(batch.negative, -s, np.inf), axis=1, kind="stable")
-    by_rank = np.take_along_axis(slopes * batch.negative, order, axis=1).sum(axis=0)
+    return np.take_along_axis(slopes * batch.negative, order, axis=1).sum(axis=0)
+
+
+def _pushes(slopes: Floats, s: Floats, batch: Contrasts) -> Bars:
+    by_rank = push_by_rank(slopes, s, batch)
     share = by_rank[:NEAREST].sum() / (by_rank.sum() or 1)
     count = number(float(batch.negative.sum(axis=1).mean()), 3)
     words = f"The {NEAREST} nearest of an anchor's {count} negatives get {share:.0%} of the push."
