@@ -11,6 +11,7 @@ from typing import Generic, Protocol, TypeVar
 from cachetools import LRUCache
 
 from mlviz.methods.driver import closing_notes
+from mlviz.runs.cost import sampled_queries
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.prepared import PreparedExperiment
 from mlviz.step import Step, Stop
@@ -48,6 +49,9 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
         )
         self._replay: tuple[Iterator[Step], int] | None = None  # and its next iteration
         self._steps, self._notes = self.start()
+        if most := sampled_queries(experiment):
+            self.scorer.max_queries, self.stride = most, 4 * self.stride
+            self._notes.append(f"Each error is that of a fixed sample of at most {most:,} rows.")
         self._record(next(self._steps))
 
     @property

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mlviz.arrays import Ints, Rows
+from mlviz.arrays import Ints, Rows, evenly
 from mlviz.datasets.scaling import standardiser
 from mlviz.datasets.split import Part, Split, unscaled
 from mlviz.metrics import Cosine, Euclidean, Metric, Similarity, classify, unwarp
@@ -39,6 +39,7 @@ class Scorer:
     """kNN errors and held-out risk. The data, not the method, decide who votes on whom."""
 
     unit = "row"  # what an error is a share of
+    max_queries: int | None = None  # if set, an error is that of a fixed sample of the rows
 
     def __init__(self, split: Split, k: int, plain: Metric, scaling: str) -> None:
         self.split, self.plain, self.scaling = split, plain, scaling
@@ -51,7 +52,7 @@ class Scorer:
 
     def count(self, part: Part) -> int:
         """How many things the error on `part` is a share of."""
-        return len(part.y)
+        return min(len(part.y), self.max_queries or len(part.y))
 
     @property
     def scored_part(self) -> Part:
@@ -77,7 +78,10 @@ class Scorer:
             queries = part if groups is None else part.only(part.groups == group)
             voters = self.voters(part, group)
             own = np.array_equal(queries.rows, voters.rows)
-            yield KnnQueries(group, queries, voters, np.arange(len(voters.y)) if own else None)
+            asked = evenly(len(queries.y), self.max_queries or len(queries.y))
+            if len(asked) < len(queries.y):
+                queries = queries.only(np.isin(np.arange(len(queries.y)), asked))
+            yield KnnQueries(group, queries, voters, asked if own else None)
 
     def predict(self, metric: Metric, queries: Rows, group: int = 0) -> Ints:
         """For any points of the space."""
@@ -147,6 +151,7 @@ class Scorer:
             )
             other = replace(split, train=train, scale=scale)
             scorer = type(self)(other, self.k, self.plain, "standardise")
+            scorer.max_queries = self.max_queries
             errors["standardised"] = scorer.error(Euclidean(), part)
         return errors
 

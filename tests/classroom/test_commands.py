@@ -95,7 +95,7 @@ def test_damage_gives_at_worst_a_message_that_names_the_file(at, other):
 def test_the_check_passes_a_copy_of_the_lab(run, tmp_path):
     assert run("class", "copy", tmp_path)[0] == 0 and run("class", "copy", tmp_path)[0] == 2
     status, out, _ = run("class", "check", tmp_path / "lab.toml", "--students", 3)
-    assert status == 0 and out.count("3 of 3 fair") == 12
+    assert status == 0 and out.count("3 of 3 fair") == 14
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 
 from mlviz.classroom.assignment import Task, read_assignment
 from mlviz.classroom.exercises import EXERCISES
@@ -105,6 +106,19 @@ def stopping(exercise):
     return {"step": int(np.argmin(np.where(np.array(nonzeros) <= 40, errors, 1)))}
 
 
+def mining(exercise):
+    positive, margin, _, *cosines = numbers(exercise.question)
+    near, far = 2 - 2 * positive, 2 - 2 * np.array(cosines)
+    return {
+        "negatives": [n for n, d in zip("ABCDEF", far, strict=True) if near < d < near + margin]
+    }
+
+
+def temperature(exercise):
+    tau, _, *cosines = numbers(exercise.question)
+    return {"share": round(softmax(np.array(cosines) / tau)[0].item(), 2)}
+
+
 STUDENT = {
     "nearest": nearest,
     "distance": lambda _: {"line": "(x - z) @ L.T @ L @ (x - z)"},
@@ -118,13 +132,16 @@ STUDENT = {
     "ship": ship,
     "budget": budget,
     "stopping": stopping,
+    "mining": mining,
+    "temperature": temperature,
 }
 
 
 def test_the_lab_has_twelve_exercises_of_four_kinds_in_a_hundred_minutes():
     assert list(LAB.tasks) == list(EXERCISES) == list(STUDENT)
     assert len({exercise.kind for exercise in EXERCISES.values()}) == 4
-    assert sum(exercise.minutes for exercise in EXERCISES.values()) == 100
+    marked = [task.exercise for task in LAB.exercises if task.points]
+    assert (len(marked), sum(exercise.minutes for exercise in marked)) == (12, 100)
 
 
 @pytest.mark.parametrize("id", EXERCISES)

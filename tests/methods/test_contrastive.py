@@ -11,9 +11,17 @@ from sklearn.preprocessing import normalize
 
 import mlviz
 from mlviz import Contrastive
+from mlviz.arrays import evenly
 from mlviz.constraints.batches import ClassSampler, Contrasts, MarkSampler
+from mlviz.datasets.base import Dataset
 from mlviz.methods.contrastive import gradient
+from mlviz.metrics.neighbors import vote
 from mlviz.objectives.contrastive import Loss, all_negatives, mine
+from mlviz.reading.upload import Upload
+from mlviz.runs import cost
+from mlviz.runs.experiment import Experiment
+from mlviz.runs.limits import check_playable
+from mlviz.runs.run import Run
 
 # Written by `benchmarks/contrastive_peer.py values`, with pytorch-metric-learning 2.9.0.
 PEER = json.loads(Path(__file__).with_name("contrastive_peer.json").read_text("utf-8"))
@@ -142,3 +150,23 @@ def test_the_settings_for_new_classes_do_them_no_harm(name):
     )
     scores = [precision(t, *(data.X[new], data.y[new]) * 2) for t in (careful, np.asarray, long)]
     assert scores[0] > scores[1] - 0.01 > scores[2]
+
+
+def test_many_wide_embeddings_play_without_pca_and_say_that_errors_are_sampled(monkeypatch):
+    rng, y = np.random.default_rng(0), np.arange(20_000) % 7
+
+    def experiment(X):
+        dataset = Dataset(
+            X, y[: len(X)], [*map(str, range(X.shape[1]))], "abcdefg", is_embedding=True
+        )
+        return Experiment.on(Upload(dataset), "contrastive")
+
+    check_playable(experiment(np.broadcast_to(1.0, (20_000, 1536))))
+    monkeypatch.setattr(cost, "QUERIES", 40)
+    run = Run(experiment(rng.normal(size=(600, 5))))
+    (X, labels, *_), asked = run.split.train, evenly(len(run.split.train.y), 40)
+    cosines = X[asked] @ X.T
+    cosines[np.arange(40), asked] = -2
+    votes = vote(labels[np.argsort(-cosines)[:, :3]])
+    assert run.curve[0].train_error == (votes != labels[asked]).mean()
+    assert "a fixed sample of at most 40 rows" in run.notes[-1]

@@ -134,7 +134,7 @@ class Temperature(Exercise):
         self.weights = np.exp(self.cosines / self.temperature)
         self.question = (
             rf"InfoNCE runs at the temperature $\tau = {self.temperature:g}$. An anchor has the "
-            f"cosine {self.positive:g} with its positive, and those below with its three negatives. "
+            f"cosine {self.positive:g} with its positive, and those below with its negatives. "
             "What **share of the push** on the negatives does A get? Give two decimals."
             + table(["", *self.names], ["s", *map(number, self.cosines)])
         )

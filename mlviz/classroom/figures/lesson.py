@@ -6,7 +6,7 @@ from mlviz.arrays import UNLABELED, Floats, Ints, Rows, dense, stack
 from mlviz.classroom.lessons import Bars, Lesson
 from mlviz.datasets.split import Split
 from mlviz.figures import style
-from mlviz.figures.report import Chart, Report, class_dots
+from mlviz.figures.report import Chart, Report, Table, class_dots
 from mlviz.runs.link import Link
 from mlviz.words import number, percent
 
@@ -25,7 +25,8 @@ def points_in(split: Split) -> tuple[Rows, Ints]:
 
 def mosaic(split: Split, shape: tuple[int, int], classes: int, each: int) -> Floats:
     """Some training rows as one picture, with a class on each line."""
-    train, X = split.train, split.dataset.X
+    train, thumbnails = split.train, split.dataset.thumbnails
+    X = split.dataset.X if thumbnails is None else thumbnails
     lines = [train.rows[train.y == label][:each] for label in np.unique(train.y)[:classes]]
     width = min(map(len, lines))
     return np.block([[X[row].reshape(shape) for row in rows[:width]] for rows in lines])
@@ -34,7 +35,14 @@ def mosaic(split: Split, shape: tuple[int, int], classes: int, each: int) -> Flo
 def cover(link: Link) -> Report | None:
     """The training rows: as pictures, or in the plane if the lesson has one."""
     split, source = link.experiment.split(), link.experiment.source()
-    if shape := split.dataset.image_shape:
+    thumbnails, texts = split.dataset.thumbnails, split.dataset.texts
+    if texts is not None:
+        rows = split.train.rows[np.unique(split.train.y, return_index=True)[1]]
+        cells = [[split.dataset.class_names[split.dataset.y[row]], texts[row]] for row in rows]
+        return Report(
+            "", [], [Table("Some training rows", source.credit, ["class", "text"], cells)]
+        )
+    if shape := split.dataset.image_shape if thumbnails is None else thumbnails.shape[1:]:
         return Report("", [_pictures(mosaic(split, shape, 3, 6), source.credit)], (), 1, 380)
     if (features := plane_of(link)) is None or max(features) >= len(split.feature_names):
         return None

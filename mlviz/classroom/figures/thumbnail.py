@@ -12,7 +12,7 @@ from mlviz.classroom.lessons import Lesson
 from mlviz.figures import style
 from mlviz.figures.geometry import Plane, contour
 from mlviz.figures.style import Json
-from mlviz.metrics import Local, Mahalanobis
+from mlviz.metrics import Local, Mahalanobis, Warped
 
 WIDTH, HEIGHT, MARGIN = 240, 130, 9  # as in course.js
 MAX_DOTS, MAX_FEATURES, MAX_PIXELS = 160, 64, 32  # the last along one image's width
@@ -35,7 +35,7 @@ def thumbnail(lesson: Lesson) -> Json:
         return _pixels(np.dstack([greys, greys, greys, np.ones_like(greys)]))
     X, y = points_in(split)
     features = plane_of(link)
-    if wanted.shows == "learned" and isinstance(metric, Mahalanobis):
+    if wanted.shows == "learned" and isinstance(metric, Mahalanobis | Warped):
         X, features = metric.embed(X), None
         X = np.pad(X, [(0, 0), (0, 1)])  # at rank 1 it would span no plane
     P = (Plane.of_features(X, features) if features else Plane.of_principal_axes(X)).place(X)
