@@ -30,6 +30,10 @@ def link_of(what: Any, X: Any, y: Any, settings: dict[str, Any]) -> Link:
         knobs[name].check(value)
     step = view.pop("step", None)
     if isinstance(what, Learner):
+        for name in settings.keys() & knobs_of(type(what)).keys():
+            raise InputError(
+                f"Give {name} to the estimator, as in {type(what).__name__}({name}=…)."
+            )
         k = {"k": settings.pop("k")} if "k" in settings else {}
         if isinstance(what.random_state, Integral):
             settings.setdefault("seed", int(what.random_state))

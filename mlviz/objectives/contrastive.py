@@ -19,18 +19,22 @@ from mlviz.step import Measure, Problem
 Shares: TypeAlias = Floats
 Miner: TypeAlias = Callable[[Floats, Contrasts], Shares]
 
+_LEFT_OUT = np.float32(1e20)  # taken from the cosine of a candidate that is not to be picked
+
 
 def info_nce(s: Floats, batch: Contrasts, temperature: float) -> tuple[float, Floats]:
     """The mean over anchors and their positives of −log softmax(s / temperature)."""
-    counts = batch.positive.sum(axis=1, keepdims=True, dtype=s.dtype)
-    ideal = batch.positive / np.maximum(counts, 1)
-    logs = np.where(batch.positive | batch.negative, s / temperature, -1e30)
+    i, p = np.divmod(np.flatnonzero(batch.positive), s.shape[1])
+    counts = np.bincount(i, minlength=len(s))
+    used = counts / np.maximum(counts, 1) / max(int((counts > 0).sum()), 1)  # each anchor's weight
+    logs = s - _LEFT_OUT * ~(batch.positive | batch.negative)
     logs -= logs.max(axis=1, keepdims=True)
-    chances = np.exp(np.maximum(logs, -60))  # tinier numbers only slow the products down
-    totals, used = chances.sum(axis=1, keepdims=True), counts > 0
-    n = max(int(used.sum()), 1)
-    loss = (np.log(totals[used]).sum() - np.vdot(ideal, logs)) / n
-    return float(loss), (chances * (used / totals) - ideal) / (n * temperature)
+    logs /= temperature
+    slopes = np.exp(np.maximum(logs, -60))  # tinier numbers only slow the products down
+    totals, shares = slopes.sum(axis=1), used[i] / counts[i]
+    slopes *= (used / totals / temperature).astype(s.dtype)[:, None]  # the chances of the picks
+    slopes[i, p] -= shares / temperature
+    return float(used @ np.log(totals) - shares @ logs[i, p]), slopes
 
 
 def triplet_loss(

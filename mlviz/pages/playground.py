@@ -9,7 +9,7 @@ import numpy as np
 
 from mlviz.datasets import DATASETS
 from mlviz.datasets.drawing import Drawing
-from mlviz.datasets.pen import copied
+from mlviz.datasets.pen import copied, starter
 from mlviz.errors import InputError
 from mlviz.figures.style import Json
 from mlviz.figures.tasks import TASKS
@@ -237,4 +237,5 @@ class Playground(PlayerPage):
                             f"{len(drawing.points)} of the {len(y):,} points were copied."
                         )
         edit = edit_between({Drawing.id: earlier.key}, {Drawing.id: drawing.key})
+        edit = None if earlier == starter() else edit  # Undo leads only to the visitor's own work
         return self._show(self.experiment.with_data(drawing))._replace(notices=notices, edit=edit)

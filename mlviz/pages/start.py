@@ -93,7 +93,13 @@ class Start(PlayerPage):
         )
         helper = el.button("Show me", action=el.action("solution"))
         lessons = el.link("Go on with the lessons", el.url("lessons"))
-        return [back, *[helper] * bool(self.scene.solution), onward, *[lessons] * last]
+        solution = self.story.links.get(self.scene.solution, self.link)
+        return [
+            back,
+            *[helper] * (solution.experiment != self.link.experiment),
+            onward,
+            *[lessons] * last,
+        ]
 
     def on_turn(self, way: str, _: Any) -> Outcome:
         """What the reader has set stays, for as long as the scenes share a run."""

@@ -103,7 +103,7 @@ def site_files(packages: Path, progress: Progress) -> Files:
         home = "../" if path else "./"
         preloads = (f'<link rel="modulepreload" href="{home}{app}/{n}">' for n in modules)
         page = template.substitute(
-            home=home, app=home + app, preloads="\n".join(preloads),
+            path=path, home=home, app=home + app, preloads="\n".join(preloads),
             settings=html.escape(json.dumps(settings)),
         )  # fmt: skip
         files[name] = page.encode()

@@ -47,4 +47,4 @@ def live_run(experiment: Experiment) -> Run:
 
 def how_to_run(link: Link) -> str:
     query = urlencode(link._replace(step=None, phase=None).query())
-    return f"To run it live, install mlviz, run `mlviz`, and open `http://127.0.0.1:8501/?{query}`"
+    return f"To run it live, run `make run` in a copy of mlviz, and open `http://127.0.0.1:8501/?{query}`"

@@ -88,10 +88,12 @@ class SitePlayground(WithinMeans, Playground):
     def slots(self, dialog: str) -> dict[str, list[Json]]:
         slots = super().slots(dialog)
         if self.fixed or obstacle(self.experiment):  # no knob would do anything
-            methods = [el.text("Method", "strong"), method_menu(self.experiment.method)]
-            slots["sidebar"] = [self._data_menu()] * (
-                self.experiment.data not in LIVE_DATA
-            ) + methods
+            data = el.text(f"Dataset: {self.experiment.source().name}", "strong")
+            slots["sidebar"] = [
+                data if self.experiment.data in LIVE_DATA else self._data_menu(),
+                el.text("Method", "strong"),
+                method_menu(self.experiment.method),
+            ]
         if self.spec and (run := self.player.shown_run(self.experiment)):
             slots["words"] = words.of_playground(self.experiment, run.split)
         return slots
@@ -108,11 +110,6 @@ class SitePlayground(WithinMeans, Playground):
     def _exports(self) -> list[Json]:
         more = "The app also exports the matrix, the curves, an animation and code."
         return [el.IMAGE_BUTTONS, words.typeset(f"{more} {how_to_run(self.link)}")]
-
-    def on_method(self, entry: str, _: Any) -> Outcome:
-        if entry in ENTRIES and obstacle(self.experiment.with_entry(entry)):
-            return Outcome(Experiment.showcase(entry).spelled())
-        return super().on_method(entry, _)
 
     def on_showcase(self, of: str, _: Any) -> Outcome:
         """A recording has only its own view."""

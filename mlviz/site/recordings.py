@@ -96,7 +96,7 @@ def _outcomes(page: Page, actions: Iterable[Json]) -> Iterator[Json]:
     """Those that lead to other recordings."""
     late = protocol.open_page(page.visitor, page.path, page.query() | {"step": str(LAST)})
     for action in actions:
-        if page.path == PLAYGROUND and action["kind"] not in ("showcase", "method"):
+        if page.path == PLAYGROUND and action["kind"] != "showcase":
             continue
         if action["kind"] == "set" and page.path != "reference":
             continue

@@ -17,6 +17,7 @@ from mlviz.datasets.base import Dataset
 from mlviz.methods.contrastive import gradient
 from mlviz.metrics.neighbors import vote
 from mlviz.objectives.contrastive import Loss, all_negatives, mine
+from mlviz.optim.adam import Adam
 from mlviz.reading.upload import Upload
 from mlviz.runs import cost
 from mlviz.runs.experiment import Experiment
@@ -157,7 +158,7 @@ def test_many_wide_embeddings_play_without_pca_and_say_that_errors_are_sampled(m
 
     def experiment(X):
         dataset = Dataset(
-            X, y[: len(X)], [*map(str, range(X.shape[1]))], "abcdefg", is_embedding=True
+            X, y[: len(X)], [*map(str, range(X.shape[1]))], list("abcdefg"), is_embedding=True
         )
         return Experiment.on(Upload(dataset), "contrastive")
 
@@ -170,3 +171,11 @@ def test_many_wide_embeddings_play_without_pca_and_say_that_errors_are_sampled(m
     votes = vote(labels[np.argsort(-cosines)[:, :3]])
     assert run.curve[0].train_error == (votes != labels[asked]).mean()
     assert "a fixed sample of at most 40 rows" in run.notes[-1]
+
+
+def test_adam_is_the_papers():
+    adam, mean, square = Adam(np.zeros(5)), 0, 0
+    for t, g in enumerate(np.random.default_rng(0).normal(size=(30, 5)), 1):
+        mean, square = 0.9 * mean + 0.1 * g, 0.99 * square + 0.01 * g**2
+        expected = 0.3 * mean / (1 - 0.9**t) / np.sqrt(square / (1 - 0.99**t))
+        np.testing.assert_allclose(adam.move(g.copy(), 0.3), expected, rtol=1e-7)

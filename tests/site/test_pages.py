@@ -24,7 +24,7 @@ def test_a_recording_says_so_and_has_no_knobs():
     tab = Tab("", Experiment.showcase("gb-lmnn").spelled(), Recorder(PAGES))
     assert tab.reply["player"]["fixed"] and tab.elements("control") == []
     (note,) = (item["html"] for item in tab.elements("typeset") if item["look"] == "recording")
-    assert "This is a recording" in note and "<code>mlviz</code>" in note
+    assert "This is a recording" in note and "<code>make run</code>" in note
 
 
 @pytest.mark.parametrize("query", ["data=mnist&method=nca", "data=rcv1-4&method=hdsl"])
@@ -41,8 +41,10 @@ def test_a_broken_link_gets_the_apps_message():
     assert Tab("", query, Visitor(PAGES)).notices == Tab("", query).notices != []
 
 
-def test_a_method_that_cannot_run_opens_its_recording():
+def test_a_method_that_cannot_run_keeps_the_data_and_offers_its_recording():
     tab = Tab("", "data=iris&method=nca&point=3", Visitor(PAGES)).act("method", "gb-lmnn")
+    assert tab.keys["data"] == "iris" and "?data=iris&method=gb-lmnn" in tab.words
+    tab.press("Open GB-LMNN's showcase")
     assert recordings.listed_as(tab.query) in recordings.showcases()
 
 
@@ -68,3 +70,11 @@ def test_a_long_recording_has_real_steps_under_their_own_numbers(monkeypatch):
     assert f"{len(frames)} of the {live['latest'] + 1} steps" in status["notes"][0]
     for place, step in enumerate(status["iterations"]):
         assert frames[place] == tab.frames(first=step)["frames"][0] | {"step": place}
+
+
+def test_what_the_app_refuses_too_gets_its_message_alone():
+    query = "data=faces&method=lmnn&scaling=none"
+    ours, theirs = (
+        Tab("", query, visitor).reply["slots"]["main"] for visitor in (Visitor(PAGES), None)
+    )
+    assert ours[0] == theirs[0]

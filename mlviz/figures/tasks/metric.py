@@ -84,7 +84,11 @@ class TheMetric(Task):
             moved += mark_lines(P, cloud.marks)[0]
         if isinstance(hand := self.run.learner, HandSet) and step.stop and has_handles(spaces):
             original += handles(spaces, hand)
-            keys.append(Key("drag to turn and stretch", INK, symbol="square"))
+            keys.append(
+                Key(
+                    f"drag to {'turn and ' * (hand.form != 'weights')}stretch", INK, symbol="square"
+                )
+            )
         # A method's own red rings would be mistaken for these.
         ringed = any(key.symbol == "circle-open" for key in keys)
         if near is None and cloud.shows_votes and not ringed:

@@ -21,6 +21,7 @@ from mlviz.methods.contrastive import explanations
 from mlviz.metrics import Cosine, Metric, QueryMap, Spherical, Warped
 from mlviz.metrics.reduction import unit_rows
 from mlviz.objectives.contrastive import Contrast, Loss, Miner, mine
+from mlviz.optim.adam import Adam
 from mlviz.step import Step, Stop
 from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
@@ -36,18 +37,18 @@ def gradient(
     L: Floats, X: Floats, batch: Contrasts, loss: Loss, miner: Miner, queries_only: bool
 ) -> Floats:
     """That of one batch's loss in L."""
-    A = X[batch.anchors].astype(L.dtype)
+    A = X[batch.anchors].astype(L.dtype, copy=False)
     Z, lengths = _on_sphere(A @ L.T)
     if queries_only:
-        documents = unit_rows(X[batch.candidates].astype(L.dtype))
-        slopes = loss(Z @ documents.T, batch, miner)[1].astype(L.dtype)
+        documents = unit_rows(X[batch.candidates].astype(L.dtype, copy=False))
+        slopes = loss(Z @ documents.T, batch, miner)[1].astype(L.dtype, copy=False)
         return _along_sphere(slopes @ documents, Z, lengths).T @ A
     if batch.candidates is batch.anchors:
         slopes = loss(Z @ Z.T, batch, miner)[1].astype(L.dtype, copy=False)
         return _along_sphere((slopes + slopes.T) @ Z, Z, lengths).T @ A
-    B = X[batch.candidates].astype(L.dtype)
+    B = X[batch.candidates].astype(L.dtype, copy=False)
     V, other_lengths = _on_sphere(B @ L.T)
-    slopes = loss(Z @ V.T, batch, miner)[1].astype(L.dtype)
+    slopes = loss(Z @ V.T, batch, miner)[1].astype(L.dtype, copy=False)
     first = _along_sphere(slopes @ V, Z, lengths).T @ A
     return first + _along_sphere(slopes.T @ Z, V, other_lengths).T @ B
 
@@ -89,16 +90,13 @@ class Contrastive(Embedder):
     def iterate(self, problem: Contrast, rng: np.random.Generator) -> Iterator[Step]:
         L = self._first_map(problem.X)
         first_rate, n_steps = self._schedule(problem, len(L))
-        mean, square = np.zeros_like(L), np.zeros_like(L)
+        adam = Adam(L)
         for t in count(1):
             seed, stop = int(rng.integers(2**31)), Stop.SETTLED if t > n_steps else None
             yield Step(problem, self._metric(L), facts={"seed": seed}, stop=stop)
             batch, miner = self.draw(problem, seed)
             G = gradient(L, problem.X, batch, problem.loss, miner, self.queries_only)
-            mean += 0.1 * (G - mean)
-            square += 0.01 * (G * G - square)
-            rate = first_rate * (1 - (t - 1) / n_steps) * (1 - 0.99**t) ** 0.5 / (1 - 0.9**t)
-            L = L - rate * mean / (np.sqrt(square) + 1e-10)
+            L = L - adam.move(G, rate=first_rate * (1 - (t - 1) / n_steps))
 
     def draw(self, problem: Contrast, seed: int) -> tuple[Contrasts, Miner]:
         """A step keeps only this seed, from which its pictures get the same batch."""

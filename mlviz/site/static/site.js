@@ -73,7 +73,7 @@ function follow() {
     page?.close();
     page = Object.assign(new Page(path, HOME.href, answers), { urlOf });
     document.title = `${TITLES[/** @type {""} */ (path)]} · mlviz`;
-    main.dataset.page = path;
+    main.dataset.page = document.body.dataset.page = path;
     main.replaceChildren(...layout(page));
     for (const [own, link] of links) link.ariaCurrent = own === path ? "page" : null;
     scrollTo(0, 0);

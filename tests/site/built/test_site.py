@@ -140,7 +140,8 @@ def test_bad_links_and_a_method_that_cannot_run(live, address):
     page = follow(live, address, "?data=iris&method=lmnn&mu=7").page
     expect(page.locator(".mv-warning")).to_contain_text("The link was not followed in full")
     shows(live, "iris").pick("GB-LMNN")
-    expect(page.locator(".mv-recording")).to_contain_text("run mlviz, and open")
+    live.button("Open GB-LMNN's showcase").click()
+    expect(page.locator(".mv-recording")).to_contain_text("run make run")
     expect(shows(live, "gb-lmnn").page.locator(KNOBS)).to_have_count(0)
     follow(live, address, "?data=dexter&method=hdsl&scale=20")
     expect(page.locator(".mv-info")).to_contain_text("too large for a browser")
