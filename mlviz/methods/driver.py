@@ -208,7 +208,7 @@ def closing_notes(first_objective: float, last: Step) -> list[str]:
     if last.problem.optimised and loss > 1e-9 * abs(first_objective) + 1e-12:
         notes.append(
             f"The run ended with a worse objective ({objective:.6g}) than it started with "
-            f"({first_objective:.6g}). Raise max_iter."
+            f"({first_objective:.6g})." + " Raise max_iter." * (last.stop is Stop.LIMIT)
         )
     if last.stop is Stop.SETTLED and last.gap and last.gap > LARGE_GAP * abs(objective) > 0:
         notes.append(
