@@ -22,7 +22,10 @@ def test_the_page_of_knobs_is_current():
 
 
 def test_the_python_examples_in_the_docs_run(tmp_path):
-    for page in (SITE / "README.md", SITE / "docs" / "python.md"):
+    for page in (
+        SITE / "README.md",
+        *(SITE / "docs" / f"{n}.md" for n in ("python", "embeddings")),
+    ):
         examples = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
         assert examples
         (tmp_path / "example.py").write_text("\n".join(examples), "utf-8")
