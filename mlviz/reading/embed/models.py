@@ -10,7 +10,7 @@ from typing import Any
 from mlviz.errors import InputError
 
 PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
-INSTALL = "Embedding needs mlviz's embed extra: pip install 'mlviz[embed]'."
+INSTALL = 'Embedding needs the embed extra. In your copy of mlviz, run: pip install ".[embed]"'
 WEIGHTS = ("model.onnx", "onnx/model.onnx")
 
 
