@@ -56,6 +56,7 @@ bench: .venv/installed-dev  ## Measure the figures of docs/performance.md and do
 	$(BIN)/python -m benchmarks.classroom
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.contrastive
+	$(BIN)/python -m benchmarks.mislabelled contrastive digits
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.transfer
 	$(BIN)/python -m benchmarks.load

@@ -70,7 +70,7 @@ def test_processes_and_a_cluster_give_equal_results_on_a_file(run, tmp_path):
 def test_without_dask_it_says_what_to_install(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, _, err = run("wine", "--scheduler", "unused")
-    assert status == 2 and "mlviz[dask]" in err
+    assert status == 2 and "pip install distributed" in err
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mlviz.ui.playground import show_method
+from mlviz.pages.playground_words import show_method
 
 from mlviz.classroom.lessons import course
 from mlviz.pages import protocol

@@ -150,4 +150,4 @@ def test_a_missing_model_or_extra_is_explained(tmp_path, monkeypatch):
         (tmp_path / name).write_text("?")
     assert "is not an ONNX model" in problem(TICKETS, embed_model=str(tmp_path))
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    assert "mlviz[embed]" in problem(TICKETS, embed=True)
+    assert ".[embed]" in problem(TICKETS, embed=True)
