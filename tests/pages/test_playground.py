@@ -11,10 +11,10 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mlviz.pages.playground_words import show_method
 
 from mlviz.classroom.lessons import course
 from mlviz.pages import protocol
+from mlviz.pages.playground_words import on_method
 from mlviz.pages.visitor import Visitor, find_visitor
 from mlviz.player import shared_runs
 from mlviz.reading.upload import Upload
@@ -35,12 +35,10 @@ def test_every_method_follows_its_controls(method):
 
 
 @pytest.mark.parametrize(("solver", "other"), [("fast", "textbook"), ("textbook", "fast")])
-def test_the_page_prints_the_rule_of_the_chosen_solver(solver, other, monkeypatch):
-    tab, printed = Tab(query={"method": "lmnn", "solver": solver, "max_iter": "5"}), []
-    monkeypatch.setattr("streamlit.markdown", printed.append)
-    assert tab.frames()["frames"]
-    show_method(tab.page)
-    assert f"**{solver} solver**" in printed[0] and f"**{other} solver**" not in printed[0]
+def test_the_page_prints_the_rule_of_the_chosen_solver(solver, other):
+    tab = Tab(query={"method": "lmnn", "solver": solver, "max_iter": "5"})
+    (printed,) = on_method(tab.page.experiment).values()
+    assert f"**{solver} solver**" in printed and f"**{other} solver**" not in printed
 
 
 def test_another_server_shows_the_same_at_the_same_address():
