@@ -87,10 +87,10 @@ def fit_command(experiment: Experiment, step: int | None = None) -> str:
         experiment = experiment.with_settings({"max_iter": step})
     own, settings = experiment.own, dict(experiment.settings)
     words = list(_file_arguments(own)) if isinstance(own, Upload) else [experiment.data]
+    if {"goal", "new_classes"} & {*settings} and "max_iter" in experiment.knobs:
+        settings["max_iter"] = experiment.limit  # without one, it would choose a step of its own
     for name, value in settings.items():
         words += ["--set", f"{name}={spell(value)}"]
-    if {"goal", "new_classes"} & {*settings} and step is None and "max_iter" in experiment.knobs:
-        words += ["--stop", "last"]  # it would otherwise choose a step of its own
     return shlex.join(["mlviz", "fit", experiment.method, *words])
 
 
@@ -106,7 +106,9 @@ def _file_arguments(upload: Upload) -> Iterator[str]:
             continue
         if key == "roles":
             yield from (word for name, role in value for word in ("--column", f"{name}={role}"))
-        elif key == "label":
-            yield from ("--label", value)
+        elif key == "embed":
+            yield "--embed"
+        elif key in ("label", "embed_model"):
+            yield from (f"--{key.replace('_', '-')}", value)
         else:
             yield from ("--read", f"{key}={value if isinstance(value, str) else spell(value)}")

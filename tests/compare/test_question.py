@@ -130,11 +130,11 @@ def test_the_link_and_the_command_give_the_run_that_was_scored(capsys):
 
 
 def test_the_command_reads_a_file_as_the_upload_was_read():
-    choices = Choices(label="my kind", roles=(("id", "group"),), decimal="comma")
+    choices = Choices(label="my kind", roles=(("id", "group"),), decimal="comma", embed=True)
     upload = Upload(classes(), "a b.csv", "pairs.csv", choices)
     words = shlex.split(fit_command(Experiment.on(upload, "itml"), 3))
     assert words[:6] == ["mlviz", "fit", "itml", "a b.csv", "--pairs", "pairs.csv"]
-    assert {"my kind", "id=group", "decimal=comma", "max_iter=3"} <= set(words)
+    assert {"my kind", "id=group", "decimal=comma", "max_iter=3", "--embed"} <= set(words)
 
 
 def test_a_fit_stops_by_the_goal_only_when_one_is_given(capsys):
