@@ -69,6 +69,7 @@ class Dataset:
     together: Ints | None = None  # rows with the same number stay on one side of every split
     is_test: Mask | None = None  # if the user's file says which rows are the test rows
     origin: Origin | None = None
+    may_have_queries: bool = True  # whether similar pairs alone mean queries and their documents
     is_embedding: bool = False  # whether the rows are a model's vectors, meant for the cosine
     texts: Sequence[str] | None = None  # to show for each row; never learned from
     thumbnails: Ints | None = None  # likewise: rows × height × width greys, as bytes

@@ -18,7 +18,7 @@ def has_queries(dataset: Dataset) -> bool:
     marks = dataset.marks
     if marks is None or dataset.validation_rows is not None or not dataset.scored_by_marks:
         return False
-    return len(marks.similar) == marks.total > 0
+    return dataset.may_have_queries and len(marks.similar) == marks.total > 0
 
 
 def why_no_new_classes(dataset: Dataset) -> str:

@@ -25,9 +25,9 @@ def _from_version_1(header: dict[str, Any]) -> None:
 
 
 def _from_version_2(header: dict[str, Any]) -> None:
-    """It knew no embeddings, so its rows stay ordinary features."""
+    """It knew no embeddings or queries: its rows stay ordinary features, and split as they did."""
     if (upload := header.get("upload")) is not None:
-        upload["is_embedding"] = False
+        upload["is_embedding"] = upload["may_have_queries"] = False
 
 
 STEPS = (_from_version_1, _from_version_2)

@@ -48,6 +48,7 @@ def write_upload(upload: Upload) -> tuple[dict[str, Any], dict[str, Rows]]:
         "class_names": list(dataset.class_names),
         "image_shape": dataset.image_shape,
         "is_embedding": dataset.is_embedding,
+        "may_have_queries": dataset.may_have_queries,
         "notes": dataset.notes,
         "groups": groups
         and {"names": list(groups.names), "target": groups.target, "voters": groups.voters},
@@ -77,13 +78,14 @@ def read_upload(file: Container) -> Upload:
         height, width = shape = tuple(shape)
         fits = type(height) is type(width) is int and height > 0 and height * width == p
         require(fits and not sparse.issparse(X), "the rows are not images of that shape")
-    require(type(header["is_embedding"]) is bool, "is_embedding is neither true nor false")
+    for key in ("is_embedding", "may_have_queries"):
+        require(type(header[key]) is bool, f"{key} is neither true nor false")
     dataset = Dataset(
         X, y, _feature_names(header, p), classes, shape, tuple(_texts(header["notes"])),
         groups=_groups(file, n), marks=_marks(file, n), origin=_origin(file, n),
         together=_per_row(file, "together", "i", n), is_test=_per_row(file, "is_test", "b", n),
         is_embedding=header["is_embedding"], texts=_row_texts(file, n),
-        thumbnails=_thumbnails(file, n),
+        thumbnails=_thumbnails(file, n), may_have_queries=header["may_have_queries"],
     )  # fmt: skip
     given = [header["file"], header["pairs_file"] or "", header["labels_file"] or ""]
     name, pairs, labels = map(base_name, _texts(given))

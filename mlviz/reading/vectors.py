@@ -64,7 +64,8 @@ def _is_embedding(lists: Lists) -> bool:
     """Other lists become ordinary columns."""
     width = _usual_length(lists)
     if names_embedding(lists.name):
-        return width > 1
+        # A short "vector" may well be a position or a velocity, beside other measurements.
+        return width >= (2 if "emb" in lists.name.lower() else MIN_WIDTH)
     if width < MIN_WIDTH:
         return False
     fitting = lists.lengths == width

@@ -29,7 +29,7 @@ def test_every_claim_holds_over_five_seeds_and_every_picture_draws(id):
         tab = Tab("lessons", {"lesson": id, "run": run})
         assert tab.frames()["frames"] and not tab.notices
     reports = cover(lesson.links[run]), lesson.spec.chart and bars(lesson, lesson.spec.chart)
-    assert all(encode(report.charts[0].traces) for report in reports if report)
+    assert all(report.tables or encode(report.charts[0].traces) for report in reports if report)
 
 
 @pytest.mark.parametrize("id", course())
@@ -161,7 +161,7 @@ def test_a_lesson_without_the_newer_keys_is_whole():
 
 def test_the_course_uses_every_fact_and_prepares_every_exercise():
     used = " ".join(text for lesson in course().values() for _, text in lesson.expressions())
-    assert len(course()) == 18 and all(f".{name}" in used for name in FACTS)
+    assert len(course()) == 21 and all(f".{name}" in used for name in FACTS)
     assert {exercise.lesson for exercise in EXERCISES.values()} <= set(course())
 
 

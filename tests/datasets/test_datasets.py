@@ -21,6 +21,7 @@ SHAPES = {
     "breast-cancer": (569, 30, 2), "balance-scale": (625, 4, 3), "ionosphere": (351, 34, 2),
     "soybean": (683, 99, 19), "digits": (1797, 64, 10), "mnist": (5000, 784, 10),
     "faces": (400, 2576, 40), "dexter": (300, 20_000, 2), "faces-unseen": (400, 2576, 40),
+    "definitions": (1200, 384, 20), "clothes": (600, 384, 10),
     "tasks": (120, 17, 2), "transfer": (600, 17, 2), "domains": (300, 2, 3), "streaks": (90, 2, 6),
 }  # fmt: skip
 

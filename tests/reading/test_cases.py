@@ -104,11 +104,11 @@ def test_a_sweep_counts_the_splits_that_can_be_scored(capsys, tmp_path):
     sweep = "sweep", "itml", "items.csv", "--vary", "gamma=1,10", "--splits", "10", "--jobs", "1"
     _, output = command(capsys, *sweep, "--pairs", "items-few-pairs.csv", "--json")
     found = json.loads(output)
-    assert 3 <= found["splits"] < 10 and "too few pairs" in found["finding"]
+    assert 3 <= found["splits"] < 10 and "too little to score" in found["finding"]
     assert all(len(cell["validation_errors"]) == found["splits"] for cell in found["cells"])
     for lines, words in (
         ("R000,R001,similar\nR000,R001,dissimilar\n", "More pairs"),
-        ("R000,R001,similar\nR002,R003,similar\n", "add dissimilar pairs"),
+        ("R000,R001,similar\nR002,R003,similar\n", "queries"),
     ):
         (tmp_path / "pairs.csv").write_text("i,j,mark\n" + lines.replace("R001,dis", "R009,dis"))
         status, output = command(capsys, *sweep, "--pairs", str(tmp_path / "pairs.csv"))
