@@ -27,7 +27,7 @@ def on_rows(experiment: Experiment, dataset: Dataset, held_out: Ints) -> Experim
     """The same settings, learning from every row of the dataset that is not held out."""
     other = experiment.with_data(Upload(replace(dataset, validation_rows=held_out)))
     setup = {name: experiment[name] for name in experiment.setup_knobs}
-    return other.with_settings(setup | {"max_rows": None})
+    return other.with_settings(setup | {"max_rows": None, "labeled_fraction": 1.0})
 
 
 def relearn(

@@ -16,11 +16,12 @@ from mlviz.errors import DataNote, InputError
 from mlviz.export.container import MAX_UNPACKED, Container, is_container, pack, require
 from mlviz.export.curves import Curves
 from mlviz.export.data import Data, with_checked
-from mlviz.export.matrices import map_of, matrix_of, why_no_space
+from mlviz.export.matrices import map_of, matrix_of, sphere_map_of, why_no_space
 from mlviz.export.migrations import VERSION, migrate
 from mlviz.export.uploads import read_upload, write_upload
 from mlviz.methods import METHODS
 from mlviz.methods.base import Learner
+from mlviz.metrics import Spherical
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.prepared import PreparedExperiment
@@ -69,7 +70,8 @@ class SavedRun:
         if self.L is not None:
             if self.L.shape[1] != scaled.shape[1]:
                 raise InputError("The saved L does not match the features of the saved data.")
-            return dense(scaled @ self.L.T)
+            on_sphere = self.experiment.method_type.about.traits.form == "spherical"
+            return Spherical(self.L)(scaled) if on_sphere else dense(scaled @ self.L.T)
         metric = self.estimator.metric_
         if reason := why_no_space(metric):
             raise InputError(f"{reason} Use estimator.metric_.neighbors on data.scale(X).")
@@ -112,7 +114,8 @@ def write_run(experiment: Experiment, step: Step, curves: Curves) -> bytes:
         "step": step.iteration,
         "curves": list(curves),
     }
-    arrays = {"M": matrix_of(step.metric), "L": map_of(step.metric)}
+    L = sphere_map_of(step.metric)
+    arrays = {"M": matrix_of(step.metric), "L": map_of(step.metric) if L is None else L}
     header["matrices"] = [name for name, A in arrays.items() if A is not None]
     arrays["curves"] = np.column_stack(list(curves.values()))
     if isinstance(experiment.own, Upload):
@@ -163,7 +166,10 @@ def _read(file: Container) -> SavedRun:
     require(type(step) is int and 0 <= step <= experiment.limit, "its step is out of range")
     M, L = (file.matrix(name) if name in header["matrices"] else None for name in "ML")
     require(M is None or (M.ndim in (2, 3) and all(M.shape)), "M is not a matrix")
-    require(L is None or (M is not None and L.shape[1:] == M.shape[-1:]), "L does not match M")
+    if experiment.method_type.about.traits.form == "spherical":  # no M describes it
+        require(L is None or (L.ndim == 2 and all(L.shape)), "L is not a matrix")
+    else:
+        require(L is None or (M is not None and L.shape[1:] == M.shape[-1:]), "L does not match M")
     names, table = header["curves"], file.array("curves", "f")
     require(table.shape[1:] == (len(names),) and len(table), "the curves do not match their names")
     curves = dict(zip(map(str, names), table.T, strict=True))

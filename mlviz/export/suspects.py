@@ -52,7 +52,7 @@ def held_out_neighbours(
     folds, found = draw_folds(dataset, rows, experiment["seed"]), np.full((len(rows), 2 * k), -1)
     for fold in range(FOLDS):
         others = on_rows(experiment, some, np.flatnonzero(folds == fold))
-        others = others.with_settings({"labeled_fraction": 1.0})
+        others = others.with_settings({"new_classes": False})
         prepared, last, _ = yield from relearn(others, limit, f"Fold {fold + 1} of {FOLDS}")
         for knn in prepared.scorer.knn_queries(prepared.split.validation):
             if len(knn.voters.y) >= k:

@@ -11,10 +11,24 @@ from mlviz.arrays import Floats
 from mlviz.errors import InputError
 from mlviz.reading import vectors
 from mlviz.reading.choices import Choices, folded
+from mlviz.reading.identifiers import words_of
 from mlviz.reading.roles import holds_numbers, holds_text
 from mlviz.reading.table import Block, Column, Names, Table
 
 NUMBERED = re.compile(r"(.*?)\d+")
+TAG_WORDS = {
+    "id",
+    "index",
+    "row",
+    "unnamed",
+    "column",
+    "label",
+    "labels",
+    "class",
+    "target",
+    "y",
+    "category",
+}
 
 
 def with_embedding(table: Table, choices: Choices) -> Table:
@@ -73,10 +87,21 @@ def _seems_so(table: Table, stem: str, X: Floats, others: list[Column]) -> bool:
         return True
     if X.shape[1] < vectors.MIN_WIDTH:
         return False
-    named = any(map(vectors.names_embedding, (stem, table.name, table.sheet or "")))
-    if named or vectors.looks_like_embedding(X):
+    if vectors.has_unit_rows(rows) or vectors.names_embedding(stem):
         return True
-    return vectors.has_both_signs(rows) and any(map(holds_text, others))
+    # The other signs are weak, and must not cost a table its measurements.
+    has_names = bool(stem) and not stem.endswith(" ")  # as V1 has, and a list's entry has not
+    if not vectors.has_both_signs(rows) or (has_names and any(map(_is_measured, others))):
+        return False
+    named = any(map(vectors.names_embedding, (table.name, table.sheet or "")))
+    return named or vectors.looks_like_embedding(X) or any(map(holds_text, others))
+
+
+def _is_measured(column: Column) -> bool:
+    """Numbers that are not named as a label or an ID would be."""
+    words = {*words_of(column.name)}
+    tagged = column.declared not in (None, "number") or not words or words & TAG_WORDS
+    return holds_numbers(column) and not tagged
 
 
 def _series(table: Table, choices: Choices) -> list[Column]:

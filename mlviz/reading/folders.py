@@ -14,10 +14,13 @@ from mlviz.knobs import AUTO
 from mlviz.reading import limits, pictures
 from mlviz.reading.file import File, Member, reading_as
 from mlviz.reading.given_split import PARTS
+from mlviz.reading.identifiers import words_of
 from mlviz.reading.table import Block, Column, Names, Table
 from mlviz.words import counted, listed
 
 TEXT_SUFFIXES = {".txt", ".text", ".md", ".rst", ""}
+TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".parquet", ".arff"}
+MIN_FILES_BESIDE_A_TABLE = 8
 
 
 class Placed(NamedTuple):
@@ -91,6 +94,9 @@ def _tabulate(name: str, kind: str, members: list[Member], encoding: str) -> Tab
     # A few such files among many others, or loose ones in a zip, are more likely a table's notes.
     if 3 * len(placed) < max(len(members), 6) or not (classed or of_images or kind == "Folder"):
         return None
+    has_table = any(_suffix(member) in TABLE_SUFFIXES for member in members)
+    if kind == "Zip" and has_table and len(placed) < MIN_FILES_BESIDE_A_TABLE:
+        return None
     rows, notes = [file.member for file in placed], []
     paths = [member.path for member in rows]
     if aside := sorted({member.path for member in members} - {*paths}):
@@ -111,14 +117,32 @@ def _place(members: list[Member]) -> list[Placed]:
     placed = [Placed(member, PurePosixPath(member.path).parts[:-1]) for member in members]
     while 2 * len(inner := [file for file in placed if file.folders]) > len(placed):
         names = {file.folders[0] for file in inner}
-        parts = {PARTS.get(name.lower()) for name in names}
+        parts = {PARTS.get(_part(name) or "") for name in names}
         if len(names) == 1:
             placed = [file._replace(folders=file.folders[1:]) for file in inner]
         elif "train" in parts and None not in parts and not inner[0].part:
-            placed = [Placed(file.member, file.folders[1:], file.folders[0]) for file in inner]
+            placed = [
+                Placed(file.member, file.folders[1:], _part(file.folders[0]) or "")
+                for file in inner
+            ]
+        elif _share_subfolders(inner):
+            raise InputError(
+                f"The folders {listed(sorted(names), 3)} have subfolders of the same names, so it "
+                "is not clear which are the classes. Put each class's files into one folder."
+            )
         else:
             return inner
     return [file for file in placed if not file.folders]
+
+
+def _part(folder: str) -> str | None:
+    """Such as "train", for a folder named seg_train."""
+    return next((word for word in words_of(folder) if word in PARTS), None)
+
+
+def _share_subfolders(files: list[Placed]) -> bool:
+    nested = {file.folders[:2] for file in files}
+    return all(len(path) == 2 for path in nested) and 1 < len({p[1] for p in nested}) < len(nested)
 
 
 def _with_pictures(table: Table, members: list[Member]) -> Table:

@@ -232,7 +232,8 @@ def _first_fault(table: Table, found: ColumnRoles) -> str:
 def _kept_rows(table: Table, found: ColumnRoles, gaps: str, notes: list[str]) -> Mask:
     if table.faults and (gaps == "fill" or len(table.faults) == table.n_rows):
         advice = "Correct that" + ", or set gaps to drop to leave such rows out" * (gaps == "fill")
-        raise InputError(f"{_first_fault(table, found)}. {advice}.")
+        doubt = " If they are measurements, set embedding to no." * table.is_embedding
+        raise InputError(f"{_first_fault(table, found)}. {advice}.{doubt}")
     holed = np.zeros(table.n_rows, bool) if table.is_embedding else features.block_gaps(table)
     if gaps == "fill":
         if holed.any():

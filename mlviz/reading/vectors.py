@@ -50,10 +50,12 @@ def looks_like_embedding(X: Floats) -> bool:
     p, rows = X.shape[1], sample_of(X)
     if p < MIN_WIDTH or not has_fractions(rows):
         return False
+    return has_unit_rows(rows) or (p % 128 == 0 and has_both_signs(rows))
+
+
+def has_unit_rows(rows: Floats) -> bool:
     with np.errstate(over="ignore"):
-        if np.allclose(np.linalg.norm(rows, axis=1), 1, atol=0.02):
-            return True
-    return p % 128 == 0 and has_both_signs(rows)
+        return np.allclose(np.linalg.norm(rows, axis=1), 1, atol=0.02)
 
 
 def has_both_signs(rows: Floats) -> bool:

@@ -217,6 +217,8 @@ class Experiment:
         method = self.method_type
         given = {} if self.template is None else self.template.get_params(deep=False)
         knobs = {name: self[name] for name in knobs_of(method)}
+        if knobs.get("aim") == "auto" and self.posed_dataset().unseen_classes:
+            knobs["aim"] = "unseen"  # Contrastive's usual training would harm them
         learner = method(**given | knobs | {"random_state": self["seed"]})
         if self.kernelized:
             return Kernelized(learner, self["kernel_width"], self["kernel_components"])

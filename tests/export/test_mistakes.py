@@ -153,3 +153,11 @@ def test_a_shift_between_domains_is_not_taken_for_wrong_labels():
 def test_most_suspects_are_planted_wrong_labels():
     precision, recall = precision_and_recall(Experiment("digits", "contrastive"), seed=1)
     assert precision > 0.85 and recall > 0.65
+
+
+def test_with_new_classes_too_only_other_folds_vote():
+    experiment = Experiment("digits", "euclidean").with_settings({"new_classes": True})
+    dataset, rows = experiment.dataset(), np.arange(200)
+    voters = finished(held_out_neighbours(experiment, dataset, rows, 1, 3))
+    folds = draw_folds(dataset, rows, 0)
+    assert (voters >= 0).all() and (folds[voters] != folds[:, None]).all()

@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 import mlviz
 from mlviz import Contrastive
 from mlviz.arrays import evenly
+from mlviz.cli import main
 from mlviz.constraints.batches import ClassSampler, Contrasts, MarkSampler
 from mlviz.datasets.base import Dataset
 from mlviz.methods.contrastive import gradient
@@ -179,3 +180,15 @@ def test_adam_is_the_papers():
         mean, square = 0.9 * mean + 0.1 * g, 0.99 * square + 0.01 * g**2
         expected = 0.3 * mean / (1 - 0.9**t) / np.sqrt(square / (1 - 0.99**t))
         np.testing.assert_allclose(adam.move(g.copy(), 0.3), expected, rtol=1e-7)
+
+
+def test_new_classes_bring_the_careful_schedule_to_fit_and_refit(tmp_path, capsys):
+    arguments = ["contrastive", "clothes", "--set", "new_classes=true"]
+    assert main(["refit", *arguments, "--out", str(tmp_path / "W.npz")]) == 0
+    assert abs(np.load(tmp_path / "W.npz")["W"] - np.eye(384)).max() < 0.01
+    assert main(["fit", *arguments, "--out", str(tmp_path / "run.mlviz")]) == 0
+    saved = mlviz.load_run(tmp_path / "run.mlviz")
+    assert saved.estimator.aim == "unseen"
+    np.testing.assert_array_equal(saved.L, saved.estimator.components_)
+    X = saved.data.X[:5]
+    np.testing.assert_allclose(saved.transform(X), normalize(X @ saved.L.T), atol=1e-6)

@@ -123,3 +123,10 @@ def test_the_file_as_pandas_reads_it_is_scaled_to_unit_length(form, tmp_path):
     (path := tmp_path / "t").write_bytes(contents if form == "parquet" else contents.encode())
     scaled = load_data(path).scale(getattr(pd, f"read_{form}")(path))
     np.testing.assert_allclose(scaled, X / np.linalg.norm(X, axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("width", [40, 128])
+def test_numbered_measurements_keep_the_columns_beside_them(width):
+    values = np.random.default_rng(1).normal(size=(30, width))
+    data = dataset(ABOUT.join(pd.DataFrame(values).add_prefix("V")).to_csv(index=False))
+    assert not data.is_embedding and "stars" in data.feature_names

@@ -151,3 +151,26 @@ def test_a_missing_model_or_extra_is_explained(tmp_path, monkeypatch):
     assert "is not an ONNX model" in problem(TICKETS, embed_model=str(tmp_path))
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     assert ".[embed]" in problem(TICKETS, embed=True)
+
+
+def test_outer_folders_never_become_the_classes(pets, tmp_path):
+    for outer in ("seg_train", "seg_test"):
+        shutil.copytree(pets, tmp_path / "all" / outer)
+    for path, pixels in zip(PATHS, RGB, strict=True):
+        Image.fromarray(255 - pixels).save(tmp_path / "all" / "seg_test" / path)
+    data = read(tmp_path / "all")
+    assert list(data.class_names) == ["cat", "dog"] and data.is_test.sum() == 20
+    for outer, year in (("seg_train", "2023"), ("seg_test", "2024")):
+        (tmp_path / "all" / outer).rename(tmp_path / "all" / year)
+    with pytest.raises(InputError, match="not clear which are the classes"):
+        read(tmp_path / "all")
+
+
+def test_a_zipped_table_is_not_taken_for_its_figures(pets, tmp_path):
+    for name in ("a.png", "b.png"):
+        shutil.copy(pets / PATHS[0], pets / "cat" / name)
+    for path in PATHS:
+        (pets / path).unlink()
+    (pets / "data.csv").write_text("x,y\n1,a\n")
+    with pytest.raises(InputError, match="one file"):
+        read(zipped(pets))

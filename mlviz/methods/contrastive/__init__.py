@@ -74,7 +74,7 @@ class Contrastive(Embedder):
     margin: Annotated[float, MARGIN] = 0.5
     mining: Annotated[str, MINING] = "semi-hard"
     n_components: Annotated[int | None, OUTPUTS] = None
-    aim: Annotated[str, AIM] = "seen"
+    aim: Annotated[str, AIM] = "auto"
     queries_only: Annotated[bool, QUERIES_ONLY] = False
     learning_rate: Annotated[float | None, RATE] = None
     n_steps: Annotated[int | None, STEPS] = None
@@ -199,9 +199,11 @@ OUTPUTS = Knob(
     f"but for seen classes at most {MOST_OUTPUTS}.",
 )  # fmt: skip
 AIM = Knob(
-    "Meant for", choices=(("seen", "These classes"), ("unseen", "Unseen classes")),
+    "Meant for", advanced=True,
+    choices=(("auto", "Auto"), ("seen", "These classes"), ("unseen", "Unseen classes")),
     help="Long training helps the classes that it sees, and harms others. For unseen classes, the "
-    "automatic rate and steps are far smaller.",
+    "automatic rate and steps are far smaller. Auto is unseen if whole classes are held out, and "
+    "seen otherwise.",
 )  # fmt: skip
 QUERIES_ONLY = Knob(
     "Map the queries only", advanced=True,

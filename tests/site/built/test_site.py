@@ -22,6 +22,7 @@ from tests.support.firefox import firefox
 
 expect.set_options(timeout=60_000)
 FRONT = "?" + urlencode(FRONT_PAGE.spelled())
+EMBEDDINGS = ("definitions", "clothes")
 NEVER_LOADS = ""
 KNOBS = ".mv-control, [data-control]"
 FOLLOW = """(href) => {
@@ -68,7 +69,8 @@ def test_the_browsers_iterates_are_numbas(live):
 
 
 def test_every_dataset_and_task_is_drawn_from_the_same_numbers(live):
-    queries = [f"data={data}&method=itml" for data in LIVE_DATA if data != "topics"]
+    queries = [f"data={data}&method=itml" for data in LIVE_DATA.keys() - {"topics", *EMBEDDINGS}]
+    queries += [f"data={data}&max_rows=300&method=contrastive" for data in EMBEDDINGS]
     for task in ("knn", "clustering", "retrieval", "verification", "manifold"):
         queries += [f"data=topics&n=60&method=hdsl&task={task}", f"method=mmc&task={task}"]
     for query, theirs in zip(queries, iterates_in(live, queries, 1), strict=True):
