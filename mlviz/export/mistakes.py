@@ -1,6 +1,7 @@
 """Tables of rows whose vote is worth a look."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,8 @@ def why_no_votes(scorer: Scorer) -> str:
 
 def changed_votes(scorer: Scorer, metric: Metric) -> dict[str, RowTable]:
     """The validation rows that the metric fixed, and those that it broke."""
+    scorer = copy(scorer)
+    scorer.max_queries = None  # the curves may score only a sample
     dataset, by_group = scorer.split.dataset, list(scorer.knn_queries(scorer.split.validation))
     rows = np.concatenate([knn.queries.rows for knn in by_group])
     order = np.argsort(rows)

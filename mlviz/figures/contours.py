@@ -197,9 +197,7 @@ def _shading(spaces: Spaces, metric: Warped | Bilinear) -> Drawing:
     if isinstance(metric, Warped) and not isinstance(metric.inner, Similarity):
         typical = np.median(metric.table(query, spaces.cloud.X[spaces.cloud.drawn[:200]]))
         nearness = np.exp(np.minimum(3 * values / (abs(typical) or 1), 0))
-        caption = (
-            "A bent metric has no ellipse. Shading: the deeper, the nearer to the ringed point."
-        )
+        caption = "This metric has no ellipse. Shading: the deeper, the nearer to the ringed point."
         return [style.heat(x, y, nearness, style.DEEPENING, (0, 1), opacity=0.5)], caption
     largest = float(np.abs(values).max())
     caption = (

@@ -17,6 +17,7 @@ from mlviz.training import Training, check_rows
 
 MAX_DENSE_FEATURES, MAX_EMBEDDING_FEATURES = 2000, 4096
 AS_ROWS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_min_samples": 0}
+WIDE = 100  # features
 LARGE_GAP = 0.1  # relative to the objective
 
 
@@ -81,7 +82,8 @@ def prepare(
     if names is None and widths is None:
         names = getattr(learner, "feature_names_in_", None)
     training = Training(X, _generator(learner.random_state), names, widths=widths)
-    training.note_useless_columns()
+    if not (learner.takes_embeddings and X.shape[1] > WIDE):  # a model's dead outputs are no fault
+        training.note_useless_columns()
     if tasks is not None:
         training.set_tasks(tasks)
     if target is not None:

@@ -24,7 +24,7 @@ from mlviz.player.state import SceneSpec
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.goals import idle_knobs
-from mlviz.runs.limits import alternatives
+from mlviz.runs.limits import alternatives, is_playable
 from mlviz.runs.link import not_followed, read_link
 from mlviz.runs.view import TASK
 
@@ -196,6 +196,9 @@ class Playground(PlayerPage):
         if (source := data if data in DATASETS else own.get(data)) is None:
             return Outcome({}, path="upload")
         experiment, settings = self.experiment.with_data(source), dict(self.experiment.settings)
+        if experiment.knobs["scaling"].default == "unit" and not is_playable(experiment):
+            notice = "Method is now Contrastive, which can play embeddings of this size."
+            return self._show(experiment.with_method("contrastive"))._replace(notices=[notice])
         if self.experiment.data != FRONT_PAGE.data or settings.get("solver") != "textbook":
             return self._show(experiment)
         kept = (name for name, value in TEXTBOOK_STEPS.items() if settings.get(name) == value)

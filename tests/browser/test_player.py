@@ -244,3 +244,9 @@ def test_two_players_on_a_page_of_their_own_share_nothing_and_leave_the_address_
     expect(first).to_have_attribute("data-step", "4")
     assert page.url == f"{address}/_stcore/health"
     visitor.errors[:] = [error for error in visitor.errors if "404" not in error]  # it has no icon
+
+
+def test_show_why_follows_a_solver_that_is_still_at_work(visit):
+    page = visit("?data=clothes&method=contrastive&n_steps=10000&why=true", wait=False).page
+    page.wait_for_function("+document.querySelector('.mv-player')?.dataset.step > 0")
+    expect(page.locator(".mv-counter")).to_contain_text("+")

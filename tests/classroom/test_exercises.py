@@ -107,7 +107,7 @@ def stopping(exercise):
 
 
 def mining(exercise):
-    positive, margin, _, *cosines = numbers(exercise.question)
+    positive, margin, *cosines = numbers(exercise.question.replace("d^2 = 2 - 2s", ""))
     near, far = 2 - 2 * positive, 2 - 2 * np.array(cosines)
     return {
         "negatives": [n for n, d in zip("ABCDEF", far, strict=True) if near < d < near + margin]

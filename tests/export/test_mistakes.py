@@ -1,5 +1,6 @@
 """Rows that were fixed, broken or probably mislabelled: in the player, the dialog and CSV files."""
 
+import copy
 import csv
 import gc
 import io
@@ -12,6 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.mislabelled import precision_and_recall
 from mlviz import InputError
+from mlviz.export.mistakes import changed_votes
 from mlviz.export.relearn import finished
 from mlviz.export.suspects import draw_folds, find_suspects, held_out_neighbours
 from mlviz.pages.visitor import Visitor
@@ -161,3 +163,11 @@ def test_with_new_classes_too_only_other_folds_vote():
     voters = finished(held_out_neighbours(experiment, dataset, rows, 1, 3))
     folds = draw_folds(dataset, rows, 0)
     assert (voters >= 0).all() and (folds[voters] != folds[:, None]).all()
+
+
+def test_the_tables_have_all_rows_even_if_the_curves_score_a_sample(voted):
+    run = voted[0]
+    sampled, metric = copy.copy(run.scorer), run.step(5).metric
+    sampled.max_queries = 3
+    some, every = (changed_votes(scorer, metric)["fixed"].rows for scorer in (sampled, run.scorer))
+    assert list(some) == list(every) != []

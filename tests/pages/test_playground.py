@@ -209,3 +209,9 @@ def test_a_run_that_makes_the_votes_worse_says_so():
 
     assert "need not mean better votes" in last_sentence("data=streaks&method=mmc&max_iter=100")
     assert "need not" not in last_sentence("data=streaks&method=lmnn")
+
+
+def test_choosing_embeddings_gives_a_picture():
+    tab = Tab().act("data", value="clothes")
+    assert tab.keys["method"] == "contrastive" and tab.reply["player"]
+    assert "now Contrastive" in tab.notices[0]

@@ -41,7 +41,7 @@ class Mining(Exercise):
     names = tuple("ABCDEF")
     fields = (Field("negatives", "The semi-hard negatives", "some", names),)
     hints = (
-        "On the unit circle $d^2 = 2 - 2s$. Work it out for the positive first.",
+        "Work out $d^2$ for the positive first.",
         "A semi-hard negative's $d^2$ lies between the positive's, and that plus the margin.",
     )
     mistakes: ClassVar = {
@@ -60,7 +60,8 @@ class Mining(Exercise):
         self.leads = 2 * (self.positive - self.cosines)
         self.question = (
             f"An anchor has the cosine $s = {self.positive:g}$ with its positive, and those below "
-            f"with its negatives. The triplet loss has the margin {self.margin:g}, on $d^2$. Mark "
+            f"with its negatives. The triplet loss has the margin {self.margin:g}, on "
+            "$d^2 = 2 - 2s$. Mark "
             "every **semi-hard** negative."
             + table(["", *self.names], ["s", *map(number, self.cosines)])
         )

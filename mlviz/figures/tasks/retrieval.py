@@ -75,7 +75,7 @@ class RetrievalTask(Task):
         )
         hits = [int((cloud.y[found] == cloud.y[query]).sum()) for found in (self.before, now)]
         counted = (
-            f"Of the first {len(now)}, {hits[0]} had its class before learning; now {hits[1]} do."
+            f"Of the first {len(now)}, {hits[0]} had its class before learning, and {hits[1]} now."
         )
         if cloud.y[query] < 0:
             counted = "This row has no label, so nothing is known to be relevant."

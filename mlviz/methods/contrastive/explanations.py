@@ -9,7 +9,7 @@ from mlviz.constraints.batches import Contrasts
 from mlviz.objectives.contrastive import Contrast, Miner, Shares, all_negatives
 from mlviz.step import Step
 from mlviz.step.exhibits import SHOWN_ROWS, Bars, Cells, Exhibit, Histograms, Links
-from mlviz.words import change, counted, latex, number
+from mlviz.words import change, latex, number
 
 RANKS, NEAREST = 30, 3  # negatives
 LINKED = 25  # triplets
@@ -24,8 +24,8 @@ FORMULAS = {
 
 
 def sentence(step: Step, previous: Step | None) -> str:
-    anchors = counted(cast(Contrast, step.problem).n_anchors, "anchor")
-    misled = f"For {step.measure.violated:,} of {anchors}, the nearest point is a negative"
+    share = step.measure.violated / max(cast(Contrast, step.problem).n_anchors, 1)
+    misled = f"For {share:.0%} of the anchors, the nearest point of the batch is a negative"
     if previous is None:
         return f"Only directions count here. {misled} (another class)."
     return f"{misled}; the loss {change(previous.objective, step.objective)}."

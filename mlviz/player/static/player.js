@@ -168,7 +168,9 @@ export class Player {
   /** Show the wanted picture if it is at hand, or else the solver's progress towards it. */
   refresh() {
     const { frames, status, current } = this.source;
-    const frame = current && frames.get(Math.min(this.wanted, status.latest));
+    // A picture that looks a step ahead always lags the solver by one.
+    const lagging = this.wanted >= status.latest && !status.stop ? frames.get(status.latest - 1) : undefined;
+    const frame = current && (frames.get(Math.min(this.wanted, status.latest)) ?? lagging);
     if (frame) {
       if (frame.step === this.wanted && !frame.phases[this.phase ?? -1]) this.phase = null;
       const picture = frame.phases[this.phase ?? -1] ?? frame;
