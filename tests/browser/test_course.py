@@ -147,7 +147,8 @@ def test_on_a_phone_the_answer_is_in_view_at_once(visit):
 
 
 def test_alone_with_hints_the_solution_and_an_answer_file(visit):
-    visitor = visit("exercises?exercise=projection", wait=False)
+    # In a window of its own, so that no later test finds itself signed in.
+    visitor = visit("exercises?exercise=projection", wait=False, size=(1366, 768))
     page = visitor.page
     join(visitor)
     page.get_by_label("The projection =").fill("V @ diag(w")

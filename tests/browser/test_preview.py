@@ -7,7 +7,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from tests.browser.test_own_data import download, press, upload
-from tests.support.menus import choose
+from tests.support.menus import choose, unfold
 
 CASES = Path(__file__).parents[1] / "reading" / "cases"
 
@@ -47,8 +47,7 @@ def test_a_question_is_answered_and_choices_outlast_another_layout(visit):
     expect(account).to_contain_text("the column 'town'")
     choose(page, "Label column", "pet")
     expect(account).to_contain_text("the column 'pet'")
-    if not page.get_by_role("combobox", name="Header").is_visible():
-        page.get_by_text("How it is read", exact=True).click()
+    unfold(page, "How it is read", page.get_by_role("combobox", name="Header"))
     choose(page, "Header", "The first row holds data")
     expect(page.get_by_role("alert")).to_contain_text("has 'a' in column 'column 2'")
     choose(page, "Header", "The first row holds names")

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from playwright.sync_api import Page
+from playwright.sync_api import Locator, Page
 from playwright.sync_api import TimeoutError as TimedOut
 
 from mlviz.ui.common.navigation import ENTRIES
@@ -18,6 +18,17 @@ def choose(page: Page, label: str, option: str) -> None:
         with suppress(TimedOut):
             return entry.click(timeout=5000)
     raise AssertionError(f"The menu {label} never offered {option}.")
+
+
+def unfold(page: Page, title: str, inside: Locator) -> None:
+    """A fold that looks open may be in the middle of closing."""
+    for _ in range(10):
+        page.wait_for_selector("[data-test-script-state=notRunning]")
+        if not inside.is_visible():
+            page.get_by_text(title, exact=True).click()
+        with suppress(TimedOut):
+            return inside.click(trial=True, timeout=5000)
+    raise AssertionError(f"{title} never opened.")
 
 
 def navigate(page: Page, title: str) -> None:
