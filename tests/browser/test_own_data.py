@@ -105,6 +105,7 @@ def test_from_a_file_to_a_verdict_the_exports_and_back(visit, tmp_path):
     expect(other.idle().page.locator(".mv-player")).to_contain_text("Süd")
     expect(other.page.get_by_role("alert")).to_have_count(0)
 
+    other.page.goto("about:blank")  # or the app would report the lost connection
     other.context.set_offline(True)
     other.open(animation.as_uri()).button("Play").click()
     other.page.wait_for_function("document.querySelector('.mv-player').dataset.step > 4")
