@@ -11,8 +11,8 @@ from msgspec import Meta
 
 from mlviz.classroom.assignment import MAX_SEATS, Assignment
 from mlviz.classroom.datafile import Record, as_text, convert, in_field
-from mlviz.classroom.progress import Event, Student, Work, follow, marked, unmarked
-from mlviz.classroom.store import MAX_EVENTS, clean_name
+from mlviz.classroom.progress import MAX_EVENTS, Event, Work, follow, marked, unmarked
+from mlviz.classroom.student import Student, clean_name
 from mlviz.errors import InputError
 
 VERSION = 1

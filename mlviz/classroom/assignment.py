@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -53,6 +53,7 @@ class Assignment(Record, frozen=True):
     id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}\Z")]
     exercises: Annotated[tuple[Task, ...], Meta(min_length=1)]
     title: Annotated[str, Meta(max_length=200)] = "Exercises"
+    ask_for: Literal["name", "id", "email"] = "name"  # the last two besides the name
 
     @property
     def tasks(self) -> dict[str, Task]:

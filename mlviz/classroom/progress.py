@@ -1,5 +1,6 @@
 """A student's work is a list of events. Marks are always worked out from those."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -8,16 +9,21 @@ from msgspec import Meta, structs
 
 from mlviz.classroom.assignment import Assignment, Task
 from mlviz.classroom.datafile import Record
-from mlviz.classroom.exercises.base import Given
+from mlviz.classroom.exercises.base import Answer, Given
+from mlviz.classroom.student import Student
+from mlviz.errors import InputError
 
+MAX_EVENTS = 1000  # of one student
 STUCK_TRIES = 3
 STUCK_TIME = 1.5  # times an exercise's minutes
+
+EventKind = Literal["opened", "answer", "hint", "solution"]
 
 
 class Event(Record, frozen=True, omit_defaults=True):
     exercise: str
     draw: Annotated[int, Meta(ge=0)]
-    kind: Literal["opened", "answer", "hint", "solution"]
+    kind: EventKind
     time: float  # seconds since 1970
     answer: dict[str, Given] = {}  # noqa: RUF012 (msgspec copies it)
     # What marking found. An answer file's are never believed.
@@ -93,18 +99,6 @@ def unmarked(event: Event) -> Event:
 
 
 @dataclass(frozen=True)
-class Student:
-    id: str  # random: it tells apart two of one name, and finds a file handed in twice
-    name: str
-    seat: int  # decides the variants
-    code: str = ""  # secret
-
-    @property
-    def label(self) -> str:
-        return f"{self.name} (no. {self.seat})"
-
-
-@dataclass(frozen=True)
 class Work:
     """All that one student did."""
 
@@ -120,3 +114,21 @@ class Work:
     def current(self) -> Progress | None:
         """The exercise that they last touched."""
         return self.progress.get(self.events[-1].exercise) if self.events else None
+
+
+def next_event(
+    assignment: Assignment, work: Work, exercise: str, kind: EventKind, answer: Answer
+) -> Event:
+    """What a student does now, marked. Raises InputError for what must cost no try."""
+    progress, seat = work.progress[exercise], work.student.seat
+    if len(work.events) >= MAX_EVENTS:
+        raise InputError(f"You have reached the limit of {MAX_EVENTS:,} tries in all.")
+    if kind == "answer" and progress.finished:
+        raise InputError("This exercise is finished, so no further answer counts.")
+    variant = assignment.variant(progress.task, seat, progress.draw)
+    if kind == "answer":
+        variant.check_filled_in(answer)
+    # With the locked controls, so that it still stands if the teacher changes those.
+    given = variant.whole(answer) if kind == "answer" else {}
+    event = Event(exercise, variant.draw, kind, round(time.time(), 1), dict(given))
+    return marked(assignment, seat, event)

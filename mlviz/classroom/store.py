@@ -6,7 +6,6 @@ import secrets
 import sqlite3
 import threading
 import time
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,11 +17,12 @@ from msgspec import json
 from mlviz.classroom import schema
 from mlviz.classroom.assignment import MAX_SEATS, Assignment
 from mlviz.classroom.exercises.base import Answer
-from mlviz.classroom.progress import Event, Student, Work, follow, marked
+from mlviz.classroom.progress import Event, Work, follow, next_event
+from mlviz.classroom.student import Student, clean_name
 from mlviz.errors import InputError
 
 LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that looks like another
-LONGEST_NAME, MAX_STUDENTS, MAX_EVENTS = 60, 5000, 1000  # the last: of one student
+MAX_STUDENTS = 5000
 STUDENT = "id, name, seat, code"
 
 Result = TypeVar("Result")
@@ -213,19 +213,7 @@ class Store:
         self, student: Student, exercise: str, kind: Any, answer: Answer | None = None
     ) -> None:
         """An answer is marked first. One that raises InputError is not stored, and costs no try."""
-        work = self.work(student)
-        progress = work.progress[exercise]
-        if len(work.events) >= MAX_EVENTS:
-            raise InputError(f"You have reached the limit of {MAX_EVENTS:,} tries in all.")
-        if kind == "answer" and progress.finished:
-            raise InputError("This exercise is finished, so no further answer counts.")
-        variant = self.assignment.variant(progress.task, student.seat, progress.draw)
-        if kind == "answer":
-            variant.check_filled_in(answer or {})
-        # With the locked controls, so that it still stands if the teacher changes those.
-        given = variant.whole(answer or {}) if kind == "answer" else {}
-        event = Event(exercise, variant.draw, kind, round(time.time(), 1), dict(given))
-        event = marked(self.assignment, student.seat, event)
+        event = next_event(self.assignment, self.work(student), exercise, kind, answer or {})
         self._write(lambda db: _append(db, student, [event]))
 
     def override(self, student: Student, exercise: str, points: float | None) -> None:
@@ -278,12 +266,3 @@ def _append(db: sqlite3.Connection, student: Student, events: Sequence[Event]) -
     rows = [(student.id, json.encode(event).decode()) for event in events]
     db.executemany("INSERT INTO events VALUES (?, ?)", rows)
     _note_visit(db, student.id)
-
-
-def clean_name(name: str) -> str:
-    """Without control characters, which could reorder or hide what a teacher reads."""
-    spaced = " ".join(unicodedata.normalize("NFC", name).split())
-    kept = "".join(c for c in spaced if unicodedata.category(c)[0] != "C" or c in "\u200c\u200d")
-    if not 1 <= len(kept.strip()) <= LONGEST_NAME:
-        raise InputError(f"Give a name of 1 to {LONGEST_NAME} characters.")
-    return kept.strip()

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from mlviz.cli import catalogue, classroom, fit, refit, reproduce, serve, site, sweep
+from mlviz.cli import catalogue, classroom, fit, grade, refit, reproduce, serve, site, sweep
 from mlviz.errors import InputError
 
 
@@ -19,7 +19,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="mlviz", description="Without a command, serves the app.")
     serve.declare(parser)
     commands = parser.add_subparsers(title="commands")
-    for module in (site, fit, refit, sweep, classroom, catalogue, reproduce):
+    for module in (site, fit, refit, sweep, classroom, grade, catalogue, reproduce):
         module.declare(commands)
     return parser
 

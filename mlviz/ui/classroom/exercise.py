@@ -7,14 +7,14 @@ import streamlit as st
 
 from mlviz.classroom.assignment import Variant
 from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, Shown, spelled
-from mlviz.classroom.expression import FUNCTIONS
 from mlviz.classroom.progress import Progress, Work
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
 from mlviz.knobs import Knob, Value, spell
+from mlviz.pages import exercise_words as words
 from mlviz.pages.elements import stops
 from mlviz.ui.common.bridge import show_report
-from mlviz.words import as_text, counted
+from mlviz.words import as_text
 
 
 class Attempt:
@@ -48,21 +48,11 @@ class Attempt:
 def show(attempt: Attempt, work: Work) -> None:
     progress, variant = work.progress[attempt.exercise], attempt.variant
     exercise, task = variant.exercise, progress.task
-    last = progress.answers[-1].answer if progress.answers else None
-    verdict = None if last is None else exercise.mark(last)
-    revealed = progress.passed or (progress.finished and task.solution)
+    verdict = words.last_verdict(variant, progress)
     left, right = st.columns(2, gap="medium")
     with left, st.container(key="exercise"):
         st.subheader(exercise.title, anchor=False)
-        tries = (
-            "Only your first try counts"
-            if task.tries == 1
-            else f"{task.tries or 'Unlimited'} tries"
-        )
-        points = f"{task.points:g} point" + "s" * (task.points != 1)
-        st.caption(
-            f"{exercise.kind.capitalize()} · {exercise.minutes} minutes · {points} · {tries}"
-        )
+        st.caption(words.terms(task))
         st.markdown(exercise.question)
         _blanks(attempt, progress)
         if attempt.problem:
@@ -70,14 +60,12 @@ def show(attempt: Attempt, work: Work) -> None:
             attempt.problem = ""
         with st.container(key="feedback"):
             if verdict:
-                lead, box = ("Right.", st.success) if verdict.correct else ("Not right.", st.error)
-                box(f"**{lead}** {verdict.words} *(Try {len(progress.answers)} is saved.)*")
+                (st.success if verdict.correct else st.error)(words.feedback(verdict, progress))
         if progress.override is not None:
             st.info(f"Your teacher has set this mark to {progress.override:g}.")
-        _help(attempt, progress, revealed)
+        _help(attempt, progress)
     with right:
-        answer = attempt.draft if exercise.kind == "tune" else last or {}
-        _picture(variant, Shown(answer, verdict.mistake if verdict else "", revealed), attempt.key)
+        _picture(variant, words.pictured(variant, progress, attempt.draft), attempt.key)
 
 
 def _blanks(attempt: Attempt, progress: Progress) -> None:
@@ -92,9 +80,8 @@ def _blanks(attempt: Attempt, progress: Progress) -> None:
 
     if kind == "tune":
         fill()
-        for name in variant.locked:
-            fixed = spell(variant.exercise.solution[name])
-            st.caption(f"Your teacher has fixed {name} at {fixed}.")
+        for note in words.fixed_controls(variant):
+            st.caption(note)
         if st.button("Check", f"answer {attempt.key}", type="primary", disabled=finished):
             attempt.hand_in("answer")
     elif finished:
@@ -104,10 +91,10 @@ def _blanks(attempt: Attempt, progress: Progress) -> None:
         with st.form(attempt.key, border=False, enter_to_submit=not once):
             with st.container(horizontal=len(variant.fields) > 2):
                 fill()
-            if st.form_submit_button("Lock in my answer" if once else "Check", type="primary"):
+            if st.form_submit_button(words.hand_in_label(progress.task), type="primary"):
                 attempt.hand_in("answer")
         if kind == "one line":
-            st.caption(f"You may use + - \\* / \\*\\* @ .T, indices, and {', '.join(FUNCTIONS)}.")
+            st.caption(words.OPERATIONS)
 
 
 def _control(knob: Knob, value: Any, key: str) -> Value:
@@ -135,22 +122,19 @@ def _blank(field: Field, value: Any, key: str) -> Any:
     )
 
 
-def _help(attempt: Attempt, progress: Progress, revealed: bool) -> None:
-    exercise, task = attempt.variant.exercise, progress.task
-    if revealed:
-        with st.container(border=True, key="worked"):
-            st.markdown(f"**Worked solution.** {exercise.worked}")
+def _help(attempt: Attempt, progress: Progress) -> None:
+    if words.is_revealed(progress):
+        st.container(border=True, key="worked").markdown(words.worked(attempt.variant))
     if progress.finished:
         return
-    for place, hint in enumerate(exercise.hints[: progress.hints]):
-        st.info(f"**Hint {place + 1}.** {hint}")
-    if left := task.hints - progress.hints:
-        label = f"A hint ({counted(left, 'hint')} left, free)"
+    for hint in words.hints(attempt.variant, progress):
+        st.info(hint)
+    if label := words.hint_label(attempt.variant, progress):
         if st.button(label, f"hint {attempt.key}", icon=":material/lightbulb:"):
             attempt.hand_in("hint")
-    elif task.solution:
-        with st.expander("Give up"):
-            if st.button("Show the solution, for no points", f"solution {attempt.key}"):
+    elif progress.task.solution:
+        with st.expander(words.GIVE_UP):
+            if st.button(words.SHOW_SOLUTION, f"solution {attempt.key}"):
                 attempt.hand_in("solution")
 
 

@@ -10,10 +10,11 @@ from mlviz.classroom.answers import read_answers
 from mlviz.classroom.datafile import MAX_BYTES
 from mlviz.classroom.hosting import Hosted, hosted
 from mlviz.classroom.lessons import course
-from mlviz.classroom.progress import Student, Work
-from mlviz.classroom.store import LONGEST_NAME
+from mlviz.classroom.progress import Work
+from mlviz.classroom.student import LONGEST_NAME, Student
 from mlviz.errors import InputError
 from mlviz.pages.elements import url
+from mlviz.pages.exercise_words import next_unfinished
 from mlviz.pages.exercises import Exercises
 from mlviz.pages.lessons import Lessons
 from mlviz.ui.classroom import exercise
@@ -84,9 +85,7 @@ def _welcome(host: Hosted, introduction: str) -> None:
 
 
 def _onward(work: Work, chosen: str) -> None:
-    ids, progress = list(work.progress), work.progress[chosen]
-    after = ids[ids.index(chosen) + 1 :] + ids[: ids.index(chosen)]
-    following = next((id for id in after if not work.progress[id].finished), None)
+    progress, following = work.progress[chosen], next_unfinished(work, chosen)
     with st.container(horizontal=True, vertical_alignment="center"):
         if following:
             kind: Any = "primary" if progress.finished else "secondary"

@@ -11,8 +11,9 @@ from mlviz.classroom.datafile import MAX_BYTES
 from mlviz.classroom.exercises.base import spelled
 from mlviz.classroom.hosting import Hosted, hosted
 from mlviz.classroom.network import LOCAL
-from mlviz.classroom.progress import Progress, Student
+from mlviz.classroom.progress import Progress
 from mlviz.classroom.store import Store
+from mlviz.classroom.student import Student
 from mlviz.errors import InputError
 from mlviz.pages.teacher import Teacher
 from mlviz.ui.classroom import exercise

@@ -10,8 +10,8 @@ from mlviz.ui.common.layout import component
 from mlviz.ui.common.sign_in_routes import cookie_name, hosted_store, renewal_url
 
 if TYPE_CHECKING:
-    from mlviz.classroom.progress import Student
     from mlviz.classroom.store import SignIn
+    from mlviz.classroom.student import Student
 
 TOKEN, SIGN_OUT = "sign-in token", "latest sign-out"
 

@@ -1,0 +1,70 @@
+"""What is said around an exercise, in the app and on the static site. It is Markdown."""
+
+from mlviz.classroom.assignment import Task, Variant
+from mlviz.classroom.exercises.base import Answer, Shown, Verdict
+from mlviz.classroom.expression import FUNCTIONS
+from mlviz.classroom.progress import Progress, Work
+from mlviz.knobs import spell
+from mlviz.words import counted
+
+OPERATIONS = f"You may use + - \\* / \\*\\* @ .T, indices, and {', '.join(FUNCTIONS)}."
+GIVE_UP, SHOW_SOLUTION = "Give up", "Show the solution, for no points"
+
+
+def terms(task: Task) -> str:
+    exercise = task.exercise
+    tries = (
+        "Only your first try counts" if task.tries == 1 else f"{task.tries or 'Unlimited'} tries"
+    )
+    points = f"{task.points:g} point" + "s" * (task.points != 1)
+    return f"{exercise.kind.capitalize()} · {exercise.minutes} minutes · {points} · {tries}"
+
+
+def hand_in_label(task: Task) -> str:
+    return "Lock in my answer" if task.tries == 1 and task.exercise.kind != "tune" else "Check"
+
+
+def fixed_controls(variant: Variant) -> list[str]:
+    solution = variant.exercise.solution if variant.locked else {}
+    return [f"Your teacher has fixed {name} at {spell(solution[name])}." for name in variant.locked]
+
+
+def last_verdict(variant: Variant, progress: Progress) -> Verdict | None:
+    return variant.exercise.mark(progress.answers[-1].answer) if progress.answers else None
+
+
+def feedback(verdict: Verdict, progress: Progress) -> str:
+    lead = "Right." if verdict.correct else "Not right."
+    return f"**{lead}** {verdict.words} *(Try {len(progress.answers)} is saved.)*"
+
+
+def hints(variant: Variant, progress: Progress) -> list[str]:
+    taken = variant.exercise.hints[: progress.hints]
+    return [f"**Hint {number}.** {hint}" for number, hint in enumerate(taken, 1)]
+
+
+def hint_label(variant: Variant, progress: Progress) -> str:
+    """Empty if no hint is left."""
+    left = min(progress.task.hints, len(variant.exercise.hints)) - progress.hints
+    return f"A hint ({counted(left, 'hint')} left, free)" if left > 0 else ""
+
+
+def is_revealed(progress: Progress) -> bool:
+    return progress.passed or (progress.finished and progress.task.solution)
+
+
+def worked(variant: Variant) -> str:
+    return f"**Worked solution.** {variant.exercise.worked}"
+
+
+def pictured(variant: Variant, progress: Progress, draft: Answer) -> Shown:
+    """While tuning, the picture follows the controls. Otherwise it shows the last answer."""
+    last = progress.answers[-1] if progress.answers else None
+    answer = draft if variant.exercise.kind == "tune" else last.answer if last else {}
+    return Shown(variant.whole(answer), last.mistake if last else "", is_revealed(progress))
+
+
+def next_unfinished(work: Work, chosen: str) -> str | None:
+    ids = list(work.progress)
+    after = ids[ids.index(chosen) + 1 :] + ids[: ids.index(chosen)]
+    return next((id for id in after if not work.progress[id].finished), None)
