@@ -12,13 +12,13 @@ from msgspec import Meta
 from mlviz.classroom.assignment import MAX_SEATS, Assignment
 from mlviz.classroom.datafile import Record, as_text, convert, in_field
 from mlviz.classroom.progress import MAX_EVENTS, Event, Work, follow, marked, unmarked
-from mlviz.classroom.student import Student, clean_name
+from mlviz.classroom.student import LONGEST_IDENTIFIER, Student, clean_name, visible
 from mlviz.errors import InputError
 
 VERSION = 1
 
 
-class AnswerFile(Record, frozen=True, forbid_unknown_fields=False):
+class AnswerFile(Record, frozen=True, forbid_unknown_fields=False, omit_defaults=True):
     version: int
     written_by: str
     assignment: str
@@ -26,12 +26,14 @@ class AnswerFile(Record, frozen=True, forbid_unknown_fields=False):
     name: str
     seat: Annotated[int, Meta(ge=1, le=MAX_SEATS)]
     events: Annotated[list[Event], Meta(max_length=MAX_EVENTS)]
+    identifier: Annotated[str, Meta(max_length=LONGEST_IDENTIFIER)] = ""
 
 
 def write_answers(assignment: Assignment, work: Work) -> bytes:
     student, events = work.student, list(map(unmarked, work.events))
     who = student.id, student.name, student.seat
-    file = AnswerFile(VERSION, f"mlviz {version('mlviz')}", assignment.id, *who, events)
+    program = f"mlviz {version('mlviz')}"
+    file = AnswerFile(VERSION, program, assignment.id, *who, events, student.identifier)
     return msgspec.json.format(msgspec.json.encode(file), indent=1)
 
 
@@ -48,7 +50,9 @@ def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
             f"{name} answers the assignment {file.assignment[:40]!r}, not {assignment.id!r}."
         )
     with in_field(name, "name"):
-        student = Student(file.student, clean_name(file.name), file.seat)
+        called = clean_name(file.name)
+    # Not held to `ask_for`, which the teacher may have set after this student began.
+    student = Student(file.student, called, file.seat, identifier=visible(file.identifier))
     events, draws = [], dict[str, int]()
     for place, event in enumerate(file.events):
         with in_field(name, f"events no. {place + 1}"):

@@ -26,6 +26,12 @@ MIGRATIONS = (
         # The cookies of version 1 hold the personal code.
         "INSERT INTO sign_ins SELECT code, id, :now FROM students",
     ),
+    (
+        "ALTER TABLE students ADD COLUMN identifier TEXT NOT NULL DEFAULT ''",
+        # Who handed in a student's file, by the name that Canvas or Moodle gave it.
+        """CREATE TABLE hand_ins (student TEXT NOT NULL REFERENCES students, hand_in TEXT NOT NULL,
+            PRIMARY KEY (student, hand_in))""",
+    ),
 )
 VERSION = len(MIGRATIONS)
 

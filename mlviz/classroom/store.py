@@ -18,12 +18,12 @@ from mlviz.classroom import schema
 from mlviz.classroom.assignment import MAX_SEATS, Assignment
 from mlviz.classroom.exercises.base import Answer
 from mlviz.classroom.progress import Event, Work, follow, next_event
-from mlviz.classroom.student import Student, clean_name
+from mlviz.classroom.student import Student, clean_identifier, clean_name
 from mlviz.errors import InputError
 
 LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that looks like another
 MAX_STUDENTS = 5000
-STUDENT = "id, name, seat, code"
+STUDENT = "id, name, seat, code, identifier"
 
 Result = TypeVar("Result")
 
@@ -111,7 +111,7 @@ class Store:
         db.execute("DELETE FROM sign_ins WHERE last_seen < ?", expiry)
         if self.practice:
             gone = "SELECT id FROM students WHERE last_seen < ?"
-            for table in ("events", "overrides"):
+            for table in ("events", "overrides", "hand_ins"):
                 db.execute(f"DELETE FROM {table} WHERE student IN ({gone})", expiry)
             db.execute("DELETE FROM students WHERE last_seen < ?", expiry)
 
@@ -157,11 +157,25 @@ class Store:
     def sign_out(self, token: str) -> None:
         self._write(lambda db: db.execute("DELETE FROM sign_ins WHERE token = ?", (token,)))
 
-    def join(self, name: str, seat: int | None = None) -> Student:
-        """Seats are given out in order, so that `mlviz class check` knows them beforehand."""
-        return self._write(lambda db: self._enrol(db, secrets.token_hex(8), name, seat))
+    def join(self, name: str, seat: int | None = None, identifier: str | None = None) -> Student:
+        """Seats are given out in order, so that `mlviz class check` knows them beforehand.
 
-    def _enrol(self, db: sqlite3.Connection, id: str, name: str, seat: int | None) -> Student:
+        `identifier` is what they typed. With None they were not asked, as in a preview.
+        """
+        id, name = secrets.token_hex(8), clean_name(name)
+        kept = "" if identifier is None else clean_identifier(self.assignment.ask_for, identifier)
+        return self._write(lambda db: self._enrol(db, id, name, seat, kept))
+
+    def correct(self, student: Student, name: str, identifier: str) -> None:
+        """Put right what was typed on joining. Their seat, code and work stay."""
+        name = clean_name(name)
+        kept = clean_identifier(self.assignment.ask_for, identifier) or student.identifier
+        query = "UPDATE students SET name = ?, identifier = ? WHERE id = ?"
+        self._write(lambda db: db.execute(query, (name, kept, student.id)))
+
+    def _enrol(
+        self, db: sqlite3.Connection, id: str, name: str, seat: int | None, identifier: str
+    ) -> Student:
         if self.practice:
             seat = seat or 1 + secrets.randbelow(MAX_SEATS)
         else:
@@ -170,10 +184,10 @@ class Store:
                 raise InputError(f"This class is full, with {MAX_STUDENTS:,} students.")
             seat = seat or min(set(range(1, MAX_SEATS + 1)) - set(taken))
         code = "-".join("".join(secrets.choice(LETTERS) for _ in range(4)) for _ in range(2))
-        student = Student(id, clean_name(name), seat, code)
-        row = id, student.name, seat, code, time.time()
-        db.execute("INSERT INTO students VALUES (?, ?, ?, ?, ?)", row)
-        return student
+        row = id, name, seat, code, identifier
+        query = f"INSERT INTO students ({STUDENT}, last_seen) VALUES (?, ?, ?, ?, ?, ?)"
+        db.execute(query, (*row, time.time()))
+        return Student(*row)
 
     def find(self, code: str) -> Student | None:
         """By a personal code, however it is typed."""
@@ -239,7 +253,9 @@ class Store:
         def add(db: sqlite3.Connection) -> Student:
             id, name, seat = work.student.id, work.student.name, work.student.seat
             row = db.execute(f"SELECT {STUDENT} FROM students WHERE id = ?", (id,)).fetchone()
-            student = Student(*row) if row else self._enrol(db, id, name, seat)
+            student = (
+                Student(*row) if row else self._enrol(db, id, name, seat, work.student.identifier)
+            )
             if student.seat != seat:
                 raise InputError("Its seat is not the one that this student has here.")
             rows = db.execute("SELECT event FROM events WHERE student = ?", (id,))
