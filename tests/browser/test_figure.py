@@ -5,9 +5,11 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.npm import npm_install
+from tests.support.static_host import static_host
 
 expect.set_options(timeout=60_000)
 DECK = Path(__file__).parents[2] / "examples" / "deck"
@@ -45,12 +47,23 @@ def test_embed_gives_a_figure_that_fills_any_frame(visit):
         page.wait_for_function(FITS)
 
 
-def test_the_deck_keeps_its_keys_until_a_figure_is_clicked(visit, address, tmp_path):
+@pytest.fixture
+def deck(address, tmp_path):
+    """Its address has another origin than the app's, but the same site.
+
+    Opened as a file, its iframes would change their process with each slide. That can crash
+    Playwright's driver, which fails every later test.
+    """
     shutil.copy(DECK / "package.json", tmp_path)
     npm_install(tmp_path)
-    deck = (DECK / "index.html").read_text("utf-8").replace("http://127.0.0.1:8501", address)
-    (tmp_path / "index.html").write_text(deck, "utf-8")
-    page = visit("index.html", base=tmp_path.as_uri(), wait=False, size=(1280, 720)).page
+    slides = (DECK / "index.html").read_text("utf-8").replace("http://127.0.0.1:8501", address)
+    (tmp_path / "index.html").write_text(slides, "utf-8")
+    with static_host(tmp_path) as host:
+        yield host.address
+
+
+def test_the_deck_keeps_its_keys_until_a_figure_is_clicked(deck, visit):
+    page = visit("index.html", base=deck, wait=False, size=(1280, 720)).page
     page.wait_for_function("Reveal.isReady()")
     for _ in range(2):
         page.keyboard.press("ArrowRight")

@@ -15,9 +15,6 @@ NAMES = (
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-# Playwright's driver can crash, and fail every later test, when an iframe from another site
-# changes its process, as it does whenever a deck leaves a slide. Origins stay apart without it.
-ONE_PROCESS_A_PAGE = "--disable-site-isolation-trials"
 
 
 def find(playwright: Playwright) -> str | None:
@@ -31,7 +28,7 @@ def find(playwright: Playwright) -> str | None:
 
 def launch(playwright: Playwright) -> Browser:
     path = find(playwright) or _install(playwright)
-    return playwright.chromium.launch(executable_path=path, args=[*QUIET, ONE_PROCESS_A_PAGE])
+    return playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 def _install(playwright: Playwright) -> str:
