@@ -68,9 +68,10 @@ def test_the_deck_keeps_its_keys_until_a_figure_is_clicked(deck, visit):
     for _ in range(2):
         page.keyboard.press("ArrowRight")
     figure = page.frame_locator("iframe[title*=pulls]")
-    player, entries = figure.locator(".mv-player"), page.evaluate("history.length")
+    player = figure.locator(".mv-player")
     expect(player).to_have_attribute("data-step", "0")
     expect(player.locator(".mv-panel h2")).to_have_text(["Original space", "One triplet"])
+    entries = page.evaluate("history.length")  # only now, as it varies while an iframe loads
 
     figure.get_by_role("button", name="Step forward").press("Enter")
     page.keyboard.press("ArrowRight")
