@@ -1,8 +1,6 @@
-"""The answer file, and grading many of them. It holds raw answers, and no marks."""
+"""The answer file. It holds raw answers, and no marks."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Annotated
 
@@ -31,7 +29,7 @@ class AnswerFile(Record, frozen=True, forbid_unknown_fields=False, omit_defaults
 
 def write_answers(assignment: Assignment, work: Work) -> bytes:
     student, events = work.student, list(map(unmarked, work.events))
-    who = student.id, student.name, student.seat
+    who = student.origin, student.name, student.seat
     program = f"mlviz {version('mlviz')}"
     file = AnswerFile(VERSION, program, assignment.id, *who, events, student.identifier)
     return msgspec.json.format(msgspec.json.encode(file), indent=1)
@@ -60,35 +58,3 @@ def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
                 raise InputError("It is about other numbers than the exercise's earlier events.")
             events.append(marked(assignment, file.seat, event))
     return Work(student, events, follow(assignment, events))
-
-
-@dataclass
-class Grading:
-    """The graded work, and in words the files that were left out or joined."""
-
-    graded: list[Work] = field(default_factory=list)
-    damaged: list[str] = field(default_factory=list)
-    duplicates: list[str] = field(default_factory=list)
-
-
-def grade(assignment: Assignment, files: Iterable[tuple[str, bytes]]) -> Grading:
-    """One student's files are joined, since they may have worked in two places."""
-    grading, first = Grading(), dict[tuple[str, int], tuple[str, Work]]()
-    for name, data in files:
-        try:
-            work = read_answers(assignment, name, data)
-        except InputError as error:
-            grading.damaged.append(str(error))
-            continue
-        first_name, held = first.setdefault(
-            who := (work.student.id, work.student.seat), (name, work)
-        )
-        if held is not work:
-            events = [*held.events, *(event for event in work.events if event not in held.events)]
-            first[who] = first_name, Work(held.student, events, follow(assignment, events))
-            renamed = f", under the name {work.student.name!r}" * (work.student != held.student)
-            grading.duplicates.append(
-                f"{name} is from the same student as {first_name}{renamed}. They count as one."
-            )
-    grading.graded = [work for _, work in first.values()]
-    return grading

@@ -6,15 +6,19 @@ from typing import Any, NamedTuple
 
 from mlviz.classroom.assignment import Assignment, Task
 from mlviz.classroom.progress import Work
+from mlviz.classroom.student import IDENTIFIER_TITLES
 
 
 def gradebook(assignment: Assignment, works: Sequence[Work]) -> Iterator[list[Any]]:
     """The header, and a line a student."""
-    yield ["name", "seat", "total", *assignment.tasks, "tries", "hints", "solutions", "overridden"]
+    asked = [title] if (title := IDENTIFIER_TITLES.get(assignment.ask_for)) else []
+    counts = "tries", "hints", "solutions", "overridden"
+    yield ["name", *asked, "seat", "total", *assignment.tasks, *counts]
     for work in works:
         each = work.progress.values()
         yield [
-            work.student.name, work.student.seat, round(work.points, 6), *(p.points for p in each),
+            work.student.name, *[work.student.identifier] * len(asked), work.student.seat,
+            round(work.points, 6), *(p.points for p in each),
             sum(len(p.answers) for p in each), sum(p.hints for p in each),
             sum(p.solution for p in each),
             " ".join(p.task.id for p in each if p.override is not None),

@@ -28,7 +28,7 @@ MIGRATIONS = (
     ),
     (
         "ALTER TABLE students ADD COLUMN identifier TEXT NOT NULL DEFAULT ''",
-        # Who handed in a student's file, by the name that Canvas or Moodle gave it.
+        # A file's name, in which Canvas and Moodle say who handed it in.
         """CREATE TABLE hand_ins (student TEXT NOT NULL REFERENCES students, hand_in TEXT NOT NULL,
             PRIMARY KEY (student, hand_in))""",
     ),

@@ -244,26 +244,40 @@ class Store:
 
         self._write(replace)
 
-    def take_in(self, work: Work) -> Student:
+    def take_in(self, work: Work, files: Sequence[str] = ()) -> Student:
         """Add a marked answer file, to the same student's earlier work if there is some.
 
         So a file is as good as its student's code: their id is shown nowhere else.
         """
 
         def add(db: sqlite3.Connection) -> Student:
-            id, name, seat = work.student.id, work.student.name, work.student.seat
+            given, id, seat = work.student, work.student.id, work.student.seat
+            # In a class, what the teacher may have corrected stays.
+            db.execute(
+                "UPDATE students SET identifier = ? WHERE id = ? AND (identifier = '' OR ?)",
+                (given.identifier, id, self.practice and bool(given.identifier)),
+            )
             row = db.execute(f"SELECT {STUDENT} FROM students WHERE id = ?", (id,)).fetchone()
             student = (
-                Student(*row) if row else self._enrol(db, id, name, seat, work.student.identifier)
+                Student(*row) if row else self._enrol(db, id, given.name, seat, given.identifier)
             )
             if student.seat != seat:
                 raise InputError("Its seat is not the one that this student has here.")
             rows = db.execute("SELECT event FROM events WHERE student = ?", (id,))
             held = [json.decode(text, type=Event) for (text,) in rows]
             _append(db, student, [event for event in work.events if event not in held])
+            db.executemany("INSERT OR IGNORE INTO hand_ins VALUES (?, ?)", [(id, f) for f in files])
             return student
 
         return self._write(add)
+
+    def hand_ins(self) -> dict[str, list[str]]:
+        """The names of the files that were taken in, by their student's id."""
+        names: dict[str, list[str]] = {}
+        with self._transaction() as db:
+            for id, name in db.execute("SELECT * FROM hand_ins ORDER BY rowid"):
+                names.setdefault(id, []).append(name)
+        return names
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:

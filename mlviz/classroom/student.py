@@ -21,6 +21,11 @@ class Student:
     identifier: str = ""  # their student ID or e-mail address, if the assignment asks for one
 
     @property
+    def origin(self) -> str:
+        """The id in their answer file. A class adds to it, for a copy that another handed in."""
+        return self.id.partition("-")[0]
+
+    @property
     def label(self) -> str:
         return f"{self.name} (no. {self.seat})"
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from mlviz.classroom.answers import write_answers
 from mlviz.classroom.hosting import hosted, hosted_assignment
-from mlviz.classroom.progress import Progress, Work
+from mlviz.classroom.progress import Work
 from mlviz.figures.style import Json
 from mlviz.pages import elements as el
+from mlviz.pages.exercise_words import standing
 from mlviz.pages.page import Page, Query, SavedFile
 from mlviz.pages.visitor import Visitor
 
@@ -38,7 +39,7 @@ class Exercises(Page):
             el.link(
                 progress.task.exercise.title,
                 self.url(id),
-                _look(progress) + " chosen" * (id == chosen),
+                standing(progress) + " chosen" * (id == chosen),
             )
             for id, progress in work.progress.items()
         )
@@ -56,7 +57,3 @@ class Exercises(Page):
         assignment = hosted_assignment()
         file_name = f"mlviz-{assignment.id}-{work.student.seat}.json"
         return SavedFile(file_name, "application/json", write_answers(assignment, work))
-
-
-def _look(progress: Progress) -> str:
-    return "open" if not progress.finished else "passed" if progress.passed else "failed"

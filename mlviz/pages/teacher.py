@@ -14,7 +14,9 @@ from mlviz.pages.page import Outcome, Page, Query, SavedFile
 from mlviz.pages.visitor import Visitor
 from mlviz.player.reports import report_element
 
-VIEWS = {name: name.title() for name in ("join", "progress", "debrief", "marks", "preview")}
+VIEWS = {
+    name: name.title() for name in ("join", "progress", "debrief", "marks", "gradebook", "preview")
+}
 LIVE: dict[str, Any] = {"progress": progress_report, "debrief": debrief_report}
 REFRESH_SECONDS = 2
 
@@ -33,7 +35,7 @@ class Teacher(Page):
         return {"top": [el.tabs("View", VIEWS, self.view, "view")] * self.visitor.is_teacher}
 
     def main(self) -> list[Json]:
-        if not self.visitor.is_teacher or self.view == "preview":
+        if not self.visitor.is_teacher or self.view in ("gradebook", "preview"):
             return []
         if self.view == "marks":
             return [

@@ -11,13 +11,14 @@ from mlviz.classroom.datafile import MAX_BYTES
 from mlviz.classroom.hosting import Hosted, hosted
 from mlviz.classroom.lessons import course
 from mlviz.classroom.progress import Work
-from mlviz.classroom.student import LONGEST_NAME, Student
+from mlviz.classroom.student import IDENTIFIER_TITLES, Student
 from mlviz.errors import InputError
 from mlviz.pages.elements import url
 from mlviz.pages.exercise_words import next_unfinished
 from mlviz.pages.exercises import Exercises
 from mlviz.pages.lessons import Lessons
 from mlviz.ui.classroom import exercise
+from mlviz.ui.classroom.student_details import ask, correction
 from mlviz.ui.common import bridge, identity
 from mlviz.words import as_text
 
@@ -40,11 +41,11 @@ def show(introduction: str) -> None:
         bridge.slot("sidebar")
         _own(host, work)
     attempts = st.session_state.setdefault(ATTEMPTS, {})
-    if (student, chosen) not in attempts:
+    if (key := (student.id, chosen)) not in attempts:
         with st.spinner("Preparing your version of this exercise…"):
-            attempts[student, chosen] = exercise.Attempt(store, work, chosen)
-    attempts[student, chosen].note_visit(work)
-    exercise.show(attempts[student, chosen], work)
+            attempts[key] = exercise.Attempt(store, work, chosen)
+    attempts[key].note_visit(work)
+    exercise.show(attempts[key], work)
     _onward(work, chosen)
 
 
@@ -66,9 +67,9 @@ def _welcome(host: Hosted, introduction: str) -> None:
         st.info("Joining signs you out as the teacher. To try the exercises, use Teach → Preview.")
     new, back = st.columns(2, gap="medium")
     with new, st.form("join"):
-        name = st.text_input("Your name", max_chars=LONGEST_NAME, key="name")
+        name, identifier = ask(store.assignment.ask_for)
         if st.form_submit_button("Join the class" if host.address else "Start", type="primary"):
-            _enter(partial(store.join, name))
+            _enter(partial(store.join, name, identifier=identifier))
     with back, st.form("return"):
         code = st.text_input("Been here before? Your personal code", key="code", autocomplete="off")
         if st.form_submit_button("Go on"):
@@ -107,9 +108,13 @@ def _own(host: Hosted, work: Work) -> None:
     total = sum(task.points for task in store.assignment.exercises)
     with st.container(key="own"):
         st.markdown(f"**{as_text(student.label)}**: {work.points:g} of {total:g} points")
+        if title := IDENTIFIER_TITLES.get(store.assignment.ask_for):
+            st.markdown(f"Your {title}: {as_text(student.identifier) or '**not given yet**'}")
         st.markdown(f"Your code: `{student.code}`")
     kept = "Note it, and keep it to yourself: it opens your work in any browser."
     st.caption(kept if store.path else "This server cannot keep work. Save your answer file.")
+    if title:
+        correction(store, student, "your")
     bridge.slot("answers")
     if st.button("Leave", help="Signs you out in every tab. Your code brings your work back."):
         identity.sign_out()

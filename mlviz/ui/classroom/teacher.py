@@ -1,14 +1,16 @@
 """The page Teach. Nothing below `show` runs unless the teacher is signed in."""
 
 import io
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 import streamlit as st
 
-from mlviz.classroom.answers import grade
 from mlviz.classroom.assignment import MAX_SEATS
-from mlviz.classroom.datafile import MAX_BYTES
 from mlviz.classroom.exercises.base import spelled
+from mlviz.classroom.gradebooks.grading import Marked, grade, mark_file
+from mlviz.classroom.gradebooks.hand_ins import MAX_ZIP_BYTES, HandIns
+from mlviz.classroom.homework import add_homework
 from mlviz.classroom.hosting import Hosted, hosted
 from mlviz.classroom.network import LOCAL
 from mlviz.classroom.progress import Progress
@@ -16,8 +18,9 @@ from mlviz.classroom.store import Store
 from mlviz.classroom.student import Student
 from mlviz.errors import InputError
 from mlviz.pages.teacher import Teacher
-from mlviz.ui.classroom import exercise
-from mlviz.ui.common import bridge, identity
+from mlviz.ui.classroom import exercise, gradebook
+from mlviz.ui.classroom.student_details import correction
+from mlviz.ui.common import bridge, identity, session_cleanup
 from mlviz.words import as_text, counted
 
 
@@ -38,6 +41,7 @@ def show(without_class: str) -> None:
     views = {
         "join": _join,
         "marks": _marks,
+        "gradebook": gradebook.show,
         "preview": _preview,
     }  # the slot holds all of the others
     if isinstance(page := bridge.shown_page(), Teacher) and page.view in views:
@@ -74,12 +78,14 @@ def _one_student(store: Store) -> None:
         return
     # The menu sends back its words, so no two may be the same.
     labels = {
-        id: f"{place + 1}. {work.student.label}" for place, (id, work) in enumerate(works.items())
+        id: f"{place + 1}. {work.student.label} {work.student.identifier}".strip()
+        for place, (id, work) in enumerate(works.items())
     }
     work = works[st.selectbox("Student", works, format_func=labels.__getitem__, key="whose")]
     progress = work.progress[_choose_exercise(store, "which")]
     with st.expander("Their personal code, should they have lost it"):
         st.text(work.student.code)
+    correction(store, work.student, "their")
     for place, event in enumerate(progress.answers):
         given = "; ".join(f"{name} = {spelled(value)}" for name, value in event.answer.items())
         st.text(f"Try {place + 1}, {'right' if event.correct else 'wrong'}: {given}")
@@ -121,22 +127,28 @@ def _take_files(store: Store) -> None:
     st.subheader("Homework", anchor=False)
     with st.form("homework", clear_on_submit=True, border=False):
         files = st.file_uploader(
-            "Answer files", accept_multiple_files=True, max_upload_size=MAX_BYTES // 10**6
+            "Answer files, or the zip from Canvas or Moodle",
+            accept_multiple_files=True,
+            max_upload_size=MAX_ZIP_BYTES // 10**6,
         )
         if not st.form_submit_button("Mark them, and add them to the class"):
             return
-    with st.spinner("Marking…"):
-        grading = grade(store.assignment, ((file.name, file.getvalue()) for file in files))
-    problems, added = grading.damaged + grading.duplicates, 0
-    for work in grading.graded:
-        try:
-            store.take_in(work)
-            added += 1
-        except InputError as error:
-            problems.append(f"{work.student.label}: {error}")
-    st.success(f"Added the work of {counted(added, 'student')}.")
-    for problem in problems:
-        st.warning(as_text(problem))
+    found, bar = HandIns(), st.empty()
+    try:
+        for file in files:
+            found.add(file.name, session_cleanup.take(file))
+    except InputError as error:
+        st.error(as_text(str(error)))
+        return
+
+    def with_progress() -> Iterator[Marked]:
+        for place, each in enumerate(found.files):
+            bar.progress(place / len(found.files), f"Marking {place + 1} of {len(found.files)}…")
+            yield mark_file(store.assignment, *each)
+
+    added, remarks = add_homework(store, grade(store.assignment, found, with_progress()))
+    (bar.success if added else bar.warning)(f"Added the work of {counted(added, 'student')}.")
+    gradebook.show_remarks(remarks)
 
 
 def _preview(host: Hosted) -> None:

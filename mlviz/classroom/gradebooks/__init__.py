@@ -1,0 +1,1 @@
+"""From what students handed in to the gradebook of Canvas or Moodle."""
