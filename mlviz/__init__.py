@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from mlviz.methods import *
     from mlviz.methods.kernel import Kernelized
     from mlviz.methods.knn_classifier import KNNClassifier
-    from mlviz.notebook import show
+    from mlviz.notebook import show, watch
+    from mlviz.programming.checking import check
     from mlviz.step import Step, Stop
 
 # The public names that are not in the catalogue of methods.
@@ -23,6 +24,8 @@ _MODULE_OF = {
     "Kernelized": "methods.kernel",
     "KNNClassifier": "methods.knn_classifier",
     "show": "notebook",
+    "watch": "notebook",
+    "check": "programming.checking",
     "Step": "step",
     "Stop": "step",
 }

@@ -1,11 +1,14 @@
-"""`mlviz.show`: the player in a notebook."""
+"""`mlviz.show` and `mlviz.watch`: the player in a notebook."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mlviz.errors import InputError
 
 if TYPE_CHECKING:
+    from mlviz.notebook.playback import PlaybackWidget
     from mlviz.notebook.widget import PlayerWidget
+    from mlviz.programming.task import Function, Task
 
 
 def show(what: Any, X: Any = None, y: Any = None, **settings: Any) -> "PlayerWidget":
@@ -17,10 +20,28 @@ def show(what: Any, X: Any = None, y: Any = None, **settings: Any) -> "PlayerWid
     """
     from mlviz.notebook.arguments import link_of
 
+    _require_anywidget("show")
+    from mlviz.notebook.widget import PlayerWidget
+
+    return PlayerWidget(link_of(what, X, y, settings))
+
+
+def watch(task: "str | Task", function: "Function") -> "PlaybackWidget":
+    """Play a solver that is built around your function for a task, beside the reference.
+
+    The function is called now, and never again by the player.
+    """
+    _require_anywidget("watch")
+    from mlviz.notebook.playback import PlaybackWidget
+    from mlviz.programming.playback import Playback
+
+    return PlaybackWidget(Playback(task, function))
+
+
+def _require_anywidget(name: str) -> None:
     try:
-        from mlviz.notebook.widget import PlayerWidget
+        import_module("anywidget")
     except ModuleNotFoundError as error:
         if error.name not in ("anywidget", "traitlets"):
             raise
-        raise InputError('mlviz.show needs anywidget: pip install -e ".[notebook]"') from None
-    return PlayerWidget(link_of(what, X, y, settings))
+        raise InputError(f'mlviz.{name} needs anywidget: pip install -e ".[notebook]"') from None

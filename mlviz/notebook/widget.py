@@ -1,14 +1,10 @@
-"""The notebook as a host of the player. `static/widget.js` is its other half."""
+"""An experiment in a notebook, with a control for each knob."""
 
-import json
 import math
 import traceback
-from pathlib import Path
 from typing import Any
 
-import anywidget
 import msgspec
-import traitlets
 
 from mlviz.errors import InputError
 from mlviz.export.data import Data
@@ -16,35 +12,23 @@ from mlviz.figures.style import Json
 from mlviz.knobs import in_effect
 from mlviz.methods.base import Learner
 from mlviz.metrics import Metric
+from mlviz.notebook.host import Host
 from mlviz.pages.elements import knob_control
 from mlviz.pages.page import setting
-from mlviz.paths import PACKAGE, PLAYER, plotly_script
 from mlviz.player import actions
 from mlviz.player.protocol import Request, handle_request
 from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.runs.link import Link
 from mlviz.step import Step
 
-STATIC, CONTROLS = Path(__file__).parent / "static", PACKAGE / "pages" / "static"
-STYLES = (PLAYER / "player.css", CONTROLS / "elements.css", STATIC / "widget.css")
 
-
-class PlayerWidget(anywidget.AnyWidget):
-    """`step` is the one on screen, and can be set; None is the end of the run."""
-
-    _esm = (STATIC / "widget.js").read_text("utf-8")
-    _css = "\n".join(path.read_text("utf-8") for path in STYLES)
-
-    step = traitlets.Int(None, allow_none=True, min=0).tag(sync=True)
-    _shown = traitlets.Dict().tag(sync=True)  # the scene's keys, the controls and any notices
-
+class PlayerWidget(Host):
     def __init__(self, link: Link) -> None:
         """Raises InputError if there is nothing to show."""
         self._player, self._gesture = PlayerState(), 0
         spec, notices = self._player.possible(SceneSpec(link.experiment, link.view))
         super().__init__(step=link.step)
         self._publish(spec, notices)
-        self.on_msg(self._receive)
 
     @property
     def iterate(self) -> Step:
@@ -78,10 +62,8 @@ class PlayerWidget(anywidget.AnyWidget):
             "gesture": self._gesture,
         }  # fmt: skip
 
-    def _receive(self, _: object, message: Json, __: object) -> None:
-        if message["kind"] == "scripts":  # sent when asked for, so no saved notebook holds them
-            self.send({"id": message["id"]}, [_modules(), plotly_script().read_bytes()])
-        elif message["kind"] == "frames":
+    def _answer(self, message: Json) -> None:
+        if message["kind"] == "frames":
             self._send_frames(message)
         else:
             self._act(message["kind"], message.get("name", ""), message["value"])
@@ -125,8 +107,3 @@ def _described(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
     return "".join(traceback.format_exception(error, limit=-2))
-
-
-def _modules() -> bytes:
-    paths = [*PLAYER.glob("*.js"), CONTROLS / "controls.js"]
-    return json.dumps({path.name: path.read_text("utf-8") for path in paths}).encode()

@@ -2,32 +2,16 @@
 
 import math
 import time
-from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Meta, Struct
-
-from mlviz.figures.style import Json
 from mlviz.player.playable import Playable
+from mlviz.player.reply import Request, build_reply
 from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.player.wire import encode, with_frames
-from mlviz.runs.view import LAST
 from mlviz.step import Stop
 
 MAX_FRAMES = 40
 MAX_BYTES = 1_000_000
-
-Count = Annotated[int, Meta(ge=0, le=2 * LAST)]
-
-
-class Request(Struct, frozen=True):
-    """The keys of what the player has, and the frames that it wants."""
-
-    run: str = ""
-    scene: str = ""
-    curves: str = ""
-    first: Count | None = None  # None for the last step there is
-    count: Count = 1
 
 
 class TimeBudget(NamedTuple):
@@ -60,20 +44,6 @@ def handle_request(
             "canContinue": can_continue(spec, scene),
         }
         return build_reply(scene, spec.run_key, spec.scene_key, request, status, frames).encode()
-
-
-def build_reply(
-    scene: Playable, run_key: str, scene_key: str, has: Request, status: Json, frames: Sequence[str]
-) -> str:
-    """The stage and the curves are sent only if the player lacks them."""
-    progress = scene.progress()
-    reply = {"run": run_key, "scene": scene_key, "status": progress.status() | status}
-    curves = f"{run_key} {progress.curves}"
-    if has.scene != scene_key:
-        reply["stage"] = scene.stage() | {"slow": scene.view.slow}
-    if has.scene != scene_key or has.curves != curves:
-        reply["curves"] = {"key": curves, "figures": scene.figures()}
-    return with_frames(reply, frames)
 
 
 def can_continue(spec: SceneSpec, scene: Playable) -> bool:
