@@ -4,7 +4,7 @@ import inspect
 import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
 from traceback import walk_stack, walk_tb
 from types import FrameType
@@ -33,6 +33,12 @@ class Printed(io.StringIO):
         super().write(text[: max(MAX_PRINTED - self.tell(), 0)])
         return len(text)
 
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """Warnings too: nbgrader gives no marks to a cell that writes to stderr."""
+        with redirect_stdout(self), redirect_stderr(self):
+            yield
+
 
 class StudentFunction:
     def __init__(self, task: Task, function: Function) -> None:
@@ -59,7 +65,7 @@ class StudentFunction:
 
         noting = np.errstate(all="call", under="ignore", call=note_trouble)
         try:
-            with redirect_stdout(printed), noting, self._own_frame() as frames:
+            with printed.catching(), noting, self._own_frame() as frames:
                 returned = self.function(*copies)
         except (Exception, SystemExit) as error:
             return Outcome(None, self._raised(error), None, printed.getvalue())

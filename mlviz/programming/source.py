@@ -4,7 +4,6 @@ It is for the student's own browser. An import contract keeps it from the server
 """
 
 import linecache
-from contextlib import redirect_stdout
 from itertools import count
 from traceback import walk_tb
 from typing import Any
@@ -38,7 +37,7 @@ def function_from_source(task: str | Task, source: str) -> Function:
     linecache.cache[file] = (len(source), None, [f"{line}\n" for line in source.split("\n")], file)
     names: dict[str, Any] = {"__name__": "student"}
     try:
-        with redirect_stdout(Printed()):
+        with Printed().catching():
             exec(compile(source, file, "exec", dont_inherit=True), names)
     except (Exception, SystemExit) as error:
         raise SourceError(_fault(error, file)) from None
