@@ -14,9 +14,8 @@ from mlviz.pages.page import Outcome, Page, Query, SavedFile
 from mlviz.pages.visitor import Visitor
 from mlviz.player.reports import report_element
 
-VIEWS = {
-    name: name.title() for name in ("join", "progress", "debrief", "marks", "gradebook", "preview")
-}
+VIEWS = {name: name.title() for name in ("join", "progress", "debrief", "marks")}
+VIEWS |= {"gradebook": "Canvas or Moodle", "preview": "Preview"}
 LIVE: dict[str, Any] = {"progress": progress_report, "debrief": debrief_report}
 REFRESH_SECONDS = 2
 

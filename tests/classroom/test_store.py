@@ -137,3 +137,39 @@ def test_locking_or_unlocking_a_control_leaves_earlier_answers_as_they_were(tmp_
         work = store.work(student)
     graded = read_answers(second, "a.json", write_answers(second, work))
     assert work.points == graded.points == bool(before)
+
+
+@pytest.mark.parametrize(
+    ("ask_for", "typed", "kept"),
+    [
+        ("name", "anything", ""),
+        ("id", " 00\u200b17 ", "0017"),
+        ("id", "\uff10\uff11\uff17", "017"),
+        ("id", " - ", None),
+        ("id", "1" * 255, None),
+        ("email", "<S17@example.edu>", "S17@example.edu"),
+        ("email", "s17@example", None),
+        ("email", "s17@example.edu, s18@example.edu", None),
+    ],
+)
+def test_joining_takes_what_the_assignment_asks_for(ask_for, typed, kept):
+    store = Store(None, structs.replace(LAB, ask_for=ask_for))
+    if kept is None:
+        with pytest.raises(InputError):
+            store.join("A", identifier=typed)
+        assert store.everyone() == []
+    else:
+        assert store.find(store.join("A", identifier=typed).code).identifier == kept
+
+
+def test_a_corrected_id_keeps_the_work_and_travels_in_the_answer_file():
+    asking = structs.replace(LAB, ask_for="id")
+    here, there = (Store(None, asking, practice=True) for _ in range(2))
+    here.record(student := here.join("A", identifier="0071"), "distance", "answer", RIGHT)
+    for identifier in ("0071", "0017"):
+        here.correct(student, "A", identifier)
+        there.take_in(read_answers(asking, "a", write_answers(asking, here.work(student))))
+        assert [(w.student.identifier, w.points) for w in there.everyone()] == [(identifier, 1)]
+    with pytest.raises(InputError, match="is needed"):
+        here.correct(student, "A", "")
+    assert here.find(student.code).identifier == "0017"

@@ -20,8 +20,12 @@ NUMBERED = re.compile(r"(?s)(.*)\s\(\d+\)")
 
 
 def is_canvas(sheet: Sheet) -> bool:
-    first = [folded(cell) for cell in sheet.header[:3]]
-    return first[:2] == ["student", "id"] or first == ["lastname", "firstname", "id"]
+    heads = [folded(cell) for cell in sheet.header]
+    return _starts_right(heads) or not set(IDS).isdisjoint(heads)
+
+
+def _starts_right(heads: list[str]) -> bool:
+    return heads[:2] == ["student", "id"] or heads[:3] == ["lastname", "firstname", "id"]
 
 
 @dataclass
@@ -31,8 +35,9 @@ class Canvas(Roster):
     def __post_init__(self) -> None:
         sheet = self.sheet
         heads = [folded(cell) for cell in sheet.header]
-        if "section" not in heads:
-            raise InputError(f"{sheet.name} lacks the column Section, which Canvas needs. {AGAIN}")
+        if not _starts_right(heads) or "section" not in heads:
+            needed = "Canvas needs the columns Student and ID first, and then Section"
+            raise InputError(f"{needed}, which {sheet.name} does not have. {AGAIN}")
         self._points_row: int | None = None
         id_at, ids_at = heads.index("id"), [heads.index(id) for id in IDS if id in heads]
         for at, (line, cells) in enumerate(zip(sheet.lines, sheet.rows, strict=True)):

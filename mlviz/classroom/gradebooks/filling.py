@@ -1,6 +1,7 @@
 """Writes the marks into an exported gradebook, and says what it could not settle."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -9,9 +10,16 @@ from mlviz.classroom.assignment import Assignment
 from mlviz.classroom.gradebooks import canvas, moodle
 from mlviz.classroom.gradebooks.grading import Grading, Remark
 from mlviz.classroom.gradebooks.hand_ins import sender_of
-from mlviz.classroom.gradebooks.matching import Directory, Match, Settled, match, some
+from mlviz.classroom.gradebooks.matching import (
+    Directory,
+    Match,
+    Settled,
+    has_other_ids,
+    match,
+    some,
+)
 from mlviz.classroom.gradebooks.names import folded
-from mlviz.classroom.gradebooks.roster import ROUNDED, Column, Person, Roster
+from mlviz.classroom.gradebooks.roster import Column, Person, Roster
 from mlviz.classroom.gradebooks.sheet import AGAIN, Sheet, number_in, read_sheet
 from mlviz.classroom.student import visible
 from mlviz.errors import InputError
@@ -19,6 +27,7 @@ from mlviz.words import counted, listed
 
 KINDS = ("Doubtful", "Unmatched", "Kept", "Replaced", "Check", "Missing", "Left out")
 MAX_POINTS = 1_000_000
+ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")  # a long number, once a spreadsheet has saved it
 
 
 def read_roster(name: str, data: bytes) -> Roster:
@@ -128,6 +137,8 @@ def fill(
     """No cell changes but those of the one column, and none of those is emptied."""
     target, directory = choose_target(roster, assignment, choices), Directory(roster)
     matches, remarks = match(directory, grading.entries, settled), list[Remark]()
+    if has_other_ids(directory, grading.entries):
+        target.notes.append("The gradebook has none of the IDs that the students gave.")
     placed = Counter[str]()
     for each in matches:
         remarks += _about(each, each.entry.tag in settled)
@@ -135,15 +146,15 @@ def fill(
             mark = round(each.entry.work.points * target.scale, 2)
             remark = _write(roster, target, person, mark, overwrite=choices.overwrite)
             remarks += [remark] if remark else []
-            placed[each.by] += not remark or remark.kind != "Kept"
+            placed[each.by] += not person.test and (not remark or remark.kind != "Kept")
     remarks += _missing(directory, matches, grading.unused)
     remarks.sort(key=lambda remark: KINDS.index(remark.kind))
     students = sum(not person.test for person in roster.people)
     how = ", ".join(f"{count} by {by}" for by, count in placed.most_common() if count)
     kinds = Counter(remark.kind.lower() for remark in remarks if remark.kind != "Check")
     summary = (
-        f"{counted(placed.total(), 'mark')} for {counted(students, 'student')} in "
-        f"{target.column.header!r}, out of {target.out_of:g}{f': {how}' * bool(how)}."
+        f"Marked {placed.total()} of {counted(students, 'student')} in "
+        f"{target.column.header!r}, out of {target.out_of:g}{f' ({how})' * bool(how)}."
     )
     summary += f" {', '.join(f'{n} {kind}' for kind, n in kinds.items())}." * bool(kinds)
     unsettled = [each for each in matches if not each.people and each.entry.tag not in settled]

@@ -20,10 +20,10 @@ MAX_UNPACKED = 200_000_000  # of all that is read; other files are passed over u
 MAX_DEPTH = 2  # the download, and a zip that a student made
 
 # NAME_[LATE_]USER_FILE_original, where NAME is the sortable name without spaces or commas.
-CANVAS = re.compile(r"([^\s.]*?)_(?:LATE_|late_)?(\d+)_(?:\d+_.+|(?:text|link)\.html)")
+CANVAS = re.compile(r"([^\s.]*?)_(?:LATE_|late_)?(\d+)_(?:[1-9]\d*_.+|(?:text|link)\.html)")
 CANVAS_ANONYMOUS = re.compile(r"(?:LATE_)?anon_([A-Za-z0-9]{5})_.+")
 # Full Name_PARTICIPANT_assignsubmission_file, as a folder or before the original name.
-MOODLE = re.compile(r"(.*?)_(\d+)_assignsubmission_.+")
+MOODLE = re.compile(r"([^_]*)_(\d+)_assignsubmission_.+")
 JUNK = re.compile(r"(?i)(^|/)(__MACOSX/|\._|(\.DS_Store|Thumbs\.db|desktop\.ini)$)")
 
 
@@ -40,15 +40,18 @@ class Sender(NamedTuple):
 
 
 def sender_of(path: str) -> Sender | None:
+    """The outermost name within the download counts, since a student chooses those below it."""
     parts = [part[:300] for part in path.replace("\\", "/").split("/")]
-    for part in parts:
-        if found := MOODLE.fullmatch(part):
+    zips = [at for at, part in enumerate(parts) if part.lower().endswith(".zip")]
+    inside = zips[0] + 1 if zips else 0
+    for at in [*range(inside, len(parts)), *range(inside)]:
+        if found := MOODLE.fullmatch(parts[at]):
             return Sender("Moodle", found[2], found[1])
-    # Canvas makes no folders: only a student's own zip can follow the name that it gave.
-    for part in [*(part for part in parts if part.lower().endswith(".zip")), parts[-1]]:
-        if found := CANVAS_ANONYMOUS.fullmatch(part):
+        if at not in (*zips, len(parts) - 1):  # Canvas makes no folders
+            continue
+        if found := CANVAS_ANONYMOUS.fullmatch(parts[at]):
             return Sender("Canvas", found[1], "")
-        if (found := CANVAS.fullmatch(part)) and found[1] == found[1].lower():
+        if (found := CANVAS.fullmatch(parts[at])) and found[1] == found[1].lower():
             return Sender("Canvas", found[2], found[1])
     return None
 
@@ -111,9 +114,8 @@ class HandIns:
         except Exception:  # zipfile has many for a damaged one
             self.damaged.append((name, f"{name} is not a whole zip. Download it again."))
             return
-        members = {f"{name}/{_member_name(info)}": info for info in archive.infolist()}
-        for inner, info in sorted(members.items()):
-            if inner.endswith("/"):
+        for info in sorted(archive.infolist(), key=lambda info: info.filename):
+            if (inner := f"{name}/{_member_name(info)}").endswith("/"):
                 continue
             if JUNK.search(inner):
                 self.junk.append(inner)

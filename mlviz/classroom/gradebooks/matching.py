@@ -38,6 +38,7 @@ class Directory:
     def __init__(self, roster: Roster) -> None:
         self.roster = roster
         self.names = {person: Name.of(person.name) for person in roster.people}
+        self._numbered = any(person.number for person in roster.people)
         self._index: defaultdict[tuple[str, str], set[Person]] = defaultdict(set)
         for person, name in self.names.items():
             keys = [("name", spelling) for spelling in name.spellings]
@@ -64,7 +65,7 @@ class Directory:
         return {person for person in loose if self.names[person].resembles(Name.of(name))}
 
     def by_sender(self, sender: Sender) -> set[Person]:
-        if sender.system != self.roster.system or not any(p.number for p in self.names):
+        if sender.system != self.roster.system or not self._numbered:
             # Moodle's grade export has no participant numbers, and may lack middle names.
             return self.by_name(sender.name)
         found = self._find("number", sender.number)
@@ -94,8 +95,15 @@ class Directory:
         return found.pop()
 
 
+def has_other_ids(directory: Directory, entries: Sequence[Entry]) -> bool:
+    """Whether several students gave an ID, and the gradebook knows none of them."""
+    students = [entry.work.student for entry in entries if entry.work.student.identifier]
+    return len(students) > 3 and not any(directory.by_id(s.identifier, s.name) for s in students)
+
+
 def match(directory: Directory, entries: Sequence[Entry], settled: Settled) -> list[Match]:
-    matches = [_match_one(directory, entry) for entry in entries]
+    ids_fit = not has_other_ids(directory, entries)
+    matches = [_match_one(directory, entry, ids_fit=ids_fit) for entry in entries]
     copies = defaultdict(list)
     for each in matches:
         copies[each.entry.work.student.origin, each.entry.work.student.seat].append(each.entry)
@@ -125,7 +133,7 @@ def _withhold_rivals(matches: list[Match], settled: Settled) -> None:
                 each.withhold(f"{person.label} also has other work: {', '.join(others)}.")
 
 
-def _match_one(directory: Directory, entry: Entry) -> Match:
+def _match_one(directory: Directory, entry: Entry, *, ids_fit: bool) -> Match:
     """Every sign that points at somebody must point at the same one."""
     signs: dict[tuple[str, str], set[Person]] = {}  # by its kind and its words
     for sender in entry.senders:
@@ -160,12 +168,12 @@ def _match_one(directory: Directory, entry: Entry) -> Match:
             doubt = f"{told} But {sender.label} handed it in, who is not in the gradebook."
             return Match(entry, doubt=doubt, candidates=[person])
     by = next(kind for kind, _ in pointing)
-    cautions = [f"{words} fits nobody." for (kind, words), people in signs.items()
-                if not people and kind != "who handed it in"]  # fmt: skip
+    # An ID cannot be expected to fit a gradebook that has another kind, nor a name to fit none.
+    expected = {"ID": ids_fit and bool(person.ids), "name": not person.anonymous}
+    astray = [words for (kind, words), people in signs.items() if not people and expected.get(kind)]
+    cautions = [f"{words} fits nobody." for words in astray]
     if by == "name" and (longer := directory.resembling(name) - {person}):
         cautions.append(f"The name is also like that of {some(longer)}.")
-    if not person.ids and person.number and by == "who handed it in":  # anonymous marking
-        cautions = []
     return Match(entry, [person], cautions=cautions, by=by)
 
 

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from mlviz.classroom.gradebooks.names import folded
-from mlviz.classroom.gradebooks.roster import ROUNDED, Column, Person, Roster
+from mlviz.classroom.gradebooks.roster import Column, Person, Roster
 from mlviz.classroom.gradebooks.sheet import AGAIN, SEPARATORS, Sheet, number_in
 from mlviz.classroom.student import EMAIL
 from mlviz.errors import InputError
@@ -21,13 +21,14 @@ NAMES = (
 IDS = ("id number", "username", "email address")
 NO = ("no", "nein", "non", "nee", "nao", "nej", "nie")
 NEW_ITEM_POINTS = 100
-GRADE_ITEM = re.compile(r"(?s)(.*\S)\s\(([^()]+)\)")  # as in "Assignment: Lab (Real)"
+# As in "Assignment: Lab (Real)", where some languages have wide brackets.
+GRADE_ITEM = re.compile(r"(?s)(.*\S)(?:\s\(|\s?\uff08)[^()\uff08]+[)\uff09]")
 PARTICIPANT = re.compile(r"(\D+)(\d+)")
 
 
 def _is_time(cells: list[str]) -> bool:
     """Of the column "Last downloaded from this course"."""
-    return len(set(cells)) <= 60 and all(re.fullmatch(r"[12]\d{9}", cell) for cell in cells)
+    return all(re.fullmatch(r"[12]\d{9}", cell) for cell in cells)
 
 
 def _is_email(cells: list[str]) -> bool:
@@ -57,7 +58,7 @@ def _name_columns(sheet: Sheet) -> list[int]:
 def is_grade_export(sheet: Sheet) -> bool:
     columns = [sheet.column(at) for at in range(len(sheet.header))]
     items = any(GRADE_ITEM.fullmatch(cell.strip()) for cell in sheet.header[2:])
-    known = any(map(_is_email, columns)) or any(map(_is_time, columns[3:]))
+    known = any(map(_is_email, columns)) or any(map(_is_time, columns))
     return len(_name_columns(sheet)) == 2 or (items and known)
 
 
@@ -69,27 +70,31 @@ class GradeExport(Roster):
 
     def __post_init__(self) -> None:
         sheet, every = self.sheet, range(len(self.sheet.header))
-        names = _name_columns(sheet) if len(_name_columns(sheet)) == 2 else [0, 1]
+        heads, names = [folded(cell) for cell in sheet.header], _name_columns(sheet)
+        if len(names) < 2:
+            names = [at for at in (0, 1) if heads[at] not in IDS]
+        known = [at for at in every if heads[at] in IDS or _is_email(sheet.column(at))]
         items = [at for at in every[2:] if GRADE_ITEM.fullmatch(sheet.header[at].strip())]
-        items = [at for at in items if not _is_email(sheet.column(at))]
-        profile = [at for at in every[: min(items, default=len(every))] if at not in names]
-        self._ids = _id_columns(sheet, profile)
-        if not any(any(sheet.column(at)) for at in self._ids):
-            raise InputError(
-                f"{sheet.name} has no ID numbers or e-mail addresses, which Moodle's import needs."
-            )
+        items = [at for at in items if at not in known]
+        profile = {*every[: min(items, default=len(every))], *known} - {*names}
+        self._ids = _id_columns(sheet, sorted(profile))
         for at, (line, row) in enumerate(zip(sheet.lines, sheet.rows, strict=True)):
-            name = " ".join(row[a].strip() for a in names)
-            self.people.append(Person(at, line, name, _ids(row, self._ids)))
+            if not (ids := _ids(row, self._ids)):
+                raise InputError(
+                    f"Line {line} of {sheet.name} has no ID number or e-mail address. Moodle's "
+                    "import would stop there."
+                )
+            self.people.append(Person(at, line, " ".join(row[a].strip() for a in names), ids))
         for at in every:
-            if at not in names + self._ids and self._takes_marks(at, at in items):
+            if heads[at].startswith("last downloaded"):
+                if not _is_time(sheet.column(at)):
+                    sheet.notes.append(
+                        f"Moodle will refuse the changed {sheet.header[at]!r}. {AGAIN}"
+                    )
+            elif at not in names + self._ids and self._takes_marks(at, at in items):
                 header = sheet.header[at]
                 title = item[1] if (item := GRADE_ITEM.fullmatch(header.strip())) else header
                 self.columns.append(Column(at, header, (title, title.partition(":")[2])))
-            elif folded(sheet.header[at]).startswith("last downloaded") and any(
-                ROUNDED.fullmatch(cell) for cell in sheet.column(at)
-            ):
-                raise InputError(f"A spreadsheet has rounded {sheet.header[at]!r}. {AGAIN}")
 
     def _takes_marks(self, at: int, is_item: bool) -> bool:
         head, cells = folded(self.sheet.header[at]), self.sheet.column(at)
@@ -97,8 +102,9 @@ class GradeExport(Roster):
             return False
         if is_item and head.endswith(" real"):  # whatever a spreadsheet made of its cells
             return True
-        # Feedback is empty where a mark is "-".
-        return not _is_time(cells) and all(c == "-" or number_in(c) is not None for c in cells)
+        # Feedback is empty where a mark is "-", unlike a column that the teacher added.
+        blanks = ("-",) if is_item or at < max(self._ids) or head == "suspended" else ("-", "")
+        return not _is_time(cells) and all(c in blanks or number_in(c) is not None for c in cells)
 
     def add_column(self, sheet: Sheet, title: str, points: float) -> None:
         sheet.header.append(title)
@@ -131,8 +137,7 @@ class GradeExport(Roster):
 def is_worksheet(sheet: Sheet) -> bool:
     found = [PARTICIPANT.fullmatch(cell) for cell in sheet.column(0)]
     numbered = all(found) and len({each[1] for each in found if each}) == 1
-    timed = any(_is_time(sheet.column(at)) for at in range(3, len(sheet.header)))
-    return numbered and not timed and len(_name_columns(sheet)) < 2
+    return numbered and not _is_time(sheet.column(-1)) and len(_name_columns(sheet)) < 2
 
 
 @dataclass
@@ -152,7 +157,8 @@ class Worksheet(Roster):
         for at, (line, row) in enumerate(zip(sheet.lines, sheet.rows, strict=True)):
             name, number = row[1 if status > 1 else 0].strip(), re.sub(r"\D", "", row[0])
             locked = any(folded(cell) in NO for cell in row[grade + 2 : grade + 4])
-            self.people.append(Person(at, line, name, _ids(row, ids), number, locked=locked))
+            person = Person(at, line, name, _ids(row, ids), number)
+            self.people.append(person._replace(locked=locked, anonymous=status == 1))
         sheet.separator = ","  # as it was exported, and all that older releases read
 
     def _grade_column(self) -> int:

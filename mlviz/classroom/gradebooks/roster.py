@@ -1,6 +1,5 @@
 """An exported gradebook: who is in it, and which columns can take marks."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,8 +10,6 @@ from mlviz.classroom.gradebooks.sheet import Sheet
 from mlviz.errors import InputError
 from mlviz.words import listed
 
-ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")  # a long number, once a spreadsheet has saved it
-
 
 class Person(NamedTuple):
     row: int  # in the sheet
@@ -22,6 +19,7 @@ class Person(NamedTuple):
     number: str = ""  # the system's own, which its downloads put in the names of files
     test: bool = False  # the teacher, in Canvas's Student View
     locked: bool = False
+    anonymous: bool = False
 
     @property
     def label(self) -> str:

@@ -47,8 +47,11 @@ def read_sheet(name: str, data: bytes) -> Sheet:
     if len(data) > MAX_SHEET_BYTES:
         raise InputError(f"{name} is larger than {size(MAX_SHEET_BYTES)}.")
     notes: list[str] = []
+    try:
+        encoding = decode(name, data, AUTO, [])[1]
+    except InputError as error:  # its advice is about a setting that only data files have
+        raise InputError(f"{str(error).partition(' Set encoding')[0]} {AGAIN}") from None
     # `decode` also tidies spaces and accents, which an import would see as changes.
-    encoding = decode(name, data, AUTO, [])[1]
     codec = next((key for key, label in ENCODINGS.items() if label == encoding), encoding)
     text = data.decode(codec).lstrip("\ufeff").rstrip("\x1a")
     if not encoding.startswith("UTF"):

@@ -1,4 +1,4 @@
-"""The teacher's view Gradebook: the class's marks, in the file that Canvas or Moodle exported."""
+"""The teacher's view Canvas or Moodle: the class's marks, in the gradebook that one exported."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from mlviz.classroom.gradebooks.filling import (
     why_unsettled,
 )
 from mlviz.classroom.gradebooks.grading import Grading, Remark
-from mlviz.classroom.gradebooks.matching import Directory, match
+from mlviz.classroom.gradebooks.matching import Directory, Match, match
 from mlviz.classroom.gradebooks.roster import Person, Roster
 from mlviz.classroom.gradebooks.sheet import MAX_SHEET_BYTES
 from mlviz.classroom.homework import entries_of
@@ -86,7 +86,8 @@ def _result(store: Store, roster: Roster, choices: Choices, key: str) -> None:
     if not (entries := entries_of(store)):
         raise InputError("Nobody has joined yet. Homework files are added under Marks.")
     top = st.container()  # filled last, as it depends on the menus below it
-    settled = _settle(roster, Grading(entries), key)
+    unsure = [each for each in match(Directory(roster), entries, {}) if not each.people]
+    settled = _settle(roster, unsure, key)
     try:
         filled = fill(roster, store.assignment, Grading(entries), choices, settled)
     except InputError as error:
@@ -101,12 +102,12 @@ def _result(store: Store, roster: Roster, choices: Choices, key: str) -> None:
             "Gradebook with marks", filled.data, f"{name}-marked.csv", "text/csv",
             type="primary", icon=":material/download:", on_click="ignore",
         )  # fmt: skip
-    show_remarks(filled.remarks)
+    asked = tuple(f"[{each.entry.tag}]" for each in unsure[:MOST_MENUS])
+    show_remarks([remark for remark in filled.remarks if not remark.words.startswith(asked)])
 
 
-def _settle(roster: Roster, grading: Grading, key: str) -> dict[str, list[Person]]:
+def _settle(roster: Roster, unsure: list[Match], key: str) -> dict[str, list[Person]]:
     """A menu for each piece of work that has no certain row. It stays once it is used."""
-    unsure = [each for each in match(Directory(roster), grading.entries, {}) if not each.people]
     people = {person.label: person for person in roster.people}
     settled = {}
     if unsure:
