@@ -5,9 +5,11 @@ Run `python -m mlviz.programming.lab data/notebooks` after changing a task.
 
 import inspect
 import json
+import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -28,7 +30,8 @@ Each of the six tasks is one function in plain NumPy. Loops are fine. A task has
 3. **Watch** it. `mlviz.watch` plays a solver that uses your function, on the left, beside the same
    solver with a right one. Press Play. Once yours is right, break it on purpose, and watch again.
 
-You need mlviz with its `notebook` extra. Before you hand in, restart the kernel and run all cells."""
+You need mlviz with its `notebook` extra. Before you hand in, restart the kernel, and run all the
+cells once more."""
 
 
 def solution(task: Task) -> str:
@@ -75,7 +78,9 @@ def write_notebooks(folder: Path) -> None:
     with TemporaryDirectory() as course:
         shutil.copytree(teacher.parent, Path(course, "source", "lab"))
         command = [sys.executable, "-m", "nbgrader", "generate_assignment", "lab", "--quiet"]
-        subprocess.run(command, cwd=course, check=True)
+        # nbgrader calls alembic by name, which only an activated environment finds.
+        search = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+        subprocess.run(command, cwd=course, env=os.environ | {"PATH": search}, check=True)
         shutil.copyfile(Path(course, "release", "lab", NAME), student)
 
 

@@ -11,6 +11,7 @@ from mlviz.programming.solvers import DEMOS, Iterate
 from mlviz.words import number
 
 PANELS = ("original", "learned", "matrix")  # the names by which the player arranges them
+NEGLIGIBLE = 1e-6  # of M's largest entry
 REACH = 2.8  # of the original space's axes
 
 
@@ -22,7 +23,7 @@ class Pictures:
     def __init__(self, task_id: str, reference: Sequence[Iterate]) -> None:
         """The reference's iterates set the axes, which are the same on both sides."""
         self.X, self.y = DEMOS[task_id].X, DEMOS[task_id].y
-        self.reach = 1.15 * max(float(np.abs(each.mapped[:, :2]).max()) for each in reference)
+        self.reach = 1.15 * max(float(np.abs(each.mapped).max()) for each in reference)
         self.n_cells = len(reference[0].matrix)
 
     def panels(self) -> list[Json]:
@@ -52,28 +53,34 @@ class Pictures:
 
     def _original(self, iterate: Iterate) -> Json:
         M = iterate.matrix
-        kind, paths = contour((M + M.T)[:2, :2] / 2, 1.0, 2 * REACH)
+        kind, paths = contour((M + M.T) / 2, 1.0, 2 * REACH)
         caption = {
             "hyperbola": "A hyperbola: some d² are negative, so this is no distance.",
             "none": "No place is at distance 1 from the centre.",
         }.get(kind, "The curve is at distance 1 from the centre.")
+        paths = [path.clip(-1e6, 1e6) for path in paths]  # the player's numbers are float32
         curve = style.lines(paths, style.WARNING if kind == "hyperbola" else style.INK)
         traces = [curve, *self._links(self.X, iterate), *self._data()]
-        return {"traces": traces, "caption": caption + " Features 1 and 2." * (len(M) > 2)}
+        return {"traces": traces, "caption": caption}
 
     def _learned(self, iterate: Iterate) -> Json:
-        points = iterate.mapped[:, :2]
+        points = iterate.mapped
         excess = float(np.abs(points).max()) * 1.05 / self.reach
-        caption = "The points after the map."
+        caption = self._about_map(iterate.matrix)
         if excess > 1:  # or they would leave the picture
             points, caption = points / excess, f"Drawn {number(excess, 3)} times smaller, to fit."
         dots = {"base": "points", "x": points[:, 0], "y": points[:, 1]}
         return {"traces": [*self._links(points, iterate), dots], "caption": caption}
 
+    def _about_map(self, M: np.ndarray) -> str:
+        if np.linalg.eigvalsh((M + M.T) / 2)[0] < -NEGLIGIBLE * np.abs(M).max():
+            return "No map gives this M. Its negative eigenvalues are left out."
+        return "The points after the map."
+
     def _links(self, points: np.ndarray, iterate: Iterate) -> list[Json]:
         if iterate.pairs is None:
             return []
-        ends, same = points[iterate.pairs, :2], np.equal(*self.y[iterate.pairs].T)
+        ends, same = points[iterate.pairs], np.equal(*self.y[iterate.pairs].T)
         return [
             style.segments(ends[same], style.ACCENT),
             style.segments(ends[~same], style.WARNING),
@@ -81,7 +88,7 @@ class Pictures:
 
     def _matrix(self, iterate: Iterate) -> Json:
         M, frame = iterate.matrix, _table(iterate.matrix)
-        values, small = np.linalg.eigvalsh((M + M.T) / 2), 1e-6 * np.abs(M).max()
+        values, small = np.linalg.eigvalsh((M + M.T) / 2), NEGLIGIBLE * np.abs(M).max()
         shown = ", ".join(number(value if abs(value) > small else 0, 3) for value in values[::-1])
         faults = "Not symmetric. " * bool(np.abs(M - M.T).max() > small)
         faults += "Not PSD. " * bool(values[0] < -small)
@@ -94,11 +101,14 @@ class DistancePictures(Pictures):
     def _original(self, iterate: Iterate) -> Json:
         assert iterate.outline is not None
         traces = [style.lines([iterate.outline], style.INK), *self._links(self.X, iterate)]
-        caption = "Curve: each direction ÷ its length. Lines: nearest neighbours, red if wrong."
+        caption = "Each direction ÷ its length, and lines to nearest neighbours."
         return {"traces": [*traces, *self._data()], "caption": caption}
 
     def _matrix(self, iterate: Iterate) -> Json:
         return _table(iterate.matrix, "Between all points.")
+
+    def _about_map(self, M: np.ndarray) -> str:
+        return "Each line should end at the nearest point here."
 
 
 class CosinePictures(Pictures):
@@ -126,7 +136,7 @@ class WordPictures(Pictures):
         return _table(self.X)["traces"]
 
     def _original(self, iterate: Iterate) -> Json:
-        caption = "A row for each document, a column for each word. Each half is one topic."
+        caption = "A column for each word. Each half of the rows is a topic."
         return {"traces": self._data(), "caption": caption}
 
     def _learned(self, iterate: Iterate) -> Json:
@@ -157,9 +167,9 @@ def _table_panel(n_rows: int, n_columns: int) -> Json:
 def _table(table: np.ndarray, caption: str = "") -> Json:
     largest = float(np.abs(table).max())
     traces: list[Json] = [{"base": "cells", "z": table / (largest or 1)}]
-    if len(table) <= 3:
+    if len(table) == 2:
         y, x = np.indices(table.shape).reshape(2, -1)
         colours = np.where(np.abs(table.ravel()) > 0.6 * largest, style.PAPER, style.INK).tolist()
-        texts = [number(value, 5 - len(table)) for value in table.ravel().tolist()]
-        traces.append(style.labels(x, y, texts, colours, 13 if len(table) == 2 else 10))
-    return {"traces": traces, "caption": f"{caption} The deepest colour is {number(largest, 3)}."}
+        texts = [number(value, 3) for value in table.ravel().tolist()]
+        traces.append(style.labels(x, y, texts, colours, 13))
+    return {"traces": traces, "caption": f"{caption} Deepest colour: {number(largest, 3)}."}

@@ -55,9 +55,8 @@ class Playback(Playable):
         return build_reply(self, KEY, KEY, Request(), status, frames)
 
     def progress(self) -> Progress:
-        wrong, notes = self.student.first_wrong, [self.message] * bool(self.message)
-        if wrong is not None:
-            notes.append(f"Your function's first wrong answer is at step {wrong}.")
+        wrong = self.student.first_wrong
+        notes = [] if wrong is None else [f"Your function's first wrong answer is at step {wrong}."]
         return Progress(len(self.reference.iterates) - 1, Stop.LIMIT, notes)
 
     def stage(self) -> Json:
@@ -65,7 +64,8 @@ class Playback(Playable):
         one_side = {name: spec | {"title": title} for name, title, spec in specs}
         one_side["error"] = {"title": self.demo.curve, "curve": True}
         panels = {side + name: spec for side in (LEFT, RIGHT) for name, spec in one_side.items()}
-        return {"panels": panels, "controls": [], "dark": style.DARK, "arrangement": "twin"}
+        look = {"dark": style.DARK, "arrangement": "twin", "shortCaptions": True}
+        return {"panels": panels, "controls": [], **look}
 
     def frame_at(self, iteration: int, deadline: float) -> Json | None:
         if iteration >= len(self.reference.iterates):
@@ -83,8 +83,8 @@ class Playback(Playable):
         if len(theirs) <= iteration:
             how = "diverged" if self.student.diverged else "failed"
             heading += f": {how} at step {len(theirs)}"
-            sentence = f"This is its last iterate, step {len(theirs) - 1}. " * bool(theirs)
-            sentence += str(self.student.fault)
+            heading += f", shown at {len(theirs) - 1}" * bool(theirs)
+            sentence = str(self.student.fault)
         sides = [
             {"heading": heading, "sentence": sentence},
             {"heading": "The reference", "sentence": f"Step {iteration}: {right.words}"},

@@ -37,13 +37,12 @@ class Demo:
     how: str  # what the function is used for
 
 
-def streaks(p: int = 2) -> tuple[np.ndarray, np.ndarray]:
-    """Two long, slanted classes, side by side. Any further feature is noise."""
+def streaks() -> tuple[np.ndarray, np.ndarray]:
+    """Two long, slanted classes, side by side."""
     rng, y = np.random.default_rng(0), np.repeat([0, 1], 10)
     along = np.tile(np.linspace(-2.2, 2.0, 10), 2) + 0.23 * y + rng.normal(0, 0.05, 20)
     across = 0.4 * (y - 0.5) + rng.normal(0, 0.05, 20)
-    X = np.column_stack([along, across]) @ _turn(np.pi / 6)
-    return np.column_stack([X, rng.normal(0, 0.4, (20, p - 2))]), y
+    return np.column_stack([along, across]) @ _turn(np.pi / 6), y
 
 
 def documents() -> tuple[np.ndarray, np.ndarray]:
@@ -115,12 +114,21 @@ def sweep_metrics(X: np.ndarray, y: np.ndarray, mahalanobis: Function) -> Iterat
 
 
 def project_steps(X: np.ndarray, y: np.ndarray, project_psd: Function) -> Iterator[Iterate]:
-    M, pairs, words = np.eye(X.shape[1]), targets(X, y), "M starts as the identity."
+    """Far targets pull the streaks' length to 0, so that steps keep overshooting the cone."""
+    rows = np.arange(len(y))
+    pairs = np.column_stack([rows, 10 * y + (rows + 5) % 10])
+    M, words = np.eye(2), "M starts as the identity."
     for step in range(STEPS + 1):
         value, gradient = large_margin(M, X, y, pairs)
-        yield Iterate(value, words, M, _mapped(X, M))
+        # Outside the cone the formula can go lower, but only by negative squared distances.
+        yield Iterate(
+            value if _lowest(M) > -1e-5 * np.abs(M).max() - 1e-9 else np.nan,
+            words,
+            M,
+            _mapped(X, M),
+        )
         if step < STEPS:
-            A = M - 1.2 / np.sqrt(step + 1) * gradient / (np.linalg.norm(gradient) or 1)
+            A = M - 0.05 * gradient
             M = project_psd(A)
             before, after = (number(round(_lowest(B), 4) + 0.0, 2) for B in (A, M))
             words = f"The step left a lowest eigenvalue of {before}. Projected, it is {after}."
@@ -208,7 +216,7 @@ DEMOS = {
         "L is set by hand, and the function measures.",
     ),
     "psd": Demo(
-        *streaks(3), project_steps, "LMNN's objective", "Gradient steps in M, each one projected."
+        *streaks(), project_steps, "LMNN's objective", "Gradient steps in M, each one projected."
     ),
     "lmnn": Demo(*streaks(), descend, "LMNN's objective", "Gradient steps in L, at a fixed rate."),
     "itml": Demo(*streaks(), project_pairs, "ITML's objective", "Four sweeps over eight pairs."),

@@ -1,16 +1,12 @@
-"""Two players in a real JupyterLab."""
+"""Players in a real JupyterLab."""
 
-import os
 import re
-import secrets
-import subprocess
-import sys
 
-import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.app_driver import Visitor, free_port, wait_for
+from tests.support.app_driver import Visitor
+from tests.support.jupyter import open_notebook
 
 expect.set_options(timeout=90_000)
 CELLS = [
@@ -18,50 +14,31 @@ CELLS = [
     "b = mlviz.show(mlviz.ITML(), 'iris', step=1)\nb",
     "print('read', a.step, a.estimator.mu, b.step, a.iterate.iteration)\nb.step = 4",
 ]
+STUDENT = [
+    """import mlviz, numpy as np
+from mlviz.programming import TASKS
+def uphill(L, X, y, pairs, mu, margin):
+    return -TASKS["lmnn"].reference(L, X, y, pairs, mu, margin)
+mlviz.watch("lmnn", uphill)""",
+    """def step(M, G, scale, k):
+    if k == 5:
+        raise ValueError("<b>five</b>")
+    return TASKS["frank-wolfe"].reference(M, G, scale, k)
+mlviz.watch("frank-wolfe", step)""",
+]
 
 
-@pytest.fixture
-def lab(tmp_path):
-    cells = [nbformat.v4.new_code_cell(source) for source in CELLS]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), tmp_path / "two.ipynb")
-    port, token = free_port(), secrets.token_hex(8)
-    options = [
-        "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}",
-        "--expose-app-in-browser", f"--IdentityProvider.token={token}",
-        f"--notebook-dir={tmp_path}",
-        # Or it would ask other hosts for news, updates and extensions.
-        "--LabApp.news_url=None", "--LabApp.extension_manager=readonly",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]  # fmt: skip
-    folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    environment = os.environ | {name: str(tmp_path / name) for name in folders}
-    server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], env=environment)
-    try:
-        wait_for(server, port)
-        yield f"http://127.0.0.1:{port}/lab/tree/two.ipynb?token={token}"
-    finally:
-        server.terminate()
-        server.wait(60)
+@pytest.fixture(scope="module")
+def lab(browser, tmp_path_factory):
+    visitor = Visitor(browser, size=(1500, 4000))
+    with open_notebook(visitor.page, tmp_path_factory.mktemp("lab"), CELLS + STUDENT) as run_cell:
+        yield visitor, run_cell
+    visitor.context.close()
 
 
-def test_two_players_answer_their_own_knobs_and_keys_and_python_reads_them(browser, lab, request):
-    visitor = Visitor(browser, size=(1500, 2000))
-    request.addfinalizer(visitor.context.close)
+def test_two_players_answer_their_own_knobs_and_keys_and_python_reads_them(lab):
+    visitor, run_cell = lab
     page = visitor.page
-    page.goto(lab)
-    kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-    page.wait_for_function(f"{kernel}?.status === 'idle'", timeout=180_000)
-
-    def run_cell(place):
-        page.evaluate(
-            """(place) => {
-                jupyterapp.shell.currentWidget.content.activeCellIndex = place;
-                return jupyterapp.commands.execute("notebook:run-cell");
-            }""",
-            place,
-        )
-
     run_cell(0)
     run_cell(1)
     widgets = page.locator(".mv-notebook")
@@ -83,3 +60,27 @@ def test_two_players_answer_their_own_knobs_and_keys_and_python_reads_them(brows
     expect(second).to_have_attribute("data-step", "4")
     expect(first).to_have_attribute("data-step", "1")
     assert all(url.startswith(("http://127.0.0.1:", "blob:", "data:")) for url in visitor.requests)
+
+
+def test_a_students_function_plays_beside_the_reference(lab):
+    visitor, run_cell = lab
+    run_cell(3)
+    run_cell(4)
+    wrong, failing = (visitor.page.locator(".jp-CodeCell").nth(place) for place in (3, 4))
+
+    def values():
+        legends = (wrong.locator(f"[data-panel={side}error] b") for side in ("pinned-", ""))
+        return [float(legend.inner_text()) for legend in legends]
+
+    expect(wrong.locator(".mv-player")).to_have_attribute("data-step", "30")
+    expect(wrong.locator(".mv-side b")).to_have_text(["Your function", "The reference"])
+    theirs, reference = values()
+    wrong.get_by_role("button", name="Go to the start").click()
+    expect(wrong.locator(".mv-player")).to_have_attribute("data-step", "0")
+    start, same = values()
+    assert reference < start == same < theirs
+
+    alert = failing.get_by_role("alert")
+    expect(alert).to_contain_text("stopped at step 6. Your function raised ValueError: <b>five</b>")
+    expect(alert).to_contain_text('Line 3, in step: raise ValueError("<b>five</b>")')
+    expect(failing.locator(".mv-side b").first).to_contain_text("failed at step 6, shown at 5")

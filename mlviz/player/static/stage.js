@@ -57,6 +57,7 @@ export class StageView {
     this.stage = stage;
     this.look = { ...this.look, swaps: new Map(this.dark ? Object.entries(stage.dark) : []) };
     this.grid.dataset.arrangement = stage.arrangement ?? "";
+    this.grid.classList.toggle("mv-short-captions", Boolean(stage.shortCaptions));
     this.grid.style.setProperty("--panels", String(Object.keys(stage.panels).length));
     this.grid.parentElement?.classList.toggle("mv-story", stage.arrangement === "story");
     this.sentence.hidden = Boolean(stage.arrangement?.startsWith("twin"));

@@ -42,6 +42,7 @@
  * @property {Term[]} [formula]
  * @property {Thumbnails} [thumbnails] Of the points, to show under the pointer.
  * @property {PenSpec} [pen] If the panel "original" can be edited.
+ * @property {boolean} [shortCaptions] If two lines hold every caption.
  * @property {boolean} [still] If there is no timeline.
  * @property {boolean} [slow] If frames have the phases inside each step.
  *

@@ -89,9 +89,19 @@ def _mixed_by(mix: Function) -> Function:
     return lambda M, G, scale, k: mix(M, frank_wolfe_step(M, G, scale, 0), 2 / (k + 2))
 
 
-def _only_plus(M: Any, G: Any, scale: float, k: int) -> np.ndarray:
-    atoms, gamma = np.split(_atoms(len(G)), 2)[0], 2 / (k + 2)
-    return (1 - gamma) * M + gamma * scale * atoms[(atoms * G).sum(axis=(1, 2)).argmin()]
+def _among(offered: Function) -> Function:
+    """`offered` gives the atoms for p features."""
+
+    def step(M: Any, G: Any, scale: float, k: int) -> np.ndarray:
+        atoms, gamma = offered(len(G)), 2 / (k + 2)
+        return (1 - gamma) * M + gamma * scale * atoms[(atoms * G).sum(axis=(1, 2)).argmin()]
+
+    return step
+
+
+def _with_equal_features(p: int) -> np.ndarray:
+    e = np.eye(p)
+    return np.vstack([_atoms(p), 4 * e[:, :, None] * e[:, None, :], 0 * e[None]])
 
 
 ONE_SIDE = "G is taken to be symmetric. An atom's score has both G[a, b] and G[b, a]."
@@ -110,7 +120,10 @@ MISTAKES = (
         "The score leaves out the diagonal entries G[a, a] and G[b, b].",
         _scored_by(lambda G: G - np.diag(np.diag(G))),
     ),
-    Mistake("Only σ = +1 is tried.", _only_plus),
+    Mistake("Only σ = +1 is tried.", _among(lambda p: np.split(_atoms(p), 2)[0])),
+    Mistake(
+        "a = b is tried too. An atom joins two different features.", _among(_with_equal_features)
+    ),
     Mistake(
         "A factor is lost: the atom is multiplied by the scale λ.",
         lambda M, G, scale, k: frank_wolfe_step(M, G, 1.0, k),

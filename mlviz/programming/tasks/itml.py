@@ -65,6 +65,8 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case("gamma is huge, so the bound is firm", (M, v, -1, 6.0, 0.0, 1e9))
     yield Case("the pair meets its bound, and has never pushed", (M, v, 1, 5.0, 0.0, 2.0))
     yield Case("the pair is exactly at its bound", (M, v, -1, 3.0, 0.5, 2.0))
+    yield Case("large numbers", (100 * M, 10 * v, 1, 5000.0, 0.0, 2.0))
+    yield Case("small numbers", (M, v / 100, -1, 0.001, 0.0, 2.0), "Add nothing to a denominator.")
     yield Case("one feature", (M[:1, :1], v[:1], 1, 0.5, 0.0, 2.0))
 
 

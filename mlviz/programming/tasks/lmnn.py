@@ -8,10 +8,12 @@ import numpy as np
 
 from mlviz.programming.task import RANDOM, Case, Function, Mistake, Task, numbers, pick
 
+KINK = 1e-9  # a term this near 0 is at its kink, but for rounding
+
 STATEMENT = r"""
-LMNN pulls each point $i$ towards its targets $j$. It pushes away each point $l$ of another class
-that is not farther from $i$ than the target by a margin $m$. With $M = L^\top L$, the squared
-distance is $d^2_{ij} = \lVert L (x_i - x_j) \rVert^2$, and the objective is
+LMNN pulls each point $i$ towards its targets $j$. It pushes each point $l$ of another class
+away, until $l$ is farther from $i$ than the target by a margin $m$. With $M = L^\top L$, the
+squared distance is $d^2_{ij} = \lVert L (x_i - x_j) \rVert^2$, and the objective is
 
 $$
 f(L) = (1 - \mu) \sum_{(i,j)} d^2_{ij}
@@ -70,22 +72,24 @@ def nearest_subgradient(
     """A term at its kink may count by any share from 0 to 1. No case has two such terms."""
     values = hinges(L, X, y, pairs, margin)
     least, most = (
-        2 * L @ _scatter(X, pairs, 1 - mu, w, w) for w in (mu * (values > 0), mu * (values >= 0))
+        2 * L @ _scatter(X, pairs, 1 - mu, w, w)
+        for w in (mu * (values > KINK), mu * (values >= -KINK))
     )
     span = most - least
     share = np.vdot(given - least, span) / (np.vdot(span, span) or 1)
     return least + np.clip(share, 0, 1) * span
 
 
-def _random(rng: np.random.Generator, n: int, p: int, r: int) -> tuple[Any, ...]:
+def _random(rng: np.random.Generator, n: int, p: int, r: int, unit: int = 1) -> tuple[Any, ...]:
     """With an impostor, and far enough from every kink that rounding decides nothing."""
     while True:
         y = rng.permutation(np.resize([4, 4, 1, 1, 7, 4], n))
         classmates = np.argwhere((y[:, None] == y) & ~np.eye(n, dtype=bool))
         pairs = rng.permutation(classmates)[: 1 if n == 3 else n + 1]
         L, X, margin = numbers(rng, r, p), numbers(rng, n, p), pick(rng, 0.5, 1.0, 2.0, 4.0)
+        L, X = unit * L, unit * X
         values = hinges(L, X, y, pairs, margin)
-        if (values > 0).any() and np.abs(values).min() > 1e-3:
+        if (values > 0).any() and np.abs(values).min() > 1e-3 * unit**4:
             return L, X, y, pairs, pick(rng, 0.2, 0.3, 0.7, 0.9), margin
 
 
@@ -93,6 +97,7 @@ def cases(rng: np.random.Generator) -> Iterator[Case]:
     square = [(3, 2, 2), (3, 2, 2), (4, 2, 2), (6, 2, 2), (7, 3, 3), (10, 2, 2)]
     for n, p, r in 2 * [*square, (4, 2, 1), (5, 3, 2), (6, 2, 3), (9, 4, 2)]:
         yield Case(RANDOM, _random(rng, n, p, r))
+    yield Case("large numbers", _random(rng, 6, 2, 2, unit=10))
     L, X, y, pairs, mu, margin = _random(rng, 5, 2, 2)
     yield Case("mu is 0, so nothing is pushed", (L, X, y, pairs, 0.0, margin))
     yield Case("mu is 1, so there is no pull term", (L, X, y, pairs, 1.0, margin))
@@ -115,7 +120,7 @@ def _wrong(
     """The gradient with one part replaced."""
 
     def gradient(L: Any, X: Any, y: Any, pairs: Any, mu: float, margin: float) -> np.ndarray:
-        weights = mu * ((active or hinges)(L, X, y, pairs, margin) > 0)
+        weights = mu * ((active or hinges)(L, X, y, pairs, margin) > KINK)
         G = _scatter(X, pairs, pull(mu) if pull else 1 - mu, near * weights, far * weights)
         return last(L, G) if last else 2 * L @ G
 

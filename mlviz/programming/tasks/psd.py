@@ -8,7 +8,7 @@ from mlviz.programming.task import RANDOM, Case, Mistake, Task, numbers
 
 STATEMENT = r"""
 A step of learning can leave a matrix $A$ that gives no distance. The repair is the nearest
-matrix that is PSD: symmetric, with no eigenvalue below 0. "Nearest" means the least sum of squared
+matrix that is PSD: symmetric, with no eigenvalue below 0. “Nearest” means the least sum of squared
 differences between the entries. To find it, decompose the symmetric part of $A$, and set its
 negative eigenvalues to 0:
 
