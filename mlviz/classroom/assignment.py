@@ -1,18 +1,25 @@
 """An assignment says which exercises are set, and on what terms. It also draws the variants."""
 
 import hashlib
+import os
+import re
 import threading
+from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Meta
+from cachetools import LRUCache
+from msgspec import Meta, structs
 
-from mlviz.classroom.datafile import Record, in_field, read_toml
+from mlviz.classroom.course_data import course_of, data_stamp, read_data
+from mlviz.classroom.course_folder import assignment_in, exercises_in
+from mlviz.classroom.datafile import Faults, Record, in_field, read_bytes, read_toml
 from mlviz.classroom.exercises import EXERCISES
 from mlviz.classroom.exercises.base import Answer, Exercise, Field, Verdict
+from mlviz.classroom.exercises.from_toml import read_exercise
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.paths import DATA
@@ -21,6 +28,7 @@ VERSION = 1
 MAX_SEATS = 9999
 MAX_KEPT = 1500  # variants
 LAB = DATA / "lab.toml"
+ID = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}\Z"
 
 
 class Task(Record, frozen=True):
@@ -48,9 +56,20 @@ class Task(Record, frozen=True):
         return tuple(name for name in every if name not in (self.controls or every))
 
 
+class OwnTask(Task, frozen=True, kw_only=True):
+    """One whose exercise is a file of the course. It is plain data, which any process can use."""
+
+    file: str
+    stamp: str  # of that file and of the course's data, so that an edit is read anew
+
+    @property
+    def exercise(self) -> type[Exercise]:
+        return _own_exercise(self.file, self.stamp)
+
+
 class Assignment(Record, frozen=True):
     version: int
-    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}\Z")]
+    id: Annotated[str, Meta(pattern=ID)]
     exercises: Annotated[tuple[Task, ...], Meta(min_length=1)]
     title: Annotated[str, Meta(max_length=200)] = "Exercises"
     ask_for: Literal["name", "id", "email"] = "name"  # the last two besides the name
@@ -62,26 +81,57 @@ class Assignment(Record, frozen=True):
     def variant(self, task: Task, seat: int, draw: int | None = None) -> "Variant":
         """A seat's first fair draw. Stored work names its draw, so no rounding can change it."""
         with _dealing[hash((task, seat)) % len(_dealing)]:  # two threads need not both search
-            found = _search(self.id, task, seat)
-        return found if draw in (None, found.draw) else _repeat(self.id, task, seat, draw)
+            if draw is None:
+                return _search(self.id, task, seat)
+            return _repeat(self.id, task, seat, draw)
+
+
+def assignment_file(path: str | Path | None) -> Path:
+    """A course's folder stands for its one assignment, and nothing for the built-in lab."""
+    path = Path(path or LAB)
+    return assignment_in(path) if os.path.isdir(path) else path  # noqa: PTH112 (it never raises)
 
 
 def read_assignment(path: str | Path | None = None) -> Assignment:
-    """By default the built-in lab."""
-    path = Path(path or LAB)
-    assignment = read_toml(path, Assignment, VERSION)
-    for place, task in enumerate(assignment.exercises):
-        with in_field(path.name, f"exercises no. {place + 1}.id"):
-            if task.id not in EXERCISES:
-                raise InputError(f"It must be one of {', '.join(EXERCISES)}, not {task.id!r}.")
-            if any(task.id == other.id for other in assignment.exercises[:place]):
-                raise InputError(f"{task.id!r} is set twice.")
-        with in_field(path.name, f"exercises no. {place + 1}.controls"):
-            if task.controls is not None and not (known := task.exercise.controls):
-                raise InputError(f"{task.id!r} has no controls to lock.")
-            if task.controls is not None and not set() < set(task.controls) <= set(known):
-                raise InputError(f"List at least one of {', '.join(known)}, and no other.")
+    """With the exercises and the data of the course whose folder holds it."""
+    faults = Faults()
+    assignment = sound_part(assignment_file(path), faults)
+    faults.raise_any()
     return assignment
+
+
+def sound_part(path: Path, faults: Faults) -> Assignment:
+    """Without the exercises that cannot be set. `faults` gets the reasons."""
+    assignment, tasks = read_toml(path, Assignment, VERSION), []
+    own = {} if path == LAB else exercises_in(course_of(path))
+    for place, task in enumerate(assignment.exercises):
+        with faults.noting():
+            with in_field(path.name, f"exercises no. {place + 1}.id"):
+                if task.id not in (known := {**EXERCISES, **own}):
+                    raise InputError(f"It must be one of {', '.join(known)}, not {task.id!r}.")
+                if any(task.id == other.id for other in assignment.exercises[:place]):
+                    raise InputError(f"{task.id!r} is set twice.")
+            task = own_task(task, own[task.id]) if task.id in own else task
+            controls = task.exercise.controls
+            with in_field(path.name, f"exercises no. {place + 1}.controls"):
+                if task.controls is not None and not controls:
+                    raise InputError(f"{task.id!r} has no controls to lock.")
+                if task.controls is not None and not set() < set(task.controls) <= set(controls):
+                    raise InputError(f"List at least one of {', '.join(controls)}, and no other.")
+            tasks.append(task)
+    return structs.replace(assignment, exercises=tuple(tasks))
+
+
+def own_task(task: Task, path: Path) -> OwnTask:
+    if not re.fullmatch(ID, path.stem):
+        raise InputError(f"{path.name}: An exercise's file is named with letters, digits, - and _.")
+    stamp = hashlib.sha256(read_bytes(path)).hexdigest() + data_stamp(course_of(path.parent))
+    return OwnTask(**structs.asdict(task), file=str(path), stamp=stamp)
+
+
+@cache
+def _own_exercise(file: str, stamp: str) -> type[Exercise]:
+    return read_exercise(Path(file), read_data(course_of(Path(file).parent)))
 
 
 @dataclass(frozen=True)
@@ -102,6 +152,7 @@ class Variant:
         for field in self.fields:
             if answer.get(field.name) == []:
                 raise InputError(f"“{field.label}” needs an answer.")
+        self.exercise.check(self.whole(answer))
 
     def mark(self, answer: Answer) -> Verdict:
         return self.exercise.mark(self.whole(answer))
@@ -113,8 +164,8 @@ class Variant:
             return flaw
         if not self.mark(exercise.solution).correct:
             return "its solution does not pass"
-        for mistake in exercise.mistakes:
-            if exercise.mark(exercise.wrong_answers[mistake]).mistake != mistake:
+        for mistake, answer in exercise.wrong_answers.items():
+            if exercise.mark(answer).mistake != mistake:
                 return f"the mistake {mistake!r} is not recognised"
         try:
             return "the defaults pass" * self.mark(exercise.defaults).correct
@@ -125,20 +176,32 @@ class Variant:
 _dealing = [threading.Lock() for _ in range(64)]
 
 
-def _draw(assignment: str, exercise: str, seat: int, draw: int) -> Exercise:
-    digest = hashlib.sha256(f"{assignment} {seat} {exercise} {draw}".encode()).digest()
-    return EXERCISES[exercise](np.random.RandomState(int.from_bytes(digest[:4], "big")))
+def _draw(assignment: str, task: Task, seat: int, draw: int) -> Variant:
+    digest = hashlib.sha256(f"{assignment} {seat} {task.id} {draw}".encode()).digest()
+    rng = np.random.RandomState(int.from_bytes(digest[:4], "big"))
+    return Variant(task.exercise(rng), draw, task.locked)
+
+
+_dealt: LRUCache[tuple[str, Task, int, int], Variant] = LRUCache(MAX_KEPT)
+_keeping = threading.Lock()
 
 
 @lru_cache(maxsize=MAX_KEPT)
 def _search(assignment: str, task: Task, seat: int) -> Variant:
+    flaws = Counter[str]()
     for draw in range(task.exercise.max_draws):
-        variant = Variant(_draw(assignment, task.id, seat, draw), draw, task.locked)
+        variant = _draw(assignment, task, seat, draw)
         if not (flaw := variant.flaw()):
-            return variant
-    raise InputError(f"No fair variant of {task.id!r} was found for seat {seat}: {flaw}.")
+            with _keeping:  # with all that it has measured
+                return _dealt.setdefault((assignment, task, seat, draw), variant)
+        flaws[flaw] += 1
+    commonest = flaws.most_common(1)[0][0]
+    raise InputError(f"No fair variant of {task.id!r} was found for seat {seat}: {commonest}.")
 
 
-@lru_cache(maxsize=MAX_KEPT)
 def _repeat(assignment: str, task: Task, seat: int, draw: int) -> Variant:
-    return Variant(_draw(assignment, task.id, seat, draw), draw, task.locked)
+    with _keeping:
+        variant = _dealt.get(key := (assignment, task, seat, draw))
+    variant = variant or _draw(*key)
+    with _keeping:
+        return _dealt.setdefault(key, variant)

@@ -14,7 +14,8 @@ from urllib.parse import parse_qsl
 
 from msgspec import Meta
 
-from mlviz.classroom.datafile import Record, in_field
+from mlviz.classroom.course_data import FOLDER, LISTING, Datasets
+from mlviz.classroom.datafile import Faults, Record, in_field
 from mlviz.classroom.expression import evaluate, parse
 from mlviz.classroom.facts import Facts
 from mlviz.classroom.latex import check_formula, check_markdown
@@ -27,6 +28,10 @@ from mlviz.words import number, percent
 SEEDS = 5
 MEAN = "mean:"
 BLANK = re.compile(r"<<\s*(.*?)\s*(%?)\s*>>", re.DOTALL)
+ADVICE = {  # by the key of a link that is at fault
+    "data": f"List your own data in {FOLDER}/{LISTING}.",
+    "method": "Name the file of your own method with --own-method.",
+}
 
 
 class NamedRun(Record, frozen=True):
@@ -50,6 +55,7 @@ Spec = TypeVar("Spec", bound=Contents)
 class CourseFile(ABC, Generic[Spec]):
     file_name: str
     spec: Spec
+    data: Datasets  # its course's own
 
     @abstractmethod
     def texts(self) -> dict[str, str]:
@@ -61,8 +67,7 @@ class CourseFile(ABC, Generic[Spec]):
 
     @property
     def id(self) -> str:
-        """The file's name, without the number that orders it."""
-        return re.sub(r"^\d+[-_ ]", "", Path(self.file_name).stem)
+        return id_of(self.file_name)
 
     @property
     def title(self) -> str:
@@ -70,8 +75,7 @@ class CourseFile(ABC, Generic[Spec]):
 
     @cached_property
     def links(self) -> dict[str, Link]:
-        queries = {run.name: run.link.rpartition("?")[2] for run in self.spec.runs}
-        return {name: read_link(dict(parse_qsl(query))) for name, query in queries.items()}
+        return {run.name: read_link(query_of(run.link), course=self.data) for run in self.spec.runs}
 
     @cached_property
     def values(self) -> dict[str, float]:
@@ -87,21 +91,11 @@ class CourseFile(ABC, Generic[Spec]):
         """On the seed `shift` after the pictured one, or as a mean over that and the next few."""
         shifts = range(shift, shift + (SEEDS if expression.startswith(MEAN) else 1))
         facts = {n: Facts(link.experiment, link.step, shifts) for n, link in self.links.items()}
-        if not math.isfinite(value := _number(expression, facts)):
-            raise InputError(f"{expression} is not a number.")
-        return value
+        return finite_number(expression, facts)
 
     def filled(self, field: str, text: str) -> str:
-        """The text with a computed number in each <<blank>>."""
-
-        def fill(blank: re.Match[str]) -> str:
-            value = round(self.value(blank[1]), 9) + 0
-            if blank[2]:
-                return percent(value)
-            return f"{value:,.0f}" if value.is_integer() else number(value, 3)
-
         with in_field(self.file_name, field):
-            return BLANK.sub(fill, text)
+            return fill_blanks(text, self.value)
 
     def measure_ahead(self) -> None:
         """The numbers are kept, for every visitor."""
@@ -132,8 +126,7 @@ class CourseFile(ABC, Generic[Spec]):
             yield field, partial(check, expression)
 
     def _check_claim(self, claim: str) -> None:
-        if not isinstance(parse(claim.removeprefix(MEAN)), ast.Compare):
-            raise InputError(f"{claim} is no comparison. Write one with <, <=, >, >=, == or !=.")
+        check_comparison(claim)
         if claim.startswith(MEAN):
             if not self.value(claim):
                 raise InputError(f"{claim} fails on average.")
@@ -148,20 +141,58 @@ class CourseFile(ABC, Generic[Spec]):
 
     def check_runs(self) -> None:
         """Finds the mistakes in links and expressions that show without running a solver."""
-        with in_field(self.file_name, "runs"):
-            if len(self.links) < len(self.spec.runs):
+        faults = Faults()
+        with faults.noting(self.file_name, "runs"):
+            if len({run.name for run in self.spec.runs}) < len(self.spec.runs):
                 raise InputError("Two runs have the same name.")
         for place, run in enumerate(self.spec.runs):
-            with in_field(self.file_name, f"runs no. {place + 1}.link"):
-                if (notices := self.links[run.name].notices) or "method=" not in run.link:
-                    raise InputError(next(iter(notices), "It must name a method."))
+            with faults.noting(self.file_name, f"runs no. {place + 1}.link"):
+                whole_link(run.link, self.data)
+        faults.raise_any()  # the expressions depend on the runs
         facts = {
             name: dict.fromkeys(Facts(link.experiment, None, range(0)), 1.0)
             for name, link in self.links.items()
         }
         for field, expression in self.expressions():
-            with in_field(self.file_name, field):
-                _number(expression, facts)
+            with faults.noting(self.file_name, field):
+                one_number(expression, facts)
+        faults.raise_any()
+
+
+def id_of(file_name: str) -> str:
+    """The file's name, without the number that orders it."""
+    return re.sub(r"^\d+[-_ ]", "", Path(file_name).stem)
+
+
+def query_of(link: str) -> dict[str, str]:
+    return dict(parse_qsl(link.rpartition("?")[2]))
+
+
+def whole_link(text: str, data: Datasets) -> Link:
+    """Unlike a visitor's, a teacher's link must be usable in full."""
+    query = query_of(text)
+    link = read_link(query, course=data)
+    if "method" not in query or link.notices:
+        fault = next(iter(link.notices), "It must name a method.")
+        raise InputError(f"{fault} {ADVICE.get(fault.partition(' ')[0], '')}".strip())
+    return link
+
+
+def fill_blanks(text: str, value_of: Callable[[str], float]) -> str:
+    """The text with a computed number in each <<blank>>."""
+
+    def fill(blank: re.Match[str]) -> str:
+        value = round(value_of(blank[1]), 9) + 0
+        if blank[2]:
+            return percent(value)
+        return f"{value:,.0f}" if value.is_integer() else number(value, 3)
+
+    return BLANK.sub(fill, text)
+
+
+def check_comparison(claim: str) -> None:
+    if not isinstance(parse(claim.removeprefix(MEAN)), ast.Compare):
+        raise InputError(f"{claim} is no comparison. Write one with <, <=, >, >=, == or !=.")
 
 
 def _check_link(link: Link) -> None:
@@ -172,8 +203,14 @@ def _check_link(link: Link) -> None:
         raise InputError(f"The run ends at step {last:.0f}, before {link.step}.")
 
 
-def _number(expression: str, facts: Mapping[str, Any]) -> float:
+def one_number(expression: str, facts: Mapping[str, Any]) -> float:
     value = evaluate(expression.removeprefix(MEAN), facts, math.inf)
     if value.size != 1:
         raise InputError(f"{expression} is not one number.")
     return float(value.item())
+
+
+def finite_number(expression: str, facts: Mapping[str, Any]) -> float:
+    if not math.isfinite(value := one_number(expression, facts)):
+        raise InputError(f"{expression} is not a number.")
+    return value

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from mlviz.errors import InputError
 from mlviz.knobs import AUTO
 
 MAX_BYTES = 2_000_000
+NAMES_ITS_FIELD = re.compile(r"[^:\n]+\.toml, field ")
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -29,7 +30,29 @@ def in_field(file: str, field: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{file}, field {field}: {error}") from None
+        if NAMES_ITS_FIELD.match(str(error)):  # it lies deeper, as in the data that a link names
+            raise
+        raise InputError(f"{file}, field {field}: {' '.join(str(error).split())}") from None
+
+
+class Faults:
+    """Gathers mistakes, so that a teacher sees all of them at once."""
+
+    def __init__(self) -> None:
+        self.found: list[str] = []
+
+    @contextmanager
+    def noting(self, file: str = "", field: str = "") -> Iterator[None]:
+        """Without a file, the mistakes name their own, one on each line."""
+        try:
+            with in_field(file, field) if file else nullcontext():
+                yield
+        except InputError as error:
+            self.found += [line for line in str(error).splitlines() if line not in self.found]
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise InputError("\n".join(self.found))
 
 
 def read_bytes(path: Path) -> bytes:

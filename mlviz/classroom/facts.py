@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
@@ -22,6 +23,8 @@ from mlviz.runs.link import Link
 from mlviz.runs.prepared import PreparedExperiment
 from mlviz.runs.scores import KnnQueries
 from mlviz.step import Step, final
+
+Stops = tuple[int, ...]  # the steps of a run that will be asked for, if there are several
 
 REPEATS = 2000
 FACTS: dict[str, Callable[["_Measured"], Any]] = {}
@@ -111,6 +114,16 @@ class _Measured(PreparedExperiment):
     def rows(self) -> int:
         """The labelled training rows."""
         return len(self.split.train.y)
+
+    @fact
+    def validation_rows(self) -> int:
+        """The validation rows."""
+        return len(self.split.validation.y)
+
+    @fact
+    def classes(self) -> int:
+        """The classes among the labelled training rows."""
+        return len(np.unique(self.split.train.y))
 
     @fact
     def columns(self) -> int:
@@ -266,18 +279,34 @@ _measured = lru_cache(maxsize=8)(_Measured)
 _measuring = threading.Lock()  # so that a whole class waits for one run, and does not repeat it
 
 
+@lru_cache(maxsize=8)
+def _measured_along(experiment: Experiment, stops: Stops) -> dict[int | None, _Measured]:
+    """At each of those steps, from one run."""
+    whole, found = _Measured(experiment, max(stops)), dict[int | None, _Measured]()
+    for step in whole.iterates():
+        for stop in stops:
+            if stop == step.iteration or (step.stop and stop > step.iteration):
+                found[stop] = at = copy(whole)
+                at.limit, at.last = step.iteration, step
+    return found
+
+
+def _at(experiment: Experiment, step: int | None, stops: Stops) -> _Measured:
+    return _measured_along(experiment, stops)[step] if stops else _measured(experiment, step)
+
+
 @lru_cache(maxsize=5000)
-def _measure(experiment: Experiment, step: int | None, name: str) -> float:
+def _measure(experiment: Experiment, step: int | None, name: str, stops: Stops) -> float:
     try:
-        return float(FACTS[name](_measured(experiment, step)))
+        return float(FACTS[name](_at(experiment, step, stops)))
     except (AttributeError, KeyError):
         raise InputError(f"The method {experiment.method} has no {name}.") from None
 
 
-def metric_of(link: Link) -> Metric:
+def metric_of(link: Link, stops: Stops = ()) -> Metric:
     """At its step, and its phase if it names one."""
     with _measuring:
-        step = _measured(link.experiment, link.step).last
+        step = _at(link.experiment, link.step, stops).last
     inside = link.phase is not None and link.phase < len(step.phases)
     return step.phases[link.phase or 0].metric if inside else step.metric
 
@@ -285,9 +314,12 @@ def metric_of(link: Link) -> Metric:
 class Facts(Mapping[str, float]):
     """Of one run, measured when first asked for. A knob's name gives its value."""
 
-    def __init__(self, experiment: Experiment, step: int | None, shifts: range) -> None:
+    def __init__(
+        self, experiment: Experiment, step: int | None, shifts: range, stops: Stops = ()
+    ) -> None:
         """Each fact is a mean over the seeds that lie `shifts` after the experiment's."""
         self.step, self.experiment, seed = step, experiment, experiment["seed"]
+        self.stops = stops
         self.experiments = [experiment.with_settings({"seed": (seed + i) % 2**32}) for i in shifts]
         numbers = (name for name in experiment.knobs if isinstance(experiment[name], int | float))
         self.names = dict.fromkeys([*FACTS, *numbers])
@@ -296,7 +328,9 @@ class Facts(Mapping[str, float]):
         if name not in FACTS:
             return self.experiment[name]
         with _measuring:
-            return float(np.mean([_measure(each, self.step, name) for each in self.experiments]))
+            return float(
+                np.mean([_measure(each, self.step, name, self.stops) for each in self.experiments])
+            )
 
     def __contains__(self, name: object) -> bool:
         return name in self.names

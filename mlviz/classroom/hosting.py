@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mlviz.classroom.assignment import Assignment, read_assignment
+from mlviz.classroom.course_data import ASSIGNMENT as ASSIGNMENT
 from mlviz.classroom.course_file import CourseFile
 from mlviz.classroom.lessons import course
 from mlviz.classroom.store import Store
@@ -16,7 +17,7 @@ from mlviz.classroom.story import stories
 from mlviz.datasets.downloads import data_home
 from mlviz.errors import InputError
 
-ASSIGNMENT, DATABASE, ADDRESS = "MLVIZ_ASSIGNMENT", "MLVIZ_CLASS_DATABASE", "MLVIZ_CLASS_ADDRESS"
+DATABASE, ADDRESS = "MLVIZ_CLASS_DATABASE", "MLVIZ_CLASS_ADDRESS"
 SEATS_AHEAD = 30
 PAUSE_SECONDS = 0.02  # between preparations, for those who are waiting
 

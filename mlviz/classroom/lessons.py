@@ -11,14 +11,17 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from mlviz.classroom.bars import Bar
+from mlviz.classroom.course_data import LESSONS as LESSONS
+from mlviz.classroom.course_data import course_of, read_data
 from mlviz.classroom.course_file import BLANK, CourseFile, NamedRun
-from mlviz.classroom.datafile import Record, in_field, read_toml
+from mlviz.classroom.datafile import Faults, Record, read_toml
 from mlviz.errors import InputError
 from mlviz.paths import DATA
 from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.runs.link import Link
 
-VERSION, LESSONS = 1, "MLVIZ_LESSONS"
+VERSION = 1
 
 Panel = Literal[
     "original", "learned", "matrix", "risk", "objective", "error", "loss", "landscape", "cone"
@@ -38,11 +41,6 @@ class RunSpec(NamedRun, frozen=True):
 class Thumbnail(Record, frozen=True):
     run: str = ""  # by default the first that has a label
     shows: Literal["data", "metric", "learned", "matrix"] = "data"
-
-
-class Bar(Record, frozen=True):
-    label: str
-    value: str
 
 
 class Bars(Record, frozen=True):
@@ -133,36 +131,51 @@ class Lesson(CourseFile[LessonFile]):
 
 def read_lesson(path: Path) -> Lesson:
     """Finds every mistake that shows without running a solver."""
-    lesson = Lesson(path.name, spec := read_toml(path, LessonFile, VERSION))
-    with in_field(path.name, "answer"):
+    spec, faults = read_toml(path, LessonFile, VERSION), Faults()
+    lesson = Lesson(path.name, spec, read_data(course_of(path.parent)))
+    with faults.noting(path.name, "answer"):
         if not 1 <= spec.answer <= len(spec.choices):
             raise InputError(f"It must be from 1 to {len(spec.choices)}, the number of choices.")
-    with in_field(path.name, "runs"):
+    with faults.noting(path.name, "runs"):
         if len(lesson.runs) < len(spec.runs) or len(set(lesson.shown.values())) < len(lesson.shown):
             raise InputError("Two runs have the same name or label.")
         if not lesson.shown:
             raise InputError("At least one run needs a label, or there is nothing to show.")
-    with in_field(path.name, "thumbnail.run"):
+    with faults.noting(path.name, "thumbnail.run"):
         if spec.thumbnail.run and spec.thumbnail.run not in lesson.runs:
             raise InputError(f"There is no run {spec.thumbnail.run!r}.")
-    lesson.check_runs()
+    with faults.noting():
+        lesson.check_runs()
     for place, run in enumerate(spec.runs):
-        link, field = lesson.links[run.name], f"runs no. {place + 1}"
-        with in_field(path.name, f"{field}.controls"):
-            if unknown := set(run.controls) - set(knobs := link.experiment.knobs):
+        field = f"runs no. {place + 1}"
+        with faults.noting(path.name, f"{field}.controls"):
+            link = lesson.links[run.name]
+            unknown = set(run.controls) - set(knobs := link.experiment.knobs)
+            if unknown and not link.notices:
                 raise InputError(f"{min(unknown)!r} is not among the knobs {', '.join(knobs)}.")
-        with in_field(path.name, f"{field}.pin"):
+        with faults.noting(path.name, f"{field}.pin"):
             if run.pin and run.pin not in lesson.runs:
                 raise InputError(f"There is no run {run.pin!r}.")
+    faults.raise_any()
     return lesson
+
+
+def toml_files(folder: Path) -> list[Path]:
+    """In the order of their names, without hidden ones."""
+    return sorted(folder.glob("[!.]*.toml"))
 
 
 def read_course(folder: Path) -> dict[str, Lesson]:
     """In the order of the files' names, with those that go further last."""
-    if not (paths := sorted(folder.glob("[!.]*.toml"))):
+    if not (paths := toml_files(folder)):
         raise InputError(f"{folder} is not a folder with lessons (.toml files) in it.")
     lessons: dict[str, Lesson] = {}
-    for lesson in sorted(map(read_lesson, paths), key=lambda each: each.spec.further):
+    found, faults = [], Faults()
+    for path in paths:
+        with faults.noting():
+            found.append(read_lesson(path))
+    faults.raise_any()
+    for lesson in sorted(found, key=lambda each: each.spec.further):
         if (other := lessons.setdefault(lesson.id, lesson)) is not lesson:
             raise InputError(f"{other.file_name} and {lesson.file_name} would share a link.")
     return lessons

@@ -8,10 +8,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from mlviz.classroom.course_data import LESSONS, course_of, read_data
 from mlviz.classroom.course_file import CourseFile, NamedRun
-from mlviz.classroom.datafile import Record, in_field, read_toml
+from mlviz.classroom.datafile import Faults, Record, read_toml
 from mlviz.classroom.latex import LITERAL, MATH
-from mlviz.classroom.lessons import LESSONS
+from mlviz.classroom.lessons import toml_files
 from mlviz.errors import InputError
 from mlviz.figures.story import Element
 from mlviz.paths import DATA
@@ -63,22 +64,26 @@ def _check_plain(text: str) -> None:
 
 
 def read_story(path: Path) -> Story:
-    story = Story(path.name, read_toml(path, StoryFile, VERSION))
+    story = Story(
+        path.name, read_toml(path, StoryFile, VERSION), read_data(course_of(path.parent.parent))
+    )
     story.check_runs()
+    faults = Faults()
     for at, scene in enumerate(story.spec.scenes, 1):
         for field, name in (("run", scene.run), ("solution", scene.solution or scene.run)):
-            with in_field(path.name, f"scenes no. {at}.{field}"):
+            with faults.noting(path.name, f"scenes no. {at}.{field}"):
                 if name not in story.links:
                     raise InputError(f"There is no run {name!r}.")
                 own, other = (story.links[run].experiment for run in (scene.run, name))
                 if (own.data, own.method) != (other.data, other.method):
                     raise InputError("It must have the data and the method of the scene's run.")
+    faults.raise_any()
     return story
 
 
 def read_stories(lessons: Path) -> dict[str, Story]:
     """Those of a folder of lessons, which need have none."""
-    found = map(read_story, sorted((lessons / FOLDER).glob("[!.]*.toml")))
+    found = map(read_story, toml_files(lessons / FOLDER))
     return {story.id: story for story in found}
 
 

@@ -4,13 +4,20 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from mlviz.cli import catalogue, classroom, fit, grade, refit, reproduce, serve, site, sweep
+from mlviz.cli.course import add_course, add_own_method, open_course, pass_on_own_method
 from mlviz.errors import InputError
 
 
 class _Parser(argparse.ArgumentParser):
+    """Each subcommand's parser is one too."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        add_own_method(self)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
@@ -21,6 +28,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands")
     for module in (site, fit, refit, sweep, classroom, grade, catalogue, reproduce):
         module.declare(commands)
+    for each in (parser, commands.choices["site"], commands.choices["grade"]):
+        add_course(each)
+    parser.set_defaults(course=None, own_method=None)
     return parser
 
 
@@ -33,6 +43,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments.data = rest.pop(0)
         if rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        pass_on_own_method(arguments.own_method)
+        open_course(arguments)
         arguments.action(arguments)
     except InputError as error:
         print(f"mlviz: {error}", file=sys.stderr)

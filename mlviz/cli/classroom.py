@@ -3,11 +3,17 @@
 import argparse
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mlviz.cli import serve
+from mlviz.cli.course import add_course
 from mlviz.cli.shared import Commands, say
 from mlviz.errors import InputError
+
+if TYPE_CHECKING:
+    from mlviz.classroom.check import Finding
 
 
 def declare(commands: Commands) -> None:
@@ -18,7 +24,13 @@ def declare(commands: Commands) -> None:
     serving = actions.add_parser("serve", help="start or resume a class")
     checking = actions.add_parser("check", help="prove that every student's variants are fair")
     for parser in (serving, checking):
-        parser.add_argument("file", nargs="?", metavar="ASSIGNMENT.toml", help="default: the lab")
+        add_course(parser)
+        parser.add_argument(
+            "file",
+            nargs="?",
+            metavar="COURSE",
+            help="a course's folder, or an ASSIGNMENT.toml; default: the lab",
+        )
     serve.add_options(serving, again=True)
     serving.add_argument("--database", metavar="FILE", help="default: mlviz-class-ID.sqlite")
     serving.add_argument("--url", help="the address that students use, if not this machine's")
@@ -27,8 +39,8 @@ def declare(commands: Commands) -> None:
     checking.add_argument(
         "--lessons", metavar="FOLDER", default=argparse.SUPPRESS, help="also test their claims"
     )
-    checking.set_defaults(action=_check)
-    copying = actions.add_parser("copy", help="copy the lab and the lessons, to edit them")
+    checking.set_defaults(action=_check, every_assignment=True)
+    copying = actions.add_parser("copy", help="copy the lab, the lessons and examples, to edit")
     copying.add_argument("folder", metavar="FOLDER")
     copying.set_defaults(action=_copy)
 
@@ -39,7 +51,6 @@ def _serve(arguments: argparse.Namespace) -> None:
     from mlviz.classroom.network import LOCAL, PROXIED, own_addresses
     from mlviz.classroom.store import Store
 
-    arguments.assignment = arguments.file or arguments.assignment
     serve.pass_on_course(arguments)
     assignment, host = read_assignment(arguments.assignment), arguments.host
     arguments.port = serve.choose_port(host, arguments.port)
@@ -78,41 +89,48 @@ def _url(host: str, place: str) -> str:
 
 def _check(arguments: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
-    from tqdm import tqdm
 
-    from mlviz.classroom.assignment import MAX_SEATS, read_assignment
-    from mlviz.classroom.lessons import Lesson, read_course
-    from mlviz.classroom.story import Story, read_stories
+    from mlviz.classroom.assignment import MAX_SEATS
     from mlviz.words import counted
 
     if not 1 <= arguments.students <= MAX_SEATS:
         raise InputError(f"--students must be from 1 to {MAX_SEATS}.")
-    assignment, faults = read_assignment(arguments.file or arguments.assignment), 0
-    files: list[Lesson | Story] = []
-    if arguments.lessons is not None:
-        folder = Path(arguments.lessons)
-        files = [*read_course(folder).values(), *read_stories(folder).values()]
+    faults: list[str] = []
     with threadpool_limits(1):
-        for task in assignment.exercises:
-            problems = []
-            for seat in tqdm(range(1, arguments.students + 1), task.id, leave=False, disable=None):
-                try:
-                    assignment.variant(task, seat)  # it returns only one that passed every check
-                except InputError as error:
-                    problems.append(f"\n  {error}")
-            faults += len(problems)
-            fair = arguments.students - len(problems)
-            say(f"{task.id:<11} {fair} of {arguments.students} fair{''.join(problems)}")
-        for file in files:
-            problems = [f"\n  {fault}" for fault in file.faults()]
-            faults += len(problems)
-            say(f"{file.file_name}: {counted(len(problems), 'fault')}{''.join(problems)}")
+        for words, found in _findings(arguments):
+            new = [fault for fault in found if fault not in faults]  # files may share a cause
+            if new or not found:
+                say("\n  ".join([words, *new]))
+                sys.stdout.flush()
+            faults += new
     if faults:
-        sys.exit(f"mlviz: The check found {counted(faults, 'fault')}.")
+        sys.exit(f"mlviz: The check found {counted(len(faults), 'fault')}.")
     say(
-        f"All {arguments.students * len(assignment.exercises)} variants are solvable, have no near "
-        "tie, are not passed by the defaults, and recognise each listed mistake."
+        f"All variants of {counted(arguments.students, 'student')} are solvable and fair, are not "
+        "passed by the defaults, and recognise each listed mistake."
     )
+
+
+def _findings(arguments: argparse.Namespace) -> Iterator["Finding"]:
+    from mlviz.classroom import check
+    from mlviz.classroom.assignment import assignment_file
+    from mlviz.classroom.course_file import id_of
+    from mlviz.classroom.course_folder import LESSONS, assignments_in, lessons_in
+    from mlviz.classroom.lessons import toml_files
+    from mlviz.paths import DATA
+
+    course, given = arguments.course, arguments.assignment
+    paths = [assignment_file(given)] if given or not course else assignments_in(course)
+    lessons = None if arguments.lessons is None else Path(arguments.lessons)
+    # An assignment that is checked alone may still point to the lessons beside it.
+    folders = [lessons] if lessons else [DATA / LESSONS, *(lessons_in(p.parent) for p in paths)]
+    ids = {id_of(path.name) for folder in folders if folder for path in toml_files(folder)}
+    yield from check.check_data(filter(None, [*paths, lessons, course and course / LESSONS]))
+    yield from check.check_assignments(paths, range(1, arguments.students + 1), ids)
+    if course:
+        yield from check.check_exercise_files(course)
+    if lessons:
+        yield from check.check_lessons(lessons)
 
 
 def _copy(arguments: argparse.Namespace) -> None:
@@ -120,12 +138,23 @@ def _copy(arguments: argparse.Namespace) -> None:
 
     from mlviz.paths import DATA
 
-    folder = Path(arguments.folder)
-    if taken := [name for name in ("lab.toml", "lessons") if (folder / name).exists()]:
+    folder, example = Path(arguments.folder), DATA / "example-course"
+    parts = [DATA / "lessons", DATA / "notebooks"]
+    parts += [example / name for name in ("lessons", "exercises", "data")]
+    files = {Path("lab.toml"): DATA / "lab.toml"}
+    for part in parts:
+        files |= {path.relative_to(part.parent): path for path in part.rglob("[!.]*.*")}
+    if taken := [name for name in (Path("lessons"), *files) if (folder / name).exists()]:
         raise InputError(f"{folder / taken[0]} exists already. Name another folder.")
+    # The example's own assignment, from its first comment on, sets its three exercises.
+    more = (example / "beans.toml").read_text("utf-8").partition("\n\n")[2]
     try:
-        shutil.copytree(DATA / "lessons", folder / "lessons", copy_function=shutil.copyfile)
-        shutil.copyfile(DATA / "lab.toml", folder / "lab.toml")
+        for name, path in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / name)
+        with (folder / "lab.toml").open("a", encoding="utf-8", newline="\n") as lab:
+            lab.write(f"\n{more}")
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
-    say(f"To use them: mlviz class serve {folder / 'lab.toml'} --lessons {folder / 'lessons'}")
+    quoted = f'"{folder}"' if " " in str(folder) else folder
+    say(f"Edit the files, and then:\n  mlviz class check {quoted}\n  mlviz class serve {quoted}")

@@ -4,7 +4,7 @@ import argparse
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mlviz.cli.shared import add_settings, assignments, settings
 from mlviz.errors import InputError
@@ -84,15 +84,10 @@ def _refuse_reader_setting(name: str) -> None:
 
 
 def _upload(arguments: argparse.Namespace) -> "Upload":
-    from mlviz.knobs import knobs_of
-    from mlviz.reading import ROLES, Choices
+    from mlviz.reading.choices import ROLES, Choices, reader_settings
     from mlviz.reading.upload import Upload
 
-    knobs, given = knobs_of(Choices), dict[str, Any]()
-    for key, text in assignments(arguments.read, "--read takes KEY=VALUE").items():
-        if key not in (known := (*knobs, "sheet", "target", "group_part")):
-            raise InputError(f"--read has no key {key[:40]!r}. The keys are {', '.join(known)}.")
-        given[key] = knobs[key].parse(text) if key in knobs else text
+    given = reader_settings(assignments(arguments.read, "--read takes KEY=VALUE"), "--read")
     roles = []
     for text in arguments.column:
         name, equals, role = text.rpartition("=")  # a column's name may hold a "=" of its own

@@ -70,12 +70,16 @@ def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
 def pass_on_course(arguments: argparse.Namespace) -> None:
     """A mistake in a teacher's file stops the launch, and not the lecture."""
     if arguments.assignment is not None:
-        from mlviz.classroom.assignment import read_assignment
-        from mlviz.classroom.hosting import ASSIGNMENT
+        from mlviz.classroom.assignment import assignment_file, read_assignment
+        from mlviz.classroom.course_data import ASSIGNMENT
 
-        read_assignment(arguments.assignment)
-        os.environ[ASSIGNMENT] = str(Path(arguments.assignment).absolute())
+        read_assignment(path := assignment_file(arguments.assignment))
+        os.environ[ASSIGNMENT] = str(path.absolute())
     pass_on_lessons(arguments.lessons)
+    if arguments.assignment or arguments.lessons:
+        from mlviz.classroom.course_data import served_data
+
+        dict(served_data())  # reads each dataset
 
 
 def pass_on_lessons(given: str | None) -> None:

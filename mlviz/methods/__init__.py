@@ -3,6 +3,8 @@
 
 from mlviz.methods.about import Family
 from mlviz.methods.base import Learner
+from mlviz.methods.kernel import ABOUT as KERNEL_TRICK
+from mlviz.methods.own_file import own_methods
 
 from mlviz.methods.lmnn import LMNN
 from mlviz.methods.mmc import MMC
@@ -42,3 +44,4 @@ METHODS: dict[str, type[Learner]] = {
     for method in _IMPORTED
     if issubclass(method, Learner) and method.about.family is family
 }
+METHODS |= {method.about.id: method for method in own_methods([*METHODS, KERNEL_TRICK.id])}

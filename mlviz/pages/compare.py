@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from mlviz.classroom.course_data import served_data
 from mlviz.compare.comparison import SPLITS, Comparison, for_file, public
 from mlviz.compare.figures import leaderboard, sweep
 from mlviz.compare.leaderboard import LEARNERS, Leaderboard, suited_methods
@@ -55,13 +56,14 @@ class Compare(Page):
     def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
         super().__init__(query, visitor)
         if not query and (shown := visitor.last.get(PLAYGROUND)):
-            query, notices, *_ = quick_leaderboard(read_link(shown, visitor.upload).experiment)
+            link = read_link(shown, visitor.upload, served_data())
+            query, notices, *_ = quick_leaderboard(link.experiment)
             self.notices += notices
         faults: list[str] = []
         settings = {k: text for k, text in query.items() if k not in (*KEYS, "reveal")}
         if "data" not in settings and "method" not in settings:
             settings["data"] = FALLBACK.data
-        experiment = read_experiment(settings, faults, visitor.upload)
+        experiment = read_experiment(settings, faults, visitor.upload, served_data())
         self._without_upload = dict(query) if UPLOAD_GONE in faults else None
         if isinstance(experiment.own, Drawing):
             experiment, self.notices = FALLBACK, [ONE_SPLIT]
@@ -179,7 +181,8 @@ class Compare(Page):
         )
 
     def on_data(self, _: str, data: Any) -> Outcome:
-        source = self.visitor.upload if data == Upload.id else data if data in DATASETS else None
+        own = {**served_data(), Upload.id: self.visitor.upload}
+        source = data if data in DATASETS else own.get(data)
         if source is None:
             return Outcome(self.query())
         experiment = self.plan.experiment.with_data(source)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from mlviz.classroom.course_data import served_data
 from mlviz.compare.comparison import SPLITS
 from mlviz.compare.leaderboard import LEARNERS, suited
 from mlviz.compare.plan import TUNE, USUAL_SPLITS, Plan
@@ -21,6 +22,7 @@ NO_KNOB = "(none)"
 
 def data_menu(chosen: str, upload: Upload | None) -> Json:
     names = ({} if chosen else {"": "Choose one"}) | ({Upload.id: Upload.name} if upload else {})
+    names |= {key: data.name for key, data in served_data().items()}
     names |= {key: source.name for key, source in DATASETS.items()}
     return el.menu("Dataset", names, chosen, el.action("data"), strong=True)
 

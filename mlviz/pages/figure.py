@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from mlviz.classroom.course_data import served_data
 from mlviz.figures.style import Json
 from mlviz.knobs import in_effect
 from mlviz.pages import elements as el
@@ -26,7 +27,7 @@ class Figure(PlayerPage):
         super().__init__(query, visitor)
         rest = {key: text for key, text in query.items() if key not in KEYS}
         named = "data" in rest or "method" in rest
-        self.link = read_link(rest if named else FRONT_PAGE.spelled() | rest)
+        self.link = read_link(rest if named else FRONT_PAGE.spelled() | rest, course=served_data())
         faults = list(self.link.notices)
         self.panels = _names(query, "panels", PANELS, faults) or TOP_PANELS[:2]
         self.controls = _names(query, "controls", self.link.experiment.knobs, faults)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from mlviz.classroom.course_data import served_data
 from mlviz.classroom.figures.lesson import cover
 from mlviz.classroom.lessons import course, numbered_titles
 from mlviz.figures.style import Json
@@ -37,7 +38,8 @@ class Lessons(PlayerPage):
         rest = {key: text for key, text in query.items() if key not in KEYS}
         self.link = self.lesson.link(self.run or next(iter(self.lesson.shown)))
         if self.run and "method" in rest:
-            self.link = read_link({"details": spell(self.link.view.details)} | rest)
+            details = {"details": spell(self.link.view.details)}
+            self.link = read_link(details | rest, course=served_data())
             self.notices += not_followed(self.link.notices)
 
     @property

@@ -101,9 +101,6 @@ def predicting(experiment: Experiment) -> list[Json]:
     held_out = f"Held out: {account_of(experiment.posed_dataset()).held_out}"
     lines = [el.text(headline(upload.dataset, upload.file_name), "predicting", held_out)]
     if words := doubt(upload.dataset):
-        lines.append(
-            el.text(
-                f"{words} To fix that, open Upload and press “Hold out whole subjects”.", "warning"
-            )
-        )
+        advice = " To fix that, open Upload and press “Hold out whole subjects”."
+        lines.append(el.text(words + advice * (upload.id == Upload.id), "warning"))
     return lines

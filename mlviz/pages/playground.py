@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mlviz.classroom.course_data import served_data
 from mlviz.datasets import DATASETS
 from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.pen import copied, starter
@@ -45,7 +46,8 @@ class Playground(PlayerPage):
     def __init__(self, query: Mapping[str, str], visitor: Visitor) -> None:
         super().__init__(query, visitor)
         self.plays = not query  # a first visit
-        self.link = read_link(query or FRONT_PAGE.spelled() | {"step": "0"}, visitor.upload)
+        query = query or FRONT_PAGE.spelled() | {"step": "0"}
+        self.link = read_link(query, visitor.upload, served_data())
         self.experiment, self.notices = self.link.experiment, not_followed(self.link.notices)
 
     def scene_spec(self) -> SceneSpec:
@@ -108,6 +110,7 @@ class Playground(PlayerPage):
 
     def _data_names(self) -> dict[str, str]:
         names = {Drawing.id: Drawing.name, Upload.id: Upload.name + "…" * (not self.visitor.upload)}
+        names |= {key: data.name for key, data in served_data().items()}
         return names | {key: source.name for key, source in DATASETS.items()}
 
     def _data_menu(self) -> Json:
@@ -158,7 +161,7 @@ class Playground(PlayerPage):
 
     def _embedding(self) -> list[Json]:
         experiment, pinned = self.experiment, self.link.pinned
-        if any(isinstance(each.own, Upload) for each in (experiment, pinned or experiment)):
+        if Upload.id in (experiment.data, (pinned or experiment).data):
             return [
                 el.text(
                     "Your file is private, so no link can show it. Export an animation.", "info"
@@ -192,7 +195,7 @@ class Playground(PlayerPage):
 
     def on_data(self, _: str, data: Any) -> Outcome:
         data = str(data)
-        own = {Drawing.id: self.visitor.drawing, Upload.id: self.visitor.upload}
+        own = {**served_data(), Drawing.id: self.visitor.drawing, Upload.id: self.visitor.upload}
         if (source := data if data in DATASETS else own.get(data)) is None:
             return Outcome({}, path="upload")
         experiment, settings = self.experiment.with_data(source), dict(self.experiment.settings)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from mlviz.classroom.course_data import served_data
 from mlviz.classroom.story import START, stories
 from mlviz.figures.style import Json
 from mlviz.knobs import spell
@@ -42,7 +43,8 @@ class Start(PlayerPage):
         self.plays = not self.still and "step" not in changes
         fixed = {"data": self.own.experiment.data, "method": self.own.experiment.method}
         self.link = read_link(
-            self.own.query() | changes | fixed | ({"step": "0"} if self.plays else {})
+            self.own.query() | changes | fixed | ({"step": "0"} if self.plays else {}),
+            course=served_data(),
         )
         self.notices += not_followed(self.link.notices)
 

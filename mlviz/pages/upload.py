@@ -6,6 +6,7 @@ from typing import Any
 
 from scipy import sparse
 
+from mlviz.classroom.course_data import served_data
 from mlviz.export import tables
 from mlviz.export.offers import MAX_CELLS
 from mlviz.figures.style import Json
@@ -33,7 +34,7 @@ class YourData(Page):
     def _experiment(self) -> Experiment | None:
         if (upload := self.visitor.upload) is None:
             return None
-        shown = read_link(self.visitor.last.get(PLAYGROUND, {}), upload).experiment
+        shown = read_link(self.visitor.last.get(PLAYGROUND, {}), upload, served_data()).experiment
         return shown if shown.own is upload else first_experiment(upload)
 
     def on_compare(self, _: str, __: Any) -> Outcome:

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
+from mlviz.classroom.course_data import served_data
 from mlviz.datasets.drawing import Drawing
 from mlviz.datasets.pen import starter
 from mlviz.player.state import PlayerState
@@ -89,7 +90,7 @@ class Visitor:
         with self.lock:
             if (earlier := self.upload) is upload:
                 return
-            shown = read_link(self.last.pop(PLAYGROUND, {}), earlier).experiment
+            shown = read_link(self.last.pop(PLAYGROUND, {}), earlier, served_data()).experiment
             self.upload = upload
             self.last.pop(COMPARE, None)
             self.pages.clear()

@@ -1,9 +1,9 @@
 """What a user may say about a file. All that they leave unsaid is guessed."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from mlviz.decoding import ENCODINGS
 from mlviz.errors import InputError
@@ -117,6 +117,16 @@ class Choices:
 
 
 GUESSES = Choices()
+
+
+def reader_settings(texts: Mapping[str, str], owner: str) -> dict[str, Any]:
+    """Arguments of Choices, from their spellings. `owner` is where the user gave them."""
+    knobs, given = knobs_of(Choices), dict[str, Any]()
+    for key, text in texts.items():
+        if key not in (known := (*knobs, "sheet", "target", "group_part")):
+            raise InputError(f"{owner} has no key {key[:40]!r}. The keys are {', '.join(known)}.")
+        given[key] = knobs[key].parse(text) if key in knobs else text
+    return given
 
 
 def folded(name: str) -> str:

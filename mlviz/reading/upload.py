@@ -48,3 +48,18 @@ class Upload(Source):
 
     def load(self, seed: int) -> Dataset:
         return self.dataset
+
+
+@dataclass(frozen=True, eq=False)
+class CourseData(Upload):
+    """A teacher's file. Every visitor may use it, and a link names it by its id."""
+
+    restored: bool = True  # a visitor has no copy of the file
+    id: str = ""  # type: ignore[misc]
+    name: str = ""  # type: ignore[misc]
+    summary: str = ""  # type: ignore[misc]
+    credit: str = ""  # type: ignore[misc]
+
+    @property
+    def plane(self) -> tuple[int, int] | None:  # type: ignore[override]
+        return (0, 1) if self.dataset.X.shape[1] == 2 else None

@@ -18,6 +18,7 @@ from mlviz.methods.about import About, Family
 from mlviz.methods.base import Learner
 from mlviz.methods.kernel import ABOUT as KERNEL_TRICK
 from mlviz.methods.kernel import COMPONENTS, KERNEL, WIDTH, Kernelized
+from mlviz.reading.upload import CourseData
 
 # What the picker and the overview list: the methods, and the switch that is no method of its own.
 ENTRIES: dict[str, About] = {
@@ -103,7 +104,7 @@ class Experiment:
     data: str  # a dataset id
     method: str
     settings: tuple[tuple[str, Value], ...] = ()  # those that differ from their defaults, sorted
-    own: Source | None = None  # an upload or a drawing, which no catalogue holds
+    own: Source | None = None  # an upload, a drawing or a course's data: in no catalogue
     template: Learner | None = None  # from Python: its class, and its parameters that are no knobs
 
     @classmethod
@@ -195,7 +196,8 @@ class Experiment:
 
     def spelled(self) -> dict[str, str]:
         settings = {name: spell(value) for name, value in self.settings}
-        own = {self.data: self.own.key} if self.own else {}
+        keyed = self.own and not isinstance(self.own, CourseData)
+        own = {self.data: self.source().key} if keyed else {}
         return {"data": self.data, "method": self.method, **settings, **own}
 
     def source(self) -> Source:

@@ -13,11 +13,21 @@ from mlviz.errors import InputError
 from mlviz.knobs import Knob, knobs_of, spell
 from mlviz.methods import METHODS
 from mlviz.reading.upload import Upload
-from mlviz.runs.experiment import Experiment
+from mlviz.runs.experiment import Experiment, KernelSwitch, Setup
 from mlviz.runs.view import LAST, View
 
 TIMELINE = {name: Knob(name, 0, LAST, help="", name=name, kind=int) for name in ("step", "phase")}
 PIN = "pin"
+# Those of a link that are no knobs of its dataset or its method.
+OTHER_KEYS = (
+    "data",
+    "method",
+    PIN,
+    *TIMELINE,
+    *knobs_of(View),
+    *knobs_of(Setup),
+    *knobs_of(KernelSwitch),
+)
 UPLOAD_GONE = (
     "It names an uploaded file, and those are private and not kept. Upload the file again under "
     "Your data."
@@ -53,9 +63,15 @@ class Link(NamedTuple):
 
 
 def read_experiment(
-    query: Mapping[str, str], notices: list[str], upload: Upload | None = None
+    query: Mapping[str, str],
+    notices: list[str],
+    upload: Upload | None = None,
+    course: Mapping[str, Source] = {},
 ) -> Experiment:
-    """Whatever cannot be used adds a notice, and gets its default. `upload` is the visitor's."""
+    """Whatever cannot be used adds a notice, and gets its default.
+
+    `upload` is the visitor's, and `course` holds the teacher's datasets by their ids.
+    """
 
     def choose(name: str, ids: Collection[str]) -> str | None:
         text = query.get(name)
@@ -65,9 +81,11 @@ def read_experiment(
         return text and text.lower()
 
     method = choose("method", METHODS) or next(iter(METHODS))
-    data, spelled = choose("data", [*DATASETS, Drawing.id, Upload.id]), ["data", "method"]
+    data, spelled = choose("data", [*course, *DATASETS, Drawing.id, Upload.id]), ["data", "method"]
     experiment = Experiment(data, method) if data in DATASETS else Experiment.showcase(method)
-    if data and data not in DATASETS:
+    if data and data in course:
+        experiment = Experiment.on(course[data], method)
+    elif data and data not in DATASETS:
         spelled.append(data)
         try:
             experiment = Experiment.on(_own(data, query.get(data), upload), method)
@@ -91,12 +109,14 @@ def _own(data: str, key: str | None, upload: Upload | None) -> Source:
     return upload
 
 
-def read_link(query: Mapping[str, str], upload: Upload | None = None) -> Link:
+def read_link(
+    query: Mapping[str, str], upload: Upload | None = None, course: Mapping[str, Source] = {}
+) -> Link:
     notices: list[str] = []
     others, values = {**knobs_of(View), **TIMELINE}, dict[str, Any]()
     settings = {name: text for name, text in query.items() if name not in others}
     pin = settings.pop(PIN, None)
-    experiment = read_experiment(settings, notices, upload)
+    experiment = read_experiment(settings, notices, upload, course)
     for name in (name for name in query if name in others):
         try:
             values[name] = others[name].parse(query[name], widget=True)
@@ -104,7 +124,7 @@ def read_link(query: Mapping[str, str], upload: Upload | None = None) -> Link:
             notices.append(str(error))
     pinned, faults = None, list[str]()
     if pin is not None:
-        pinned = read_experiment(dict(parse_qsl(pin)), faults, upload)
+        pinned = read_experiment(dict(parse_qsl(pin)), faults, upload, course)
         notices += [f"The pinned run was left out. {fault}" for fault in faults[:1]]
     step, phase = values.pop("step", None), values.pop("phase", None)
     return Link(experiment, View(**values), step, phase, notices[:8], None if faults else pinned)

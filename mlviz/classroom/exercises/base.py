@@ -11,6 +11,7 @@ from mlviz.arrays import Floats
 from mlviz.errors import InputError
 from mlviz.figures.report import Chart, Report
 from mlviz.knobs import Knob
+from mlviz.runs.experiment import Experiment
 from mlviz.words import number
 
 Kind: TypeAlias = Literal["predict", "tune", "judge", "one line"]
@@ -76,13 +77,13 @@ class Exercise(ABC):
     title: ClassVar[str]
     minutes: ClassVar[int]
     lesson: ClassVar[str]  # the one that prepares for it
-    hints: ClassVar[tuple[str, str]]
     mistakes: ClassVar[Mapping[str, Mistake]]
     controls: ClassVar[tuple[str, ...]] = ()  # the fields that an assignment may lock
     max_draws: ClassVar[int] = 300  # in search of a fair one
 
     fields: Sequence[Field | Knob]
     question: str
+    hints: Sequence[str]  # at most two
 
     @abstractmethod
     def __init__(self, rng: Random) -> None:
@@ -104,7 +105,7 @@ class Exercise(ABC):
     @property
     @abstractmethod
     def wrong_answers(self) -> Mapping[str, Answer]:
-        """One for each of the mistakes."""
+        """One for each mistake that can be made in this variant."""
 
     @abstractmethod
     def _mark(self, answer: Answer) -> Verdict: ...
@@ -118,10 +119,17 @@ class Exercise(ABC):
         across = 2 if len(charts) > 2 else 1
         return Report("", charts, columns=across, height=400 if len(charts) == 1 else 200)
 
-    def mark(self, answer: Answer) -> Verdict:
+    def experiments(self) -> list[Experiment]:
+        """Those that it runs, from which a host can tell whether it has their data and methods."""
+        return []
+
+    def check(self, answer: Answer) -> None:
         """Raises InputError for what is no answer yet, which then costs no try."""
         for field in self.fields:
             field.check(answer.get(field.name))
+
+    def mark(self, answer: Answer) -> Verdict:
+        self.check(answer)
         return self._mark(answer)
 
     @property

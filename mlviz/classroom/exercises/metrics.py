@@ -61,6 +61,9 @@ class Ellipse(Exercise):
             Experiment("stripes", "euclidean").with_settings(settings | seed)
         )
 
+    def experiments(self) -> list[Experiment]:
+        return [self.prepared.experiment]
+
     @staticmethod
     def matrix(angle: float, stretch: float) -> Floats:
         L = np.diag([1 / stretch, 1.0]) @ turned(np.eye(2), angle)

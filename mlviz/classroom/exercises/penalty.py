@@ -77,6 +77,9 @@ class Penalty(Exercise):
             f"most {percent(self.target)}."
         )
 
+    def experiments(self) -> list[Experiment]:
+        return [self.experiment]
+
     def fit(self, penalty: str, strength: float) -> Selection:
         if (found := self._fits.get((penalty, strength))) is None:
             settings: dict[str, Value] = {"penalty": penalty, "strength": float(strength)}

@@ -47,6 +47,7 @@ class Stopping(Exercise):
         prepared = PreparedExperiment(
             Experiment("topics", "hdsl").with_settings({**settings, **seed})
         )
+        self.experiment = prepared.experiment
         metrics: list[Any] = [step.metric for step in prepared.start(LAST_STEP)[0]]
         self.nonzeros = np.array([metric.M.nnz for metric in metrics])
         self.errors = np.array(
@@ -61,6 +62,9 @@ class Stopping(Exercise):
             f"it where M has **at most {MAX_NONZEROS} nonzeros**, and the validation error is "
             f"**under {percent(self.target)}**."
         )
+
+    def experiments(self) -> list[Experiment]:
+        return [self.experiment]
 
     def flaw(self) -> str:
         if len(self.errors) <= LAST_STEP or self.sparse[-1]:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from mlviz.arrays import UNLABELED, Floats, Ints, Rows, dense, stack
+from mlviz.classroom.bars import bar_chart
 from mlviz.classroom.lessons import Bars, Lesson
 from mlviz.datasets.split import Split
 from mlviz.figures import style
 from mlviz.figures.report import Chart, Report, Table, class_dots
 from mlviz.runs.link import Link
-from mlviz.words import number, percent
 
 
 def plane_of(link: Link) -> tuple[int, int] | None:
@@ -68,16 +68,5 @@ def _pictures(greys: Floats, credit: str) -> Chart:
 
 
 def bars(lesson: Lesson, chart: Bars) -> Report:
-    values = [lesson.value(bar.value) for bar in chart.bars]
-    places, labels = list(range(len(values))), [style.plain(bar.label) for bar in chart.bars]
-    trace = {
-        "type": "bar", "orientation": "h", "x": values, "y": places, "hoverinfo": "skip",
-        "text": [percent(value) if chart.percent else number(value, 3) for value in values],
-        "textposition": "outside", "cliponaxis": False, "textfont": {"color": style.INK},
-        "marker": {"color": style.ACCENT},
-    }  # fmt: skip
-    y = style.axis(tickvals=places, ticktext=labels, autorange="reversed", showgrid=False)
-    y |= {"automargin": True, "tickfont": {"size": 13}, "ticklabelstandoff": 6, "fixedrange": True}
-    x = {"visible": False, "rangemode": "tozero", "fixedrange": True}
-    layout = style.layout((10, 50, 2, 2), xaxis=x, yaxis=y)
-    return Report("", [Chart(chart.title, "", [trace], layout)], (), 1, 26 * len(values))
+    drawn = bar_chart(chart.title, chart.bars, lesson.value, in_percent=chart.percent)
+    return Report("", [drawn], (), 1, 26 * len(chart.bars))

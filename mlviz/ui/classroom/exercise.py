@@ -1,12 +1,12 @@
 """One exercise: its question, its blanks, the feedback and the help."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
-from mlviz.classroom.assignment import Variant
-from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, Shown, spelled
+from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, spelled
 from mlviz.classroom.progress import Progress, Work
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
@@ -15,6 +15,8 @@ from mlviz.pages import exercise_words as words
 from mlviz.pages.elements import stops
 from mlviz.ui.common.bridge import show_report
 from mlviz.words import as_text
+
+NUMERAL = re.compile(r"[-+.e\d]+|auto")
 
 
 class Attempt:
@@ -25,8 +27,8 @@ class Attempt:
         self.store, self.student, self.exercise = store, student, exercise
         self.key = f"{store.tag} {student.seat} {exercise}"
         self.variant = store.assignment.variant(progress.task, student.seat, progress.draw)
-        self.draft = {field.name: field.default for field in self.variant.fields}
-        self.draft |= progress.answers[-1].answer if progress.answers else {}
+        last = progress.answers[-1].answer if progress.answers else {}
+        self.draft = {field.name: _or_default(field, last) for field in self.variant.fields}
         self.problem = ""
 
     def note_visit(self, work: Work) -> None:
@@ -43,6 +45,15 @@ class Attempt:
         except InputError as error:
             self.problem = str(error)
         st.rerun()
+
+
+def _or_default(field: Field | Knob, answer: Answer) -> Any:
+    """The teacher may have edited the exercise since the answer was given."""
+    try:
+        field.check(answer.get(field.name))
+    except InputError:
+        return field.default
+    return answer.get(field.name)
 
 
 def show(attempt: Attempt, work: Work) -> None:
@@ -65,7 +76,10 @@ def show(attempt: Attempt, work: Work) -> None:
             st.info(f"Your teacher has set this mark to {progress.override:g}.")
         _help(attempt, progress)
     with right:
-        _picture(variant, words.pictured(variant, progress, attempt.draft), attempt.key)
+        report, note = words.picture(variant, progress, attempt.draft)
+        show_report(report, "exercise-picture", attempt.key)
+        if note:
+            st.caption(as_text(note))
 
 
 def _blanks(attempt: Attempt, progress: Progress) -> None:
@@ -86,7 +100,7 @@ def _blanks(attempt: Attempt, progress: Progress) -> None:
             attempt.hand_in("answer")
     elif finished:
         for field in variant.fields if progress.answers else ():
-            st.text(f"{field.label}  →  {spelled(progress.answers[-1].answer[field.name])}")
+            st.text(f"{field.label}  →  {spelled(progress.answers[-1].answer.get(field.name))}")
     else:
         with st.form(attempt.key, border=False, enter_to_submit=not once):
             with st.container(horizontal=len(variant.fields) > 2):
@@ -98,13 +112,18 @@ def _blanks(attempt: Attempt, progress: Progress) -> None:
 
 
 def _control(knob: Knob, value: Any, key: str) -> Value:
+    """An exercise offers a switch, or a knob that may be auto, as a list of choices."""
     more: dict[str, Any] = {"key": key, "help": knob.help}
     if choices := dict(knob.choices):
+        if all(NUMERAL.fullmatch(label) for label in choices.values()):
+            return st.select_slider(knob.label, list(choices), value, **more)
         place = list(choices).index(value)
         return st.selectbox(knob.label, choices, place, choices.__getitem__, **more)
     if knob.log:
         return knob.parse(st.select_slider(knob.label, stops(knob, value), spell(value), **more))
-    return int(st.slider(knob.label, int(knob.low), int(knob.high), int(value), **more))
+    low, high, start, step = map(knob.kind, (knob.low, knob.high, value, knob.step or 1))
+    shown = None if knob.kind is int else "%g"  # by default, two decimals
+    return knob.kind(st.slider(knob.label, low, high, start, step, shown, **more))
 
 
 def _blank(field: Field, value: Any, key: str) -> Any:
@@ -136,15 +155,3 @@ def _help(attempt: Attempt, progress: Progress) -> None:
         with st.expander(words.GIVE_UP):
             if st.button(words.SHOW_SOLUTION, f"solution {attempt.key}"):
                 attempt.hand_in("solution")
-
-
-def _picture(variant: Variant, state: Shown, subject: str) -> None:
-    def drawn(answer: Answer) -> None:
-        report = variant.exercise.picture(state._replace(answer=variant.whole(answer)))
-        show_report(report, "exercise-picture", subject)
-
-    try:
-        drawn(state.answer)
-    except InputError as error:  # a half-typed list of pairs
-        drawn(variant.exercise.defaults)
-        st.caption(as_text(str(error)))

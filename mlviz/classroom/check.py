@@ -1,0 +1,145 @@
+"""Finds the faults of a course before its students do. It runs every solver."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mlviz.classroom import story
+from mlviz.classroom.assignment import Assignment, OwnTask, Task, own_task, sound_part
+from mlviz.classroom.course_data import LISTING, course_of, data_beside, read_data
+from mlviz.classroom.course_file import BLANK
+from mlviz.classroom.course_folder import exercises_in
+from mlviz.classroom.datafile import Faults
+from mlviz.classroom.exercises.base import Shown
+from mlviz.classroom.exercises.from_toml.variant import TomlExercise
+from mlviz.classroom.latex import check_markdown
+from mlviz.classroom.lessons import read_course, read_lesson, toml_files
+from mlviz.datasets.account import account_of
+from mlviz.errors import InputError
+from mlviz.runs.cost import estimate
+from mlviz.runs.experiment import Experiment
+from mlviz.runs.limits import check_playable
+from mlviz.words import counted, duration
+
+MAX_SECONDS = 120  # estimated, for all the runs that one student's answers can ask for
+MAX_FAILED_SEATS = 3  # each takes all its draws, so more would only be slow
+
+
+class Finding(NamedTuple):
+    words: str  # what was checked
+    faults: Sequence[str] = ()
+
+
+def check_data(paths: Iterable[Path]) -> Iterator[Finding]:
+    """Of the courses that hold these. It says how each file was understood, as that is guessed."""
+    for course in dict.fromkeys(map(course_of, paths := list(paths))):
+        listing, ids = Faults(), list[str]()
+        with listing.noting():
+            ids = list(read_data(course))
+        yield from [Finding(LISTING, listing.found)] * bool(listing.found)
+        for place, id in enumerate(ids, 1):
+            faults, lines = Faults(), [f"data={id}"]
+            with faults.noting(LISTING, f"datasets no. {place}"):
+                data = read_data(course)[id]
+                lines += [f"{title}: {words}" for title, words in account_of(data.dataset).lines()]
+                lines += Experiment.on(data, "euclidean").split().notes
+            yield Finding("\n  ".join(lines), faults.found)
+    with (both := Faults()).noting():
+        data_beside(*paths)
+    yield from [Finding("The data", both.found)] * bool(both.found)
+
+
+def check_assignments(
+    paths: Sequence[Path], seats: range, lessons: Collection[str]
+) -> Iterator[Finding]:
+    """`lessons` are the ids that an exercise may point to."""
+    for path in paths:
+        faults, assignment = Faults(), None
+        with faults.noting():
+            assignment = sound_part(path, faults)
+        yield Finding(f"{path.name}: {counted(len(faults.found), 'fault')}", faults.found)
+        if assignment:
+            yield from (_check_task(assignment, t, seats, lessons) for t in assignment.exercises)
+
+
+def check_exercise_files(course: Path) -> Iterator[Finding]:
+    """Those that no assignment sets must at least open."""
+    for id, path in exercises_in(course).items():
+        with (faults := Faults()).noting():
+            _ = own_task(Task(id), path).exercise
+        yield from [Finding(path.name, faults.found)] * bool(faults.found)
+
+
+def _check_task(
+    assignment: Assignment, task: Task, seats: range, lessons: Collection[str]
+) -> Finding:
+    faults, dealt, failed = Faults(), [], 0
+    for seat in seats:
+        try:
+            dealt.append(assignment.variant(task, seat))  # only one that passed every check
+        except InputError as error:
+            faults.found.append(str(error))
+            if (failed := failed + 1) == MAX_FAILED_SEATS:
+                break
+    words = f"{task.id:<11} {len(dealt)} of {len(dealt) + failed} fair"
+    if isinstance(task, OwnTask):
+        kind = task.exercise
+        assert issubclass(kind, TomlExercise)
+        _check_words(kind, lessons, faults)
+        if dealt and isinstance(first := dealt[0].exercise, TomlExercise):
+            _check_runs(first, faults)
+            solutions = {str(variant.exercise.solution) for variant in dealt}
+            words += f", with {counted(len(solutions), 'different solution')}"
+            # A student who works alone has a random seat, which was not among these.
+            share = len(dealt) / sum(variant.draw + 1 for variant in dealt)
+            if (1 - share) ** kind.max_draws > 0.001:
+                words += f"\n  Only {share:.0%} of its draws are fair, so another student may get "
+                words += "none. Loosen its conditions, or raise draws."
+    return Finding(words, faults.found)
+
+
+def _check_words(kind: type[TomlExercise], lessons: Collection[str], faults: Faults) -> None:
+    file, mistakes = kind.file, enumerate(kind.mistakes.values(), 1)
+    advice = [(f"mistakes no. {place}", " ".join(mistake)) for place, mistake in mistakes]
+    for field, text in (*file.texts(), *advice):
+        with faults.noting(file.file_name, field):
+            check_markdown(BLANK.sub("1", text))
+    with faults.noting(file.file_name, "lesson"):
+        if kind.lesson and kind.lesson not in lessons:
+            raise InputError(f"There is no lesson {kind.lesson!r}.")
+
+
+def _check_runs(exercise: TomlExercise, faults: Faults) -> None:
+    """Of one variant: its cost, every setting of its knobs, and its pictures."""
+    file, numbers = exercise.file, exercise.numbers
+    with faults.noting(file.file_name, "runs"):
+        seconds = sum(estimate(experiment).fit_seconds for experiment in exercise.experiments())
+        if seconds > MAX_SECONDS:
+            raise InputError(
+                f"One student's runs could take {duration(seconds)}, and the limit is "
+                f"{duration(MAX_SECONDS)}. Offer fewer settings, or lower max_rows or max_iter."
+            )
+        for setting in file.settings if file.knobs else ():
+            for field, expression in file.expressions():
+                if field.startswith(("goal", "feedback")):
+                    with faults.noting():
+                        numbers.value(field, expression, setting)
+    for place, run in enumerate(file.spec.runs, 1):
+        with faults.noting(file.file_name, f"runs no. {place}.label"):
+            if run.label:
+                check_playable(numbers.link(run.name, file.start).experiment)
+    for answer in (exercise.defaults, exercise.solution, *exercise.wrong_answers.values()):
+        for revealed in (False, True):
+            with faults.noting(file.file_name, "charts"):
+                exercise.picture(Shown(answer, "", revealed))
+
+
+def check_lessons(folder: Path) -> Iterator[Finding]:
+    for path in (*toml_files(folder), *toml_files(folder / story.FOLDER)):
+        read = read_lesson if path.parent == folder else story.read_story
+        with (faults := Faults()).noting():
+            faults.found += read(path).faults()
+        yield Finding(f"{path.name}: {counted(len(faults.found), 'fault')}", faults.found)
+    with (together := Faults()).noting():
+        read_course(folder)
+    yield from [Finding("The lessons together", together.found)] * bool(together.found)

@@ -1,0 +1,78 @@
+"""What the three kinds of exercise that are written in TOML have in common."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import ClassVar
+from urllib.parse import urlencode
+
+from mlviz.classroom.exercises.base import Answer, Exercise, Random, Shown, Verdict
+from mlviz.classroom.exercises.from_toml.charts import charts
+from mlviz.classroom.exercises.from_toml.definition import Definition, Setting
+from mlviz.classroom.exercises.from_toml.numbers import Numbers
+from mlviz.errors import InputError
+from mlviz.figures.report import Chart
+from mlviz.runs.experiment import Experiment
+from mlviz.words import as_text
+
+OUTDATED = Verdict(False, "The exercise has changed, and no longer offers this answer.")
+
+
+class TomlExercise(Exercise):
+    file: ClassVar[Definition]
+
+    def __init__(self, rng: Random) -> None:
+        self.numbers = Numbers(self.file, int(rng.randint(2**31)))
+
+    def filled(self, field: str, text: str) -> str:
+        """With any knobs at their start."""
+        return self.numbers.filled(field, text, self.file.start)
+
+    @cached_property
+    def question(self) -> str:  # type: ignore[override]
+        links = (
+            f"[{as_text(run.label)}](./?{urlencode(self._link(run.name))})"
+            for run in self.file.spec.runs
+            if run.label
+        )
+        return f"{self.filled('question', self.file.spec.question)}\n\n{' · '.join(links)}".strip()
+
+    def _link(self, run: str) -> dict[str, str]:
+        return self.numbers.link(run, self.file.start).query()
+
+    @cached_property
+    def hints(self) -> tuple[str, ...]:  # type: ignore[override]
+        hints = enumerate(self.file.spec.hints, 1)
+        return tuple(self.filled(f"hints no. {place}", hint) for place, hint in hints)
+
+    def experiments(self) -> list[Experiment]:
+        runs, settings = self.numbers.links, self.file.settings
+        found = (self.numbers.link(run, setting).experiment for run in runs for setting in settings)
+        return list(dict.fromkeys(found))
+
+    def flaw(self) -> str:
+        try:
+            if field := self.numbers.unmet("fair", self.file.spec.fair, self.file.start):
+                raise self.fault(field, "It does not hold.")
+            self._check_answers()
+            _ = self.question, self.hints, self.worked  # a blank may divide by zero
+        except InputError as error:
+            return str(error).rstrip(".")
+        return ""
+
+    def fault(self, field: str, words: str) -> InputError:
+        return InputError(f"{self.file.file_name}, field {field}: {words}")
+
+    @abstractmethod
+    def _check_answers(self) -> None:
+        """Raises InputError unless the solution and the mistakes can be told apart."""
+
+    def mark(self, answer: Answer) -> Verdict:
+        """It takes any answer, since a stored one may be older than the teacher's last edit."""
+        return self._mark(answer)
+
+    def setting(self, answer: Answer) -> Setting | None:
+        """That of the knobs, if the answer is among those offered."""
+        return ()
+
+    def charts(self, shown: Shown) -> list[Chart]:
+        return charts(self.numbers, self.setting(shown.answer) or self.file.start, shown.revealed)
