@@ -66,7 +66,7 @@ def _cell(kind: str, name: str, source: str, **roles: Any) -> dict[str, Any]:
     usual = {"grade": False, "solution": False, "locked": True, "task": False}
     nbgrader = {"schema_version": 3, "grade_id": name, **usual, **roles}
     cell = {"cell_type": kind, "id": name, "metadata": {"nbgrader": nbgrader}}
-    code = {"execution_count": None, "outputs": []} if kind == "code" else {}
+    code: dict[str, Any] = {"execution_count": None, "outputs": []} if kind == "code" else {}
     return cell | code | {"source": source.splitlines(keepends=True)}
 
 

@@ -1,4 +1,4 @@
-"""Turns source text into a function. This is the only code in mlviz that executes text.
+"""Turns source text into a function. Nothing else in mlviz executes a student's text.
 
 It is for the student's own browser. An import contract keeps it from the server and the grader.
 """

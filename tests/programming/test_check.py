@@ -272,7 +272,8 @@ def test_the_manual_shows_the_real_report(tmp_path, monkeypatch, capsys):
     assert (tmp_path / "mine.html").exists()
 
 
-def test_only_the_file_under_the_import_contract_executes_text():
+def test_no_other_file_executes_text():
     call = re.compile(r"(?<![\w.])(exec|eval)\(")
     users = [path for path in PACKAGE.rglob("*.py") if call.search(path.read_text("utf-8"))]
-    assert users == [PACKAGE / "programming" / "source.py"]
+    teachers_method = PACKAGE / "methods" / "own_file.py"  # a file named on the command line
+    assert sorted(users) == [teachers_method, PACKAGE / "programming" / "source.py"]
