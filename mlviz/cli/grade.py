@@ -70,7 +70,7 @@ def _grade(arguments: argparse.Namespace) -> None:
     found.add_paths(arguments.files)
     if arguments.out is not None:
         check_writable(arguments.out, found.opened + [arguments.roster] * bool(roster))
-    marked = mark_files(assignment, arguments.assignment, found.files)
+    marked = mark_files(assignment, found.files)
     progress = tqdm(marked, total=len(found.files), unit="file", leave=False, disable=None)
     grading = grade(assignment, found, progress)
     _tell(f"{kind}: {words}" for kind, words in grading.remarks)

@@ -9,6 +9,7 @@ from mlviz.classroom.store import Store
 from tests.classroom.gradebooks import importers
 from tests.classroom.gradebooks.course import LINES, SAMPLES, TOML, answers, zipped
 from tests.support.app_driver import MLVIZ, Visitor, serve
+from tests.support.menus import choose
 
 expect.set_options(timeout=60_000)
 DOWNLOAD = {
@@ -53,6 +54,14 @@ def test_a_class_s_marks_reach_canvas(browser, tmp_path):
         expect(page.get_by_text("Added the work of 2 students.")).to_be_visible()
         expect(page.get_by_text("essay.pdf is no answer file.")).to_be_visible()
         expect(page.get_by_text("Mark: 1.5 of 1.5")).to_be_visible()
+
+        choose(page, "Student", "2. Student Ghi (no. 1) 00019")
+        expect(field := page.get_by_label("Their student ID")).to_have_value("00019")
+        page.get_by_text("Correct their name or student ID").click()
+        field.fill("s19@example.edu")
+        teacher.button("Save").click()
+        menu = page.get_by_role("combobox", name="Student")
+        expect(menu).to_have_value("2. Student Ghi (no. 1) s19@example.edu")
 
         teacher.button("Canvas or Moodle").click()
         view = page.locator(".st-key-part-gradebook")

@@ -11,6 +11,8 @@ from mlviz.classroom.gradebooks.names import Name, exact_id, loose_id
 from mlviz.classroom.gradebooks.roster import Person, Roster
 from mlviz.errors import InputError
 
+MAX_SUGGESTED = 100  # with more unmatched it is another class, and comparing names is slow
+
 Settled = Mapping[str, Sequence[Person]]  # by an entry's tag; with nobody it is left out
 
 
@@ -80,8 +82,9 @@ class Directory:
             if self.names[person].resembles(name) or Name.of(rows[person.row][0]).same(anonymous)
         }
 
-    def suggestions(self, text: str) -> set[Person]:
-        spellings = {" ".join(sorted(name.words)): p for p, name in self.names.items()}
+    def suggestions(self, text: str, taken: set[Person]) -> set[Person]:
+        free = (person for person in self.names if person not in taken)
+        spellings = {" ".join(sorted(self.names[person].words)): person for person in free}
         close = get_close_matches(" ".join(sorted(Name.of(text).words)), spellings, 3, 0.85)
         return {spellings[spelling] for spelling in close}
 
@@ -116,6 +119,9 @@ def match(directory: Directory, entries: Sequence[Entry], settled: Settled) -> l
         elif len(senders) > 1:
             each.withhold(f"It was handed in by {' and by '.join(s.label for s in senders)}.")
     _withhold_rivals(matches, settled)
+    taken = {person for each in matches for person in each.people}
+    for each in [each for each in matches if not (each.people or each.doubt)][:MAX_SUGGESTED]:
+        each.candidates = sorted(directory.suggestions(each.entry.work.student.name, taken))
     return matches
 
 
@@ -157,7 +163,7 @@ def _match_one(directory: Directory, entry: Entry, *, ids_fit: bool) -> Match:
         if partly := directory.resembling(name):
             doubt = f"The name is only partly that of {some(partly)}."
             return Match(entry, doubt=doubt, candidates=sorted(partly))
-        return Match(entry, candidates=sorted(directory.suggestions(name)))
+        return Match(entry)
     agreed, named = set.intersection(*pointing.values()), set.union(*pointing.values())
     told = " ".join(f"{words} fits {some(people)}." for (_, words), people in pointing.items())
     if len(agreed) != 1:

@@ -134,10 +134,16 @@ class GradeExport(Roster):
         ]
 
 
-def is_worksheet(sheet: Sheet) -> bool:
+def _has_participants(sheet: Sheet) -> bool:
     found = [PARTICIPANT.fullmatch(cell) for cell in sheet.column(0)]
-    numbered = all(found) and len({each[1] for each in found if each}) == 1
-    return numbered and not _is_time(sheet.column(-1)) and len(_name_columns(sheet)) < 2
+    return all(found) and len({each[1] for each in found if each}) == 1
+
+
+def is_worksheet(sheet: Sheet) -> bool:
+    if "maximum grade" in map(folded, sheet.header):
+        return True
+    exported = _is_time(sheet.column(-1)) or len(_name_columns(sheet)) == 2
+    return _has_participants(sheet) and not exported
 
 
 @dataclass
@@ -148,7 +154,10 @@ class Worksheet(Roster):
 
     def __post_init__(self) -> None:
         sheet = self.sheet
-        heads, grade = [folded(cell) for cell in sheet.header], self._grade_column()
+        if not _has_participants(sheet):
+            raise InputError(f"Not every row of {sheet.name} starts with a participant. {AGAIN}")
+        heads = [folded(cell) for cell in sheet.header]
+        grade = self._grade_column(heads)
         most = number_in(sheet.rows[0][grade + 1])
         self.columns.append(Column(grade, sheet.header[grade], (), most))
         # After the name come the IDs, and then the status. Anonymous marking has only the last.
@@ -161,17 +170,18 @@ class Worksheet(Roster):
             self.people.append(person._replace(locked=locked, anonymous=status == 1))
         sheet.separator = ","  # as it was exported, and all that older releases read
 
-    def _grade_column(self) -> int:
+    def _grade_column(self, heads: list[str]) -> int:
         """The one before "Maximum grade", which is the same number in every row."""
         sheet = self.sheet
         for at in reversed(range(2, len(sheet.header) - 2)):
             most = {number_in(cell) for cell in sheet.column(at + 1)}
             marks = all(not cell or number_in(cell) is not None for cell in sheet.column(at))
-            if len(most) == 1 and most.pop() and (marks or folded(sheet.header[at]) == "grade"):
+            fits = heads[at] == "grade" if "grade" in heads else marks
+            if fits and len(most) == 1 and most.pop():
                 return at
         raise InputError(
-            f"{sheet.name} has no maximum grade. In the assignment's settings, set the grade's "
-            "type to Point, and download the worksheet again."
+            f"{sheet.name} has no maximum grade that is one number in every row. Set the "
+            "assignment's grade type to Point, and download the worksheet again."
         )
 
     def add_column(self, sheet: Sheet, title: str, points: float) -> None:

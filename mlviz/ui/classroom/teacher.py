@@ -8,8 +8,9 @@ import streamlit as st
 
 from mlviz.classroom.assignment import MAX_SEATS
 from mlviz.classroom.exercises.base import spelled
-from mlviz.classroom.gradebooks.grading import Marked, grade, mark_file
+from mlviz.classroom.gradebooks.grading import Marked, grade
 from mlviz.classroom.gradebooks.hand_ins import MAX_ZIP_BYTES, HandIns
+from mlviz.classroom.gradebooks.parallel import mark_files
 from mlviz.classroom.homework import add_homework
 from mlviz.classroom.hosting import Hosted, hosted
 from mlviz.classroom.network import LOCAL
@@ -81,7 +82,11 @@ def _one_student(store: Store) -> None:
         id: f"{place + 1}. {work.student.label} {work.student.identifier}".strip()
         for place, (id, work) in enumerate(works.items())
     }
-    work = works[st.selectbox("Student", works, format_func=labels.__getitem__, key="whose")]
+    id, label = st.session_state.get("whose label", ("", ""))
+    if labels.get(id, label) != label:  # it was corrected, and the menu has the old words
+        st.session_state["whose"] = id
+    id = st.selectbox("Student", works, format_func=labels.__getitem__, key="whose")
+    work, st.session_state["whose label"] = works[id], (id, labels[id])
     progress = work.progress[_choose_exercise(store, "which")]
     with st.expander("Their personal code, should they have lost it"):
         st.text(work.student.code)
@@ -142,9 +147,10 @@ def _take_files(store: Store) -> None:
         return
 
     def with_progress() -> Iterator[Marked]:
-        for place, each in enumerate(found.files):
-            bar.progress(place / len(found.files), f"Marking {place + 1} of {len(found.files)}…")
-            yield mark_file(store.assignment, *each)
+        bar.progress(0.0, "Marking…")
+        for done, marked in enumerate(mark_files(store.assignment, found.files), 1):
+            bar.progress(done / len(found.files), f"Marked {done} of {len(found.files)}…")
+            yield marked
 
     added, remarks = add_homework(store, grade(store.assignment, found, with_progress()))
     (bar.success if added else bar.warning)(f"Added the work of {counted(added, 'student')}.")

@@ -55,6 +55,13 @@ def test_one_file(file, name, identifier, user, kind):
     assert marks == ({user: 4} if user else {}) and kinds == [kind] * bool(kind)
 
 
+def test_an_unmatched_name_is_offered_the_nearest_that_has_no_work():
+    files = {"a.json": answers(1, "Student Abd")}
+    assert "nearest is 'Ábc, Student'" in remarks(filled(CANVAS, files), "Unmatched")[0]
+    files["b.json"] = answers(2, "Student Abc")
+    assert "nearest" not in remarks(filled(CANVAS, files), "Unmatched")[0]
+
+
 def test_two_pieces_of_work_for_one_row_give_it_neither():
     files = {"a.json": answers(1, "Student Abc", "00017"), "b.json": answers(2, "Abc Student")}
     assert outcome(files) == ({}, ["Doubtful"] * 2)

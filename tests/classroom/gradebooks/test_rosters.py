@@ -153,6 +153,7 @@ def test_a_gradebook_that_a_spreadsheet_saved_again_gives_the_same_marks(save):
         (MOODLE, {"column": "Assignment: Homework 2 (Percentage)"}, "no column"),
         (MOODLE, {"column": "Last downloaded from this course"}, "no column"),
         (WORKSHEET, {"new_column": "Lab"}, "takes no new column"),
+        (WORKSHEET + b"Average" + b"," * 10, {}, "starts with a participant"),
         (WORKSHEET, {"out_of": 21}, "above 20"),
         (WORKSHEET.replace(b"20.00", b'"Fail\nPass"'), {}, "no maximum grade"),
     ],
