@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tqdm import tqdm
+
 from mlviz.classroom import story
 from mlviz.classroom.assignment import Assignment, OwnTask, Task, own_task, sound_part
 from mlviz.classroom.course_data import LISTING, course_of, data_beside, read_data
@@ -74,7 +76,7 @@ def _check_task(
     assignment: Assignment, task: Task, seats: range, lessons: Collection[str]
 ) -> Finding:
     faults, dealt, failed = Faults(), [], 0
-    for seat in seats:
+    for seat in tqdm(seats, task.id, leave=False, disable=None):
         try:
             dealt.append(assignment.variant(task, seat))  # only one that passed every check
         except InputError as error:

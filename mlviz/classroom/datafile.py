@@ -30,8 +30,8 @@ def in_field(file: str, field: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if NAMES_ITS_FIELD.match(str(error)):  # it lies deeper, as in the data that a link names
-            raise
+        if file.endswith(".toml") and NAMES_ITS_FIELD.match(str(error)):
+            raise  # the teacher's mistake lies deeper, as in the data that a link names
         raise InputError(f"{file}, field {field}: {' '.join(str(error).split())}") from None
 
 

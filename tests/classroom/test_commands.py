@@ -95,7 +95,13 @@ def test_damage_gives_at_worst_a_message_that_names_the_file(at, other):
 def test_the_check_passes_a_copy_of_the_lab(run, tmp_path):
     assert run("class", "copy", tmp_path)[0] == 0 and run("class", "copy", tmp_path)[0] == 2
     status, out, _ = run("class", "check", tmp_path / "lab.toml", "--students", 3)
-    assert status == 0 and out.count("3 of 3 fair") == 14
+    assert status == 0 and out.count("3 of 3 fair") == 14 + 3
+    for lesson in (tmp_path / "lessons").rglob("*.toml"):  # the built-in ones have their own tests
+        if "beans" not in lesson.name:
+            lesson.unlink()
+    (tmp_path / "lab.toml").write_text('version = 1\nid = "a"\n[[exercises]]\nid = "beans-tune"')
+    status, out, _ = run("class", "check", tmp_path, "--students", 2)
+    assert status == 0 and "22-beans.toml: 0 faults" in out and "the column 'variety'" in out
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints, dense, evenly
+from mlviz.arrays import Floats, dense, evenly
 from mlviz.classroom.bars import bar_chart
 from mlviz.classroom.exercises.from_toml.definition import Setting
 from mlviz.classroom.exercises.from_toml.numbers import Numbers
@@ -89,9 +89,9 @@ def _data(title: str, link: Link, split: Split) -> Chart:
     chosen = [a for a in features or () if a is not None and a < len(names)]
     if len(chosen) == 2 or len(names) == 2:
         chosen = chosen if len(chosen) == 2 else [0, 1]
-        return _dots(title, dense(X[:, chosen]), split.train.y, [names[a] for a in chosen])
+        return _dots(title, dense(X[:, chosen]), split, [names[a] for a in chosen])
     points = Plane.of_principal_axes(X).place(X)
-    return _dots(title, points, split.train.y, ["principal axis 1", "principal axis 2"])
+    return _dots(title, points, split, ["principal axis 1", "principal axis 2"])
 
 
 def _learned(title: str, metric: Metric, split: Split) -> Chart | None:
@@ -99,14 +99,16 @@ def _learned(title: str, metric: Metric, split: Split) -> Chart | None:
         return None
     X = split.train.X
     points = flatten(metric, X, None).place(metric.embed(X))
-    return _dots(title, points, split.train.y, ["learned axis 1", "learned axis 2"])
+    return _dots(title, points, split, ["learned axis 1", "learned axis 2"])
 
 
-def _dots(title: str, points: Floats, y: Ints, names: list[str]) -> Chart:
+def _dots(title: str, points: Floats, split: Split, names: list[str]) -> Chart:
+    y, classes = split.train.y, split.dataset.class_names
     some, low, high = evenly(len(y), MAX_DOTS), points.min(axis=0), points.max(axis=0)
     margin = 0.05 * ((high - low).max() or 1)
     layout = style.plane_layout(names, np.c_[low - margin, high + margin].tolist(), fill=True)
     dots = class_dots(points[some], y[some], size=7 if len(y) < 300 else 5)
+    dots |= {"text": [style.plain(classes[label]) for label in y[some]], "hoverinfo": "text"}
     return Chart(title, "The training rows, coloured by class.", [dots], layout, legend=False)
 
 

@@ -107,8 +107,10 @@ class Numbers:
 
     @cached_property
     def _fact_names(self) -> dict[str, list[str]]:
-        stopped = self.first * (STEP in self.file.knobs)
-        return {n: fact_names(k.experiment, stopped=n == stopped) for n, k in self.links.items()}
+        return {
+            run: fact_names(link.experiment, self.file.knobs if run == self.first else ())
+            for run, link in self.links.items()
+        }
 
     def _every(self, mean: bool, name: str) -> Any:
         return np.array([self._fact(self.first, each, mean, name) for each in self.file.settings])

@@ -3,6 +3,7 @@
 import keyword
 import math
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -142,18 +143,20 @@ def _read_knobs(file: Definition, spec: TuneFile, experiment: Experiment, faults
                     raise InputError(f"A student cannot set {name} to {key_of(value)}.")
 
 
-def fact_names(experiment: Experiment, *, stopped: bool) -> list[str]:
-    """`stopped` says whether the student chooses the run's step."""
-    return [*Facts(experiment, None, range(0)), *[STEP] * stopped]
+def fact_names(experiment: Experiment, tuned: Collection[str]) -> list[str]:
+    """Among them are the `tuned` knobs that are numbers, even if they may also be auto."""
+    numbers = [STEP, *(name for name, knob in experiment.knobs.items() if not knob.choices)]
+    facts = [*Facts(experiment, None, range(0)), *(name for name in tuned if name in numbers)]
+    return list(dict.fromkeys(facts))
 
 
 def _check_expressions(file: Definition, runs: dict[str, Experiment], faults: Faults) -> None:
     """By working each one out with every number at 1."""
     spec = file.spec
     names: dict[str, Any] = dict.fromkeys(file.variables, 1.0)
-    stopped = isinstance(spec, TuneFile) and any(knob.name == STEP for knob in spec.knobs)
+    knobs = [knob.name for knob in spec.knobs] if isinstance(spec, TuneFile) else []
     for place, (name, experiment) in enumerate(runs.items()):
-        names[name] = dict.fromkeys(fact_names(experiment, stopped=stopped and not place), 1.0)
+        names[name] = dict.fromkeys(fact_names(experiment, [] if place else knobs), 1.0)
         if isinstance(spec, TuneFile) and not place:
             names[EVERY] = dict.fromkeys(names[name], np.ones(len(file.settings)))
     for name, text in spec.let.items():
