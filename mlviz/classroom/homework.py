@@ -10,7 +10,10 @@ from mlviz.errors import InputError
 def entries_of(store: Store) -> list[Entry]:
     """With the teacher's overrides."""
     files = store.hand_ins()
-    return [Entry(work, tuple(files.get(work.student.id, ()))) for work in store.everyone()]
+    return [
+        Entry(work, tuple(files.get(work.student.id, ())), tuple(store.aliases(work.student)))
+        for work in store.everyone()
+    ]
 
 
 def add_homework(store: Store, grading: Grading) -> tuple[int, list[Remark]]:
@@ -24,7 +27,8 @@ def add_homework(store: Store, grading: Grading) -> tuple[int, list[Remark]]:
         if held and entry.senders and held[0][:2] != entry.senders[0][:2]:
             student = replace(student, id=f"{student.id}-{entry.tag}")
         try:
-            kept = store.take_in(replace(entry.work, student=student), entry.files)
+            work = replace(entry.work, student=student)
+            kept = store.take_in(work, entry.files, (student, *entry.earlier))
         except InputError as error:
             remarks.append(Remark("Left out", f"{student.label}: {error}"))
             continue

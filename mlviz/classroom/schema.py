@@ -31,6 +31,9 @@ MIGRATIONS = (
         # A file's name, in which Canvas and Moodle say who handed it in.
         """CREATE TABLE hand_ins (student TEXT NOT NULL REFERENCES students, hand_in TEXT NOT NULL,
             PRIMARY KEY (student, hand_in))""",
+        # Who else a student said they were, in such a file.
+        """CREATE TABLE aliases (student TEXT NOT NULL REFERENCES students, name TEXT NOT NULL,
+            identifier TEXT NOT NULL, PRIMARY KEY (student, name, identifier))""",
     ),
 )
 VERSION = len(MIGRATIONS)

@@ -111,7 +111,7 @@ class Store:
         db.execute("DELETE FROM sign_ins WHERE last_seen < ?", expiry)
         if self.practice:
             gone = "SELECT id FROM students WHERE last_seen < ?"
-            for table in ("events", "overrides", "hand_ins"):
+            for table in ("events", "overrides", "hand_ins", "aliases"):
                 db.execute(f"DELETE FROM {table} WHERE student IN ({gone})", expiry)
             db.execute("DELETE FROM students WHERE last_seen < ?", expiry)
 
@@ -170,8 +170,13 @@ class Store:
         """Put right what was typed on joining. Their seat, code and work stay."""
         name = clean_name(name)
         kept = clean_identifier(self.assignment.ask_for, identifier) or student.identifier
-        query = "UPDATE students SET name = ?, identifier = ? WHERE id = ?"
-        self._write(lambda db: db.execute(query, (name, kept, student.id)))
+
+        def update(db: sqlite3.Connection) -> None:
+            query = "UPDATE students SET name = ?, identifier = ? WHERE id = ?"
+            db.execute(query, (name, kept, student.id))
+            db.execute("DELETE FROM aliases WHERE student = ?", (student.id,))
+
+        self._write(update)
 
     def _enrol(
         self, db: sqlite3.Connection, id: str, name: str, seat: int | None, identifier: str
@@ -244,7 +249,9 @@ class Store:
 
         self._write(replace)
 
-    def take_in(self, work: Work, files: Sequence[str] = ()) -> Student:
+    def take_in(
+        self, work: Work, files: Sequence[str] = (), aliases: Sequence[Student] = ()
+    ) -> Student:
         """Add a marked answer file, to the same student's earlier work if there is some.
 
         So a file is as good as its student's code: their id is shown nowhere else.
@@ -267,6 +274,8 @@ class Store:
             held = [json.decode(text, type=Event) for (text,) in rows]
             _append(db, student, [event for event in work.events if event not in held])
             db.executemany("INSERT OR IGNORE INTO hand_ins VALUES (?, ?)", [(id, f) for f in files])
+            others = [(id, alias.name, alias.identifier) for alias in aliases]
+            db.executemany("INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)", others)
             return student
 
         return self._write(add)
@@ -278,6 +287,13 @@ class Store:
             for id, name in db.execute("SELECT * FROM hand_ins ORDER BY rowid"):
                 names.setdefault(id, []).append(name)
         return names
+
+    def aliases(self, student: Student) -> list[Student]:
+        with self._transaction() as db:
+            query = "SELECT name, identifier FROM aliases WHERE student = ? ORDER BY rowid"
+            rows = db.execute(query, (student.id,)).fetchall()
+        said = (Student(student.id, name, student.seat, student.code, id) for name, id in rows)
+        return [alias for alias in said if alias != student]
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:

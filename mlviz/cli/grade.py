@@ -135,7 +135,7 @@ def _report(filled: "Filled", graded: str) -> None:
     _tell([graded, *filled.notes, filled.summary])
     if filled.unsettled:
         tag = filled.unsettled[0].entry.tag
-        _tell([f"To settle one, add --match {tag}=ID, {tag}=line7 or {tag}={NOBODY}."])
+        _tell([f"To settle one, add --match {tag}=ID, with the student's ID or with {NOBODY}."])
     if any(remark.kind == "Kept" for remark in filled.remarks):
         _tell(["Marks that were there are kept. --overwrite replaces those that are numbers."])
     _tell(filled.advice)

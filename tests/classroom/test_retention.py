@@ -53,7 +53,7 @@ def test_practice_forgets_a_visitor_when_their_cookie_has_expired(practice, pass
     gone, regular = practice.join("Gone Away"), practice.join("Regular")
     tokens = practice.sign_in(gone), practice.sign_in(regular)
     practice.record(gone, "distance", "answer", RIGHT)
-    practice.take_in(practice.work(gone), [f"{gone.name}.json"])
+    practice.take_in(practice.work(gone), [f"{gone.name}.json"], [gone])
     pass_days(89)
     assert practice.renew(tokens[1]) and practice.find(gone.code) == gone
     pass_days(2)
@@ -120,6 +120,7 @@ def test_ids_and_the_names_of_handed_in_files_are_read_from_the_samples(tmp_path
     with closing(Store(Path(shutil.copy(SAMPLES / "v3-class.sqlite", tmp_path)), LAB)) as store:
         assert [work.student.identifier for work in store.everyone()] == ["0017", "0018"]
         assert list(store.hand_ins()) == [work.student.id]
+        assert [alias.identifier for alias in store.aliases(work.student)] == ["0071"]
 
 
 def test_old_records_and_cookies_get_a_full_term_from_the_upgrade(tmp_path, pass_days):

@@ -150,10 +150,10 @@ def fill(
     remarks += _missing(directory, matches, grading.unused)
     remarks.sort(key=lambda remark: KINDS.index(remark.kind))
     students = sum(not person.test for person in roster.people)
-    how = ", ".join(f"{count} by {by}" for by, count in placed.most_common() if count)
+    how = ", ".join(f"{count:,} by {by}" for by, count in placed.most_common() if count)
     kinds = Counter(remark.kind.lower() for remark in remarks if remark.kind != "Check")
     summary = (
-        f"Marked {placed.total()} of {counted(students, 'student')} in "
+        f"Marked {placed.total():,} of {counted(students, 'student')} in "
         f"{target.column.header!r}, out of {target.out_of:g}{f' ({how})' * bool(how)}."
     )
     summary += f" {', '.join(f'{n} {kind}' for kind, n in kinds.items())}." * bool(kinds)

@@ -83,10 +83,9 @@ class Directory:
         }
 
     def suggestions(self, text: str, taken: set[Person]) -> set[Person]:
-        free = (person for person in self.names if person not in taken)
-        spellings = {" ".join(sorted(self.names[person].words)): person for person in free}
-        close = get_close_matches(" ".join(sorted(Name.of(text).words)), spellings, 3, 0.85)
-        return {spellings[spelling] for spelling in close}
+        free = {p: " ".join(sorted(name.words)) for p, name in self.names.items() if p not in taken}
+        close = get_close_matches(" ".join(sorted(Name.of(text).words)), {*free.values()}, 3, 0.85)
+        return {person for person, spelling in free.items() if spelling in close}
 
     def one(self, text: str) -> Person:
         """By an ID, an e-mail address, a name, or as in "line 7"."""

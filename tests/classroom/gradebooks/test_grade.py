@@ -9,6 +9,7 @@ import pytest
 
 from mlviz.classroom.answers import read_answers, write_answers
 from mlviz.classroom.gradebooks.filling import Choices, fill, read_roster
+from mlviz.classroom.gradebooks.grading import Grading
 from mlviz.classroom.homework import add_homework, entries_of
 from mlviz.classroom.store import Store
 from mlviz.cli import main
@@ -102,10 +103,26 @@ def test_a_class_keeps_a_copy_apart_and_remembers_who_sent_what(tmp_path):
     assert [entry.work.points for entry in entries] == [1.5, 4, 3.5]
     assert [entry.tag for entry in entries] == [entry.tag for entry in graded(DOWNLOAD).entries]
     assert read_answers(HOMEWORK, "a", write_answers(HOMEWORK, entries[1].work)).points == 4
-    (grading := graded({})).entries = entries
+    grading = Grading(entries)
     result = fill(read_roster("r.csv", sample("canvas.csv")), HOMEWORK, grading, Choices(), {})
     assert [each.entry for each in result.unsettled] == entries[:2]
     assert importers.canvas(result.data)[0][902][104] == 17.5
+
+
+@pytest.mark.parametrize("batches", [["ab"], ["a", "b"]])
+def test_a_class_doubts_a_renamed_copy_until_the_teacher_says_whose_it_is(batches):
+    store, roster = Store(None, HOMEWORK), read_roster("r.csv", sample("canvas.csv"))
+    files = {"a": answers(1, "Student Abc", "00017"), "b": answers(1, "Student Def", "00018")}
+
+    def marked():
+        data = fill(roster, HOMEWORK, Grading(entries_of(store)), Choices(), {}).data
+        return [user for user, mark in importers.canvas(data)[0][902].items() if mark == 20]
+
+    for batch in batches:
+        add_homework(store, graded({name: files[name] for name in batch}))
+    assert marked() == []
+    store.correct(store.everyone()[0].student, "Student Def", "00018")
+    assert marked() == [102]
 
 
 def test_a_file_added_again_does_not_undo_the_teacher_s_correction():

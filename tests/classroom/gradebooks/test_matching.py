@@ -58,6 +58,8 @@ def test_one_file(file, name, identifier, user, kind):
 def test_an_unmatched_name_is_offered_the_nearest_that_has_no_work():
     files = {"a.json": answers(1, "Student Abd")}
     assert "nearest is 'Ábc, Student'" in remarks(filled(CANVAS, files), "Unmatched")[0]
+    twins = remarks(filled(CANVAS, {"a.json": answers(1, "Student Twim")}), "Unmatched")[0]
+    assert "00020" in twins and "00021" in twins
     files["b.json"] = answers(2, "Student Abc")
     assert "nearest" not in remarks(filled(CANVAS, files), "Unmatched")[0]
 
