@@ -40,8 +40,9 @@ lint: .venv/installed-dev  ## Check style and types. The JavaScript check needs 
 	$(BIN)/lint-imports --no-cache
 	$(TSC) --project jsconfig.json
 
-docs: .venv/installed-dev  ## Rewrite docs/knobs.md and the README's animation.
+docs: .venv/installed-dev  ## Rewrite docs/knobs.md, the lab notebooks and the README's animation.
 	$(BIN)/python -m mlviz.manual docs/knobs.md
+	$(BIN)/python -m mlviz.programming.lab data/notebooks
 	$(BIN)/python -m benchmarks.animation docs/playground.webp
 
 bench: .venv/installed-dev  ## Measure the figures of docs/performance.md and docs/peers.md.
@@ -54,6 +55,7 @@ bench: .venv/installed-dev  ## Measure the figures of docs/performance.md and do
 	$(BIN)/python -m benchmarks.upload
 	$(BIN)/python -m benchmarks.sweep
 	$(BIN)/python -m benchmarks.classroom
+	$(BIN)/python -m benchmarks.grading
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.contrastive
 	$(BIN)/python -m benchmarks.mislabelled contrastive digits

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mlviz.cli.serve import pass_on_lessons
+from mlviz.cli.serve import pass_on_course
 from mlviz.cli.shared import Commands, say
 from mlviz.errors import InputError
 
@@ -16,6 +16,12 @@ def declare(commands: Commands) -> None:
         "--lessons", metavar="FOLDER", default=argparse.SUPPRESS, help="lessons of your own"
     )
     parser.add_argument(
+        "--assignment",
+        metavar="FILE.toml",
+        default=argparse.SUPPRESS,
+        help="publish it as homework",
+    )
+    parser.add_argument(
         "--runtime", metavar="FOLDER", type=Path,
         help="take Pyodide and the other packages from here, and use no network",
     )  # fmt: skip
@@ -25,23 +31,33 @@ def declare(commands: Commands) -> None:
 def _build(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from mlviz.classroom.course_data import served_data
     from mlviz.datasets.downloads import data_home
     from mlviz.site import folder, runtime
-    from mlviz.site.build import PAGE_FILES, site_files
-    from mlviz.words import size
+    from mlviz.site.build import page_files, site_files
+    from mlviz.site.course import Course
+    from mlviz.words import listed, size
 
-    pass_on_lessons(arguments.lessons)
-    packages = arguments.runtime or data_home() / "site-runtime"
+    pass_on_course(arguments)
+    course, packages = Course.named(), arguments.runtime or data_home() / "site-runtime"
+    course.check()
     try:
-        folder.check_free(arguments.folder, dict.fromkeys(PAGE_FILES.values(), b""))
+        folder.check_free(arguments.folder, dict.fromkeys(page_files(course).values(), b""))
         (runtime.check if arguments.runtime else runtime.fetch)(packages)
         say(f"The runtime is in {packages}. Recording the lessons and showcases…")
         files = site_files(
-            packages, lambda parts, n: tqdm(parts, total=n, leave=False, disable=None)
+            packages, course, lambda parts, n: tqdm(parts, total=n, leave=False, disable=None)
         )
         folder.write(arguments.folder, files)
     except OSError as error:
         raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from None
+    if course.assignment:
+        total = len(course.assignment.exercises)
+        say(f"{total - len(course.obstacles)} of {total} exercises run on the site, in exercises/.")
+    for id, reason in course.obstacles.items():
+        say(f"  {id} needs the app, and the site says so. {reason}")
+    if data := list(served_data()):
+        say(f"Anyone who can open the site can read the rows of {listed(data)}.")
     say(
         f"Wrote {size(sum(map(len, files.values())))} to {arguments.folder}. Copy that folder to "
         f'any web host. To try it first: python -m http.server -b 127.0.0.1 -d "{arguments.folder}"'

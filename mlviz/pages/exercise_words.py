@@ -4,6 +4,8 @@ from mlviz.classroom.assignment import Task, Variant
 from mlviz.classroom.exercises.base import Answer, Shown, Verdict
 from mlviz.classroom.expression import FUNCTIONS
 from mlviz.classroom.progress import Progress, Work
+from mlviz.errors import InputError
+from mlviz.figures.report import Report
 from mlviz.knobs import spell
 from mlviz.words import counted
 
@@ -68,3 +70,17 @@ def next_unfinished(work: Work, chosen: str) -> str | None:
     ids = list(work.progress)
     after = ids[ids.index(chosen) + 1 :] + ids[: ids.index(chosen)]
     return next((id for id in after if not work.progress[id].finished), None)
+
+
+def picture(variant: Variant, progress: Progress, draft: Answer) -> tuple[Report, str]:
+    """With the reason, if the draft cannot be drawn yet, as with a half-typed list of pairs."""
+    exercise = variant.exercise
+    try:
+        return exercise.picture(pictured(variant, progress, draft)), ""
+    except InputError as error:
+        return exercise.picture(pictured(variant, progress, exercise.defaults)), str(error)
+
+
+def standing(progress: Progress) -> str:
+    """The look of an exercise in the list of them."""
+    return "open" if not progress.finished else "passed" if progress.passed else "failed"

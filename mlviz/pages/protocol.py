@@ -149,8 +149,12 @@ def answer(
     respond: Callable[[Visitor, Request], Reply], visitor: Visitor, body: bytes
 ) -> Reply | Problem:
     """What `respond` makes of an encoded request, or the problem that it met."""
+    return guarded(lambda: respond(visitor, msgspec.json.decode(body, type=Request)))
+
+
+def guarded(respond: Callable[[], Reply]) -> Reply | Problem:
     try:
-        return respond(visitor, msgspec.json.decode(body, type=Request))
+        return respond()
     except OutOfDate:
         return Problem("out of date")
     except Busy as error:

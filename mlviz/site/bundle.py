@@ -6,12 +6,12 @@ import json
 import re
 import zipfile
 from collections.abc import Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias
 
 from sklearn import datasets
 
-from mlviz.classroom.datafile import as_text, read_bytes
 from mlviz.paths import DATA, PACKAGE, PLAYER
 from mlviz.site import runtime
 from mlviz.site.live import DATA_FILES, SKLEARN_DATA
@@ -19,8 +19,15 @@ from mlviz.site.live import DATA_FILES, SKLEARN_DATA
 Files: TypeAlias = dict[str, bytes]
 
 STATIC = (PLAYER, PACKAGE / "pages" / "static", PACKAGE / "site" / "static")
-NOT_IN_A_BROWSER = ("_site", "cli", "compare", "export", "notebook", "studies", "ui")
+NOT_IN_A_BROWSER = ("_site", "cli", "compare", "notebook", "studies", "ui")
 NEVER_IMPORTED = re.compile(r"/(tests|f2py|include|_examples)/|\.(pyi|pxd|a)$|\.dist-info/")
+EDITOR_SCRIPTS = (
+    "ace",
+    "mode-python",
+    "ext-searchbox",
+    "theme-cloud_editor",
+    "theme-cloud_editor_dark",
+)
 NOTICES = """This site includes the following work of others.
 
 Pyodide {version}, unchanged, is under the Mozilla Public License 2.0
@@ -61,7 +68,7 @@ def python_runtime(folder: Path) -> Files:
     }
 
 
-def own_python(lessons: Path | None, values: Mapping[str, object]) -> bytes:
+def own_python(course: Files, values: Mapping[str, object]) -> bytes:
     """mlviz as a wheel would install it, with its small data, and what `worker.py` reads."""
     sources = (path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
     files = {
@@ -70,11 +77,12 @@ def own_python(lessons: Path | None, values: Mapping[str, object]) -> bytes:
         if path.parts[0] not in NOT_IN_A_BROWSER
     }
     own = {f"data/{name}": (DATA / name).read_bytes() for name in DATA_FILES}
-    for place, folder in (("data", DATA / "lessons"), ("prepared", lessons)):
-        for pattern in ("[!.]*.toml", "stories/[!.]*.toml"):
-            for path in folder.glob(pattern) if folder else ():
-                name = path.relative_to(folder or "").as_posix()
-                own[f"{place}/lessons/{name}"] = as_text(name, read_bytes(path)).encode()
+    texts = (path for name in ("lessons", "exercises") for path in (DATA / name).rglob("*.toml"))
+    own |= {f"data/{path.relative_to(DATA).as_posix()}": path.read_bytes() for path in texts}
+    own |= {f"prepared/{name}": data for name, data in course.items()}
+    # An answer file names the release that wrote it.
+    release = f"Metadata-Version: 2.1\nName: mlviz\nVersion: {version('mlviz')}\n"
+    files[f"mlviz-{version('mlviz')}.dist-info/METADATA"] = release.encode()
     fields = ("data", "target", "feature_names", "target_names")
     bunches = {name: getattr(datasets, name)() for name in SKLEARN_DATA}
     tables = {name: {f: bunch[f] for f in fields} for name, bunch in bunches.items()}
@@ -97,6 +105,8 @@ def scripts_and_styles(folder: Path) -> Files:
     files["player/static/plotly.min.js"] = runtime.PLOTLY.contents(folder)[
         "plotly-cartesian.min.js"
     ]
+    ace = runtime.ACE.contents(folder)
+    files |= {f"ace/{name}.js": ace[f"src-min-noconflict/{name}.js"] for name in EDITOR_SCRIPTS}
     for name, data in katex.items():
         if re.fullmatch(r"dist/(katex\.min\.(js|css)|fonts/.*\.woff2)", name):
             files[name.replace("dist", "katex", 1)] = data

@@ -2,11 +2,12 @@
 
 from urllib.parse import urlencode
 
+from mlviz.classroom.course_data import served_data
 from mlviz.datasets import DATASETS, large, real
 from mlviz.datasets.drawing import Drawing
 from mlviz.errors import InputError
 from mlviz.methods import GBLMNN
-from mlviz.runs.experiment import Experiment
+from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.limits import check_playable
 from mlviz.runs.link import Link
 from mlviz.runs.run import Run
@@ -22,12 +23,13 @@ DATA_FILES = (  # of those
     "definitions.npz",
     "clothes.npz",
 )
+ROUNDING_MATTERS = ("hdsl", "eps-svm", "tml", "isd", "kernel")  # it breaks ties, or sets signs
 SKLEARN_DATA = ("load_iris", "load_wine", "load_breast_cancer", "load_digits")
 
 
 def obstacle(experiment: Experiment) -> str:
     """Why it cannot run in a browser, whatever its knobs say; empty if it can."""
-    if experiment.data not in (*LIVE_DATA, Drawing.id):
+    if experiment.data not in (*LIVE_DATA, *served_data(), Drawing.id):
         return f"The dataset {experiment.source().name} is too large for a browser."
     if experiment.method_type is GBLMNN:
         return "GB-LMNN needs scikit-learn's regression trees, which a browser does not have."
@@ -38,6 +40,16 @@ def check_live(experiment: Experiment) -> None:
     if reason := obstacle(experiment):
         raise InputError(reason)
     check_playable(experiment, SLOWDOWN)
+
+
+def check_repeatable(experiment: Experiment) -> None:
+    """For an exercise, which the browser must mark as the grader will."""
+    if experiment.entry in ROUNDING_MATTERS or experiment.method in ROUNDING_MATTERS:
+        name = ENTRIES[experiment.entry].name
+        raise InputError(
+            f"It uses {name}, whose steps depend on rounding, so a browser could mark it otherwise "
+            "than the grader."
+        )
 
 
 def live_run(experiment: Experiment) -> Run:

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from mlviz.classroom.course_data import served_data
 from mlviz.datasets.drawing import Drawing
 from mlviz.errors import InputError
 from mlviz.figures.style import Json
@@ -32,6 +33,7 @@ PAGES = {
     "figure": f"{__name__}:SiteFigure",
     "lessons": f"{__name__}:SiteLessons",
     "reference": f"{__name__}:SiteReference",
+    "code": "mlviz.site.code_page:Code",
 }
 SCORE_SECONDS = 0.2
 
@@ -104,7 +106,7 @@ class SitePlayground(WithinMeans, Playground):
         return showcase if obstacle(self.experiment) else alternatives(self.experiment, check_live)
 
     def _data_names(self) -> dict[str, str]:
-        offered = (Drawing.id, *LIVE_DATA, self.experiment.data)
+        offered = (Drawing.id, *LIVE_DATA, *served_data(), self.experiment.data)
         return {key: name for key, name in super()._data_names().items() if key in offered}
 
     def _exports(self) -> list[Json]:

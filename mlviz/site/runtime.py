@@ -51,6 +51,9 @@ PLOTLY = Package(  # a third of the full one, which a first picture has to wait 
 KATEX = Package(
     "katex", "0.19.6", "cf348da4fc30d70ef79a2f0a4def02c734c7fce26b0b401f995ec0f31a02b771"
 )
+ACE = Package(  # the editor
+    "ace-builds", "1.45.2", "5260354a14533fa8e94572597b1ff53025b1bb0a9b2e25d50ecf2a01e57aa9e0"
+)
 FONT = Package(
     "@fontsource-variable/source-sans-3", "5.3.2",
     "da1a5c9149222b5b58abdaf30866bcb4ef821bacf8d4302037b6e088f3300a19",
@@ -69,7 +72,7 @@ WHEELS = (
     Package("mdurl", "0.1.2",
             "84008a41e51615a49fc9966191ff91509e3c40b939176e643fd50a5c2196b8f8", PURE),
 )  # fmt: skip
-PACKAGES = (PYODIDE, PLOTLY, KATEX, FONT, *WHEELS)
+PACKAGES = (PYODIDE, PLOTLY, KATEX, ACE, FONT, *WHEELS)
 
 
 def _is_whole(package: Package, folder: Path) -> bool:

@@ -6,22 +6,23 @@ import os
 import sys
 from functools import cache, partial
 from types import SimpleNamespace
+from typing import Any
 from urllib.parse import urlencode
 
+import msgspec
 import numpy as np
 
-from mlviz.classroom.lessons import LESSONS, course
+from mlviz.classroom.course_data import ASSIGNMENT
+from mlviz.classroom.lessons import course
 from mlviz.classroom.story import stories
 from mlviz.pages import protocol
 from mlviz.pages.player_page import PlayerPage
 from mlviz.pages.playground import FRONT_PAGE
 from mlviz.pages.visitor import Visitor
-from mlviz.paths import SITE
 from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.player.wire import encode
 from mlviz.site.pages import PAGES
-
-PREPARED = SITE / "prepared"  # by `bundle.py`
+from mlviz.site.published import OBSTACLES, PREPARED
 
 _visitor = Visitor(PAGES)
 
@@ -31,8 +32,6 @@ def start() -> None:
     for name, fields in json.loads((PREPARED / "datasets.json").read_bytes()).items():
         arrays = {field: np.array(values) for field, values in fields.items()}
         setattr(sys.modules["sklearn.datasets"], name, partial(SimpleNamespace, **arrays))
-    if (PREPARED / "lessons").exists():
-        os.environ[LESSONS] = str(PREPARED / "lessons")
     # A first run is slow, as NumPy imports parts of itself only when they are used.
     scene = PlayerState().scene(SceneSpec(FRONT_PAGE))
     encode(scene.stage() | scene.figures() | (scene.frame_at(1, math.inf) or {}))
@@ -67,8 +66,30 @@ def _view(visitor: Visitor, request: protocol.Request) -> bytes:
 KINDS = {"address": _address, "view": _view, "frames": protocol.frames, "formula": _formula}
 
 
+def _homework(request: str) -> bytes | protocol.Problem:
+    from mlviz.site import homework, homework_page  # the Playground need not wait for them
+
+    def respond() -> bytes:
+        asked = msgspec.json.decode(request, type=homework.Request)
+        return encode(homework_page.respond(*homework_set(), asked)).encode()
+
+    return protocol.guarded(respond)
+
+
+@cache
+def homework_set() -> tuple[Any, dict[str, str]]:
+    """The assignment, and why some of its exercises need the app."""
+    from mlviz.classroom.assignment import read_assignment
+
+    obstacles = json.loads((PREPARED / OBSTACLES).read_bytes())
+    return read_assignment(os.environ[ASSIGNMENT]), obstacles
+
+
 def answer(kind: str, request: str) -> list[str]:
     """The problem, if any, and the reply or message."""
-    reply = protocol.answer(KINDS[kind], _visitor, request.encode())
+    if kind == "homework":
+        reply = _homework(request)
+    else:
+        reply = protocol.answer(KINDS[kind], _visitor, request.encode())
     _visitor.last.clear()  # recorded pages pass it by, so it would be out of date
     return list(reply) if isinstance(reply, protocol.Problem) else ["", reply.decode()]

@@ -13,6 +13,16 @@ import { Children } from "./elements.js";
 const SLOW_MS = 1500; // after which the page says that it is waiting
 const ROOT_LOOKS = ["presenting", "uncovered", "with-text", "figure"]; // of boxes that restyle the whole page
 
+/**
+ * @param {string} name
+ * @param {Blob} contents
+ */
+export function saveFile(name, contents) {
+  const href = URL.createObjectURL(contents);
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export class Page {
   /**
    * @param {string} path The page's own, as the server names it.
@@ -118,9 +128,7 @@ export class Page {
     this.complain(answer.message);
     if (answer.problem) return document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
     const type = answer.headers.get("Content-Type") ?? "";
-    const href = URL.createObjectURL(new Blob([/** @type {BlobPart} */ (answer.bytes)], { type }));
-    make("a", { href, download: decodeURIComponent(answer.headers.get("X-Mlviz-File") ?? "") }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    saveFile(decodeURIComponent(answer.headers.get("X-Mlviz-File") ?? ""), new Blob([/** @type {BlobPart} */ (answer.bytes)], { type }));
   }
 
   /** @param {string} trouble */

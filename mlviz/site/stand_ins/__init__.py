@@ -4,6 +4,7 @@ Only the names listed here exist, and only with the arguments that mlviz gives t
 else fails at once. The tests compare each with the real one.
 """
 
+import json
 import sys
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -16,7 +17,7 @@ def _names(module: ModuleType, names: str) -> dict[str, Any]:
 
 
 MODULES: dict[str, dict[str, Any]] = {
-    "chardet": {"detect": lambda *_, **__: {"encoding": "utf-8"}},  # as `bundle.py` writes lessons
+    "chardet": {"detect": lambda data, **_: {"encoding": json.detect_encoding(data)}},
     "numba": {"config": SimpleNamespace(DISABLE_JIT=True)},
     "scipy": {},
     "scipy.linalg": _names(learning, "eigh"),

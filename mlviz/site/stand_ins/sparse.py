@@ -71,6 +71,9 @@ class csr_array:
     def nonzero(self) -> tuple[Array, Array]:
         return self.row[self.data != 0], self.col[self.data != 0]
 
+    def sum_duplicates(self) -> None:
+        """The constructor has."""
+
     def eliminate_zeros(self) -> None:
         self.row, self.col, self.data = *self.nonzero(), self.data[self.data != 0]
         vars(self).pop("T", None)

@@ -2,9 +2,14 @@
 
 /** @import { Settings } from "./worker.js" */
 
+/** @typedef {{ms: number, message: string}} Limit The time for one request, and what is said after it. */
+
 const PATIENCE_MS = 120_000; // without a sign of life while it starts
-const ANSWER_MS = 20_000; // a solver cannot be interrupted within a step, but its worker can
-const TOO_SLOW = "One step of this run takes too long in a browser. Go back and use fewer points or features, or install mlviz.";
+/** @type {Limit} A solver cannot be interrupted within a step, but its worker can. */
+const USUAL_LIMIT = {
+  ms: 20_000,
+  message: "One step of this run takes too long in a browser. Go back and use fewer points or features, or install mlviz.",
+};
 
 export class Python extends EventTarget {
   /** @param {Settings} settings */
@@ -19,7 +24,7 @@ export class Python extends EventTarget {
     this.awaited = false;
     /** @type {Worker | null} */
     this.worker = null;
-    /** @type {((reply: [string, string] | null) => void)[]} It answers in order. */
+    /** @type {{resolve: (reply: [string, string] | null) => void, limit: Limit}[]} It answers in order. */
     this.waiting = [];
     this.watchdog = 0;
   }
@@ -42,7 +47,7 @@ export class Python extends EventTarget {
   receive({ share, ready, failure, reply }) {
     clearTimeout(this.watchdog);
     if (reply) {
-      this.waiting.shift()?.(reply);
+      this.waiting.shift()?.resolve(reply);
       return this.watch();
     }
     if (share !== undefined) {
@@ -53,35 +58,50 @@ export class Python extends EventTarget {
     } else {
       [this.state, this.failure] = ["failed", failure ?? ""];
       this.worker?.terminate();
-      for (const resolve of this.waiting.splice(0)) resolve(null);
+      for (const { resolve } of this.waiting.splice(0)) resolve(null);
     }
     this.dispatchEvent(new Event("change"));
   }
 
   /** Times the request that the worker is at. */
   watch() {
-    if (!this.waiting.length) return;
-    this.watchdog = setTimeout(() => {
-      this.worker?.terminate();
-      this.waiting.splice(0).forEach((resolve, place) => resolve(place ? null : ["refused", TOO_SLOW]));
-      [this.state, this.awaited] = ["idle", false];
-      this.start();
-    }, ANSWER_MS);
+    const limit = this.waiting[0]?.limit;
+    if (limit) this.watchdog = setTimeout(() => this.restart(limit.message), limit.ms);
   }
 
-  /**
-   * @param {"address" | "view" | "frames" | "formula"} kind
-   * @param {object} request
-   * @returns {Promise<[string, string] | null>} A problem and a text, or null unless it is ready.
-   */
-  async ask(kind, request) {
-    if (this.state === "ready") {
-      this.worker?.postMessage({ kind, request });
-      return new Promise((resolve) => this.waiting.push(resolve) === 1 && this.watch());
-    }
+  /** @param {string} message The answer to the request that the worker is at. */
+  restart(message) {
+    clearTimeout(this.watchdog);
+    this.worker?.terminate();
+    this.waiting.splice(0).forEach(({ resolve }, place) => resolve(place ? null : ["refused", message]));
+    [this.state, this.awaited] = ["idle", false];
+    this.start();
+  }
+
+  /** @returns {Promise<boolean>} Whether it is ready, once it is or has failed. */
+  async started() {
+    if (this.state !== "ready") this.announceWait();
+    while (this.state === "loading") await new Promise((resolve) => this.addEventListener("change", resolve, { once: true }));
+    return this.state === "ready";
+  }
+
+  announceWait() {
     this.awaited = true;
     this.start();
     this.dispatchEvent(new Event("change"));
+  }
+
+  /**
+   * @param {"address" | "view" | "frames" | "formula" | "homework" | "check" | "watch"} kind
+   * @param {object} request
+   * @returns {Promise<[string, string] | null>} A problem and a text, or null unless it is ready.
+   */
+  async ask(kind, request, limit = USUAL_LIMIT) {
+    if (this.state === "ready") {
+      this.worker?.postMessage({ kind, request });
+      return new Promise((resolve) => this.waiting.push({ resolve, limit }) === 1 && this.watch());
+    }
+    this.announceWait();
     return null;
   }
 }

@@ -5,19 +5,24 @@ import { Page } from "../../pages/static/page.js";
 import { make } from "../../player/static/dom.js";
 import { plotlyLoaded } from "../../player/static/plotly.js";
 import { Answers } from "./answers.js";
-import { HOME } from "./files.js";
+import "./editor.js";
+import { HOME, SETTINGS } from "./files.js";
+import { Homework } from "./homework.js";
 import { Python } from "./python.js";
 import { showStatus } from "./status.js";
 import { typesetFormula } from "./words.js";
 
-const TITLES = { start: "Start", "": "Playground", lessons: "Lessons", reference: "Reference", figure: "Figure" };
 // Mail and social sites add these to a link, which would then match no recording.
 const TRACKING = /^(utm_\w+|mc_[ce]id|\w+clid|igshid)=/;
 const TICK_MS = 100;
 const FIRST_PICTURE_MS = 5000; // after which Python loads even without one
 
-const settings = JSON.parse(document.body.dataset.settings ?? "");
-const python = new Python(settings.python);
+/** @type {Record<string, string>} By path, in the order of the navigation. */
+const TITLES = {
+  start: "Start", "": "Playground", lessons: "Lessons", ...(SETTINGS.assignment && { exercises: "Exercises" }),
+  code: "Code", reference: "Reference", figure: "Figure",
+};
+const python = new Python({ ...SETTINGS.python, module: "worker" });
 const answers = new Answers(python);
 const [main, nav, status] = ["main", "nav", "#python"].map((name) => /** @type {HTMLElement} */ (document.querySelector(name)));
 
@@ -34,7 +39,7 @@ function urlOf(href) {
   const url = new URL(href, HOME);
   const path = pathOf(url);
   if (path) url.pathname = `${HOME.pathname}${path}/`;
-  if (path === "") url.search ||= settings.playground;
+  if (path === "") url.search ||= SETTINGS.playground;
   return url;
 }
 
@@ -54,6 +59,7 @@ function layout(page) {
     (wide.onchange = () => (sidebar.open = wide.matches))();
     return [sidebar, make("div", { class: "mv-beside" }, page.slot("main"), page.slot("words"))];
   }
+  if (page.path === "exercises") return [page.slot("main"), page.slot("sidebar")];
   if (page.path !== "lessons") return [page.slot("main")];
   // `lessons.css` arranges Streamlit's containers, so ours take their names.
   const [top, turn, controls, figure] = ["top", "turn", "controls", "main"].map((name) => make("div", { class: `st-key-slot-lessons-${name}` }, page.slot(name)));
@@ -71,8 +77,8 @@ function follow() {
   if (path === "" && !address.entry.query) return address.go(urlOf("./start"), [], true);
   if (page?.path !== path) {
     page?.close();
-    page = Object.assign(new Page(path, HOME.href, answers), { urlOf });
-    document.title = `${TITLES[/** @type {""} */ (path)]} · mlviz`;
+    page = Object.assign(path === "exercises" ? new Homework(SETTINGS.assignment, answers) : new Page(path, HOME.href, answers), { urlOf });
+    document.title = `${TITLES[path]} · mlviz`;
     main.dataset.page = document.body.dataset.page = path;
     main.replaceChildren(...layout(page));
     for (const [own, link] of links) link.ariaCurrent = own === path ? "page" : null;
@@ -110,6 +116,7 @@ async function showObjective() {
 }
 
 setInterval(() => {
+  if (page?.path === "code") return; // it has a Python of its own
   // Python would take the first picture's bandwidth.
   if ((page?.settled && (!page.playerLoading || page.player?.stage.visible[0]?.drawn)) || performance.now() > FIRST_PICTURE_MS) python.start();
   showObjective();

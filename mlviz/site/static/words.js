@@ -2,22 +2,18 @@
 
 import { BUILDERS, Children } from "../../pages/static/elements.js";
 import { make } from "../../player/static/dom.js";
-import { APP } from "./files.js";
+import { APP, loadScript } from "./files.js";
 
 /** @import { Item, Page, View } from "../../pages/static/elements.js" */
 
-/** @type {Promise<any> | null} */
-let katex = null;
+const styles = make("link", { rel: "stylesheet", href: new URL("katex/katex.min.css", APP).href });
 /** @type {Map<string, number>} The choice that was predicted, by lesson. */
 const guesses = new Map();
 
-function loadKatex() {
-  return (katex ??= new Promise((resolve, reject) => {
-    const script = make("script", { src: new URL("katex/katex.min.js", APP).href });
-    script.onload = () => resolve(/** @type {any} */ (window).katex);
-    script.onerror = () => reject((katex = null));
-    document.head.append(make("link", { rel: "stylesheet", href: new URL("katex/katex.min.css", APP).href }), script);
-  }));
+async function loadKatex() {
+  if (!styles.isConnected) document.head.append(styles);
+  await loadScript("katex/katex.min.js");
+  return /** @type {any} */ (window).katex;
 }
 
 /**

@@ -2,18 +2,23 @@
 
 import { Gone, HOME, NOT_FETCHED, unpacked } from "./files.js";
 
-/** @typedef {{folder: string, parts: Record<string, string>, bytes: number}} Settings */
+/**
+ * @typedef {{folder: string, parts: Record<string, string>, bytes: number, module: string}} Settings
+ * `module` is the one in `mlviz.site` that answers.
+ */
 
 const MAX_TRIES = 5;
-const START = `
-from mlviz.site import stand_ins
+/** @param {string} module */
+const starting = (module) => `
+from mlviz.site import published, stand_ins
 stand_ins.install()
-from mlviz.site import worker
-worker.start()
-worker.answer`;
+published.install()
+from mlviz.site import ${module}
+${module}.start()
+${module}.answer`;
 
 /** @param {Settings} settings */
-async function start({ folder, parts, bytes }) {
+async function start({ folder, parts, bytes, module }) {
   if (typeof WebAssembly !== "object") throw new Error("WebAssembly is switched off");
   const indexURL = new URL(`${folder}/`, HOME).href;
   let arrived = 0;
@@ -53,7 +58,7 @@ async function start({ folder, parts, bytes }) {
   const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
   for (const archive of await packages) pyodide.unpackArchive(archive, "zip", { extractDir });
   Object.assign(self, { pyodide }); // for the console, and the tests
-  return pyodide.runPython(START);
+  return pyodide.runPython(starting(module));
 }
 
 /** @type {any} */

@@ -1,4 +1,4 @@
-"""One site, built by the installed wheel from outside the checkout, with a lesson of our own."""
+"""One site, built by the installed wheel from outside the checkout, with a course of our own."""
 
 import os
 import shutil
@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from mlviz.cli import main
 from mlviz.paths import DATA, SITE
 from tests.support.app_driver import Visitor
 from tests.support.chromium import launch
+from tests.support.own_method import own_method_source
 from tests.support.static_host import static_host
 
 OWN_LESSON = """version = 1
@@ -34,8 +36,21 @@ controls = ["k"]
 """
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+@pytest.fixture(scope="session")
+def course_folder(tmp_path_factory):
+    """As `class copy` gives it, with one assignment that sets every exercise."""
+    course = tmp_path_factory.mktemp("course") / "mine"
+    assert main(["class", "copy", str(course)]) == 0
+    (course / "lessons" / "99-own.toml").write_text(OWN_LESSON, "cp1252")
+    (course / "own.py").write_text(own_method_source(), "utf-8")
+    own = "".join(f'[[exercises]]\nid = "{p.stem}"\n' for p in sorted(course.glob("exercises/*")))
+    lab = (DATA / "lab.toml").read_text("utf-8")
+    (course / "lab.toml").write_text(f'ask_for = "id"\n{lab}\n{own}', "utf-8")
+    return course
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory, course_folder):
     """MLVIZ_TEST_SITE can name a folder in which the site is kept from one run to the next."""
     if not shutil.which("npm"):
         pytest.skip("Building a site needs npm, which comes with Node.js")
@@ -44,9 +59,9 @@ def folder(tmp_path_factory):
     if not (folder / "index.html").exists():
         install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
         subprocess.run([*install, "--quiet", "--target", work / "wheel", SITE], check=True)
-        shutil.copytree(DATA / "lessons", work / "lessons")
-        (work / "lessons" / "99-own.toml").write_text(OWN_LESSON, "cp1252")
-        command = [sys.executable, "-m", "mlviz", "site", folder, "--lessons", "lessons"]
+        command = [sys.executable, "-m", "mlviz", "site", folder, "--course", course_folder]
+        command += ["--assignment", course_folder / "lab.toml"]
+        command += ["--own-method", course_folder / "own.py"]
         environment = os.environ | {"PYTHONPATH": str(work / "wheel")}
         subprocess.run(command, cwd=work, env=environment, check=True)
         assert list((work / "wheel").rglob("*.nbi")), "the installed copy is the one that ran"

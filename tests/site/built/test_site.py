@@ -150,7 +150,7 @@ def test_bad_links_and_a_method_that_cannot_run(live, address):
     assert keys(live)["scale"] == "20"
     follow(live, address, "lessons/?lesson=none")
     expect(page.locator(".mv-warning")).to_contain_text("There is no lesson 'none'")
-    expect(page.locator(".mv-card-picture > *")).to_have_count(len(course()) + 1)
+    expect(page.locator(".mv-card-picture > *")).to_have_count(len(course()) + 2)
 
 
 def test_a_thinned_recording_keeps_its_step_when_python_takes_over(live, address):
@@ -275,3 +275,11 @@ def test_firefox(address, tmp_path):
         assert browser.errors == []
     objective = float(re.search(r"to ([\d.]+\d)", sentence)[1])
     assert objective == pytest.approx(iterates.iterates(query, 40)[-1][0], rel=1e-3)
+
+
+def test_the_courses_data_and_method_are_live(live, address):
+    page = shows(follow(live, address, "?data=beans&method=subgradient&max_iter=5"), "beans").page
+    assert live.step == 5
+    expect(page.get_by_role("combobox", name="Dataset")).to_have_value("beans")
+    follow(live, address, "lessons/?lesson=beans").button("Reveal the answer").click()
+    shows(live, "data=beans")

@@ -1,0 +1,20 @@
+"""Where the browser finds the teacher's course, which `bundle.py` has put beside mlviz."""
+
+import os
+
+from mlviz.paths import SITE
+
+PREPARED = SITE / "prepared"
+# Within that folder:
+COURSE, OWN_METHOD, OBSTACLES = "course", "own_method.py", "obstacles.json"
+
+
+def install() -> None:
+    """As the command line would. Call it before the methods are imported."""
+    for variable, path in (
+        ("MLVIZ_LESSONS", PREPARED / COURSE / "lessons"),
+        ("MLVIZ_ASSIGNMENT", PREPARED / COURSE / "assignment.toml"),
+        ("MLVIZ_OWN_METHOD", PREPARED / OWN_METHOD),
+    ):
+        if path.exists():
+            os.environ[variable] = str(path)

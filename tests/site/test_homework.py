@@ -1,0 +1,145 @@
+"""The static site's homework, without a browser."""
+
+import base64
+import json
+from pathlib import Path
+
+import msgspec
+import pytest
+from msgspec import structs
+
+from mlviz.classroom.answers import read_answers
+from mlviz.classroom.assignment import read_assignment
+from mlviz.classroom.store import Store
+from mlviz.knobs import spell
+from mlviz.player.wire import encode
+from mlviz.site.homework import Request
+from mlviz.site.homework_page import respond
+
+LAB = read_assignment()
+SAMPLES = Path(__file__).parents[1] / "classroom" / "samples"
+STORED_V1 = Path(__file__).parent / "v1-homework.json"
+
+
+class Browser:
+    def __init__(self, assignment=LAB, obstacles=None, stored=""):
+        self.assignment, self.obstacles, self.stored = assignment, obstacles or {}, stored
+
+    def send(self, action="", **more):
+        text = json.dumps({"stored": self.stored, "action": action, **more})
+        reply = respond(self.assignment, self.obstacles, msgspec.json.decode(text, type=Request))
+        self.reply, self.stored = json.loads(encode(reply)), reply["stored"]
+        self.shown = json.dumps(self.reply["slots"], ensure_ascii=False)
+        return self
+
+    def start(self, name="Student 1", seat=7, **more):
+        self.send("details", details={"name": name, **more})
+        stored = json.loads(self.stored)
+        self.stored = json.dumps(
+            stored | {"student": stored["student"] | {"seat": seat}, "events": []}
+        )
+        return self
+
+    def answer(self, exercise, answer):
+        typed = {k: v if isinstance(v, list | str) else spell(v) for k, v in answer.items()}
+        return self.send("answer", exercise=exercise, answer=typed)
+
+    def open(self, data):
+        return self.send("file", file_name="mine.json", file=base64.b64encode(data).decode())
+
+    def file(self):
+        return self.send("download").reply["file"]["text"].encode()
+
+    def work(self):
+        return read_answers(self.assignment, "mine.json", self.file())
+
+
+def exercise_of(id, seat=7):
+    return LAB.variant(LAB.tasks[id], seat).exercise
+
+
+@pytest.mark.parametrize("id", LAB.tasks)
+def test_the_site_records_what_the_app_would(id):
+    browser, store = Browser().start(), Store(None, LAB)
+    student, exercise = store.join("Student 1", 7), exercise_of(id)
+    wrong = [answer for answer in exercise.wrong_answers.values() if [] not in answer.values()]
+    for answer in (*wrong[: LAB.tasks[id].tries == 0], exercise.solution):
+        browser.answer(id, answer)
+        store.record(student, id, "answer", answer)
+    ours, theirs = (work.progress[id] for work in (browser.work(), store.work(student)))
+    assert ours.passed and "Right." in browser.send(exercise=id).shown
+    assert [structs.replace(event, time=0) for event in ours.answers] == [
+        structs.replace(event, time=0) for event in theirs.answers
+    ]
+
+
+def test_what_is_no_answer_costs_no_try_and_a_finished_exercise_takes_no_more():
+    browser, exercise = Browser().start(), exercise_of("temperature")
+    (name,) = exercise.solution
+    for typed in ("", "nan", "1e999", "a half"):
+        assert '"warning"' in browser.answer("temperature", {name: typed}).shown
+    assert browser.work().progress["temperature"].answers == []
+    browser.answer("temperature", {name: "-5"})
+    assert "is finished" in browser.answer("temperature", exercise.solution).shown
+    assert not browser.work().progress["temperature"].passed
+
+
+def test_the_solution_is_not_sent_before_its_time():
+    browser = Browser().start()
+    for action in ("", "hint", "hint", "hint"):
+        assert "Worked solution" not in browser.send(action, exercise="distance").shown
+    assert "Hint 2." in browser.shown and "Hint 3." not in browser.shown
+    assert "Worked solution" in browser.send("solution", exercise="distance").shown
+    assert browser.work().points == 0
+
+
+def test_work_in_two_places_is_joined_and_another_students_is_refused():
+    home = Browser().start().answer("nearest", exercise_of("nearest").solution)
+    lab = Browser().open(home.file()).answer("distance", exercise_of("distance").solution)
+    home.answer("matrices", exercise_of("matrices").solution)
+    assert home.open(lab.file()).open(lab.file()).work().points == 3
+    before = home.stored
+    assert "is the work of Student 2" in home.open(Browser().start("Student 2").file()).shown
+    assert "not whole JSON" in home.open(b"{").shown and home.stored == before
+
+
+def test_a_mark_in_an_answer_file_is_not_believed():
+    file = json.loads(Browser().start().answer("distance", {"line": "1"}).file())
+    file["events"] = [event | {"correct": True} for event in file["events"]]
+    assert "0 of 12 points" in Browser().open(json.dumps(file).encode()).shown
+
+
+def test_an_identifier_is_asked_for_and_can_be_corrected():
+    browser = Browser(structs.replace(LAB, ask_for="id"))
+    assert "Your student ID is needed" in browser.send("details", details={"name": "A"}).shown
+    assert browser.stored == ""
+    first = browser.start("<b>A</b>", identifier="0041").work().student
+    second = browser.send("details", details={"identifier": " 0042 "}).work().student
+    assert (second.id, second.name, second.identifier) == (first.id, "<b>A</b>", "0042")
+
+
+def test_answers_to_an_exercise_that_needs_the_app_are_kept():
+    data = Browser().start().answer("nearest", exercise_of("nearest").solution).file()
+    browser = Browser(obstacles={"nearest": "It is too large."}).open(data)
+    assert "0 of 11 points here" in browser.shown
+    assert "It is too large." in browser.send(exercise="nearest").shown
+    assert browser.work().points == 1
+
+
+def test_an_answer_file_of_version_1_opens_with_its_marks():
+    assignment = read_assignment(SAMPLES / "v1-assignment.toml")
+    data = (SAMPLES / "v1-answers.json").read_bytes()
+    assignment = assignment if json.loads(data)["assignment"] == assignment.id else LAB
+    expected = read_answers(assignment, "sample", data).points
+    assert expected > 0 and Browser(assignment).open(data).work().points == expected
+
+
+def test_stored_work_of_version_1_opens():
+    browser = Browser(stored=STORED_V1.read_text("utf-8")).send()
+    assert "1 of 12 points" in browser.shown and browser.work().points == 1
+
+
+@pytest.mark.parametrize("stored", ["{", "[]", '{"version": 1}', '{"version": 2}'])
+def test_stored_work_that_cannot_be_read_is_left_as_it_is(stored):
+    browser = Browser(stored=stored).send("details", details={"name": "A"})
+    assert browser.stored == stored and "It has not been changed" in browser.shown
