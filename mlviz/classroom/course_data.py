@@ -5,19 +5,19 @@ A link names one by its id, and never by a path, so only what the teacher listed
 
 import hashlib
 import os
+import re
 import threading
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
-from msgspec import Meta
 
 from mlviz.classroom.datafile import Faults, Record, in_field, read_bytes, read_toml
+from mlviz.classroom.lookup import Lookup
 from mlviz.datasets import DATASETS
 from mlviz.datasets.base import Origin
 from mlviz.datasets.drawing import Drawing
@@ -36,7 +36,7 @@ Datasets = Mapping[str, CourseData]
 
 
 class DataSpec(Record, frozen=True):
-    id: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_-]{0,39}\Z")]
+    id: str
     file: str
     label: str | None = None  # by default it is guessed
     roles: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
@@ -53,25 +53,15 @@ class Listing(Record, frozen=True):
     datasets: tuple[DataSpec, ...] = ()
 
 
-class _ReadOnce(Datasets):
+def _read_once(readers: Mapping[str, Callable[[], CourseData]]) -> Datasets:
     """Each is read when first asked for. Runs on it are then shared, as it stays one object."""
+    cached, reading = {id: cache(read) for id, read in readers.items()}, threading.Lock()
 
-    def __init__(self, readers: Mapping[str, Callable[[], CourseData]]) -> None:
-        self._readers = {id: cache(read) for id, read in readers.items()}
-        self._reading = threading.Lock()
+    def dataset(id: str) -> CourseData:
+        with reading:
+            return cached[id]()
 
-    def __getitem__(self, id: str) -> CourseData:
-        with self._reading:
-            return self._readers[id]()
-
-    def __contains__(self, id: object) -> bool:
-        return id in self._readers
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._readers)
-
-    def __len__(self) -> int:
-        return len(self._readers)
+    return Lookup(cached, dataset)
 
 
 def course_of(path: Path | str) -> Path:
@@ -105,15 +95,17 @@ def read_data(course: Path) -> Datasets:
 def _read_data(folder: Path, stamp: str) -> Datasets:
     if not (folder / LISTING).exists():
         paths = sorted(folder.glob(f"{PARSED}/*.mlviz"))
-        return _ReadOnce({path.stem: partial(_read_parsed, path) for path in paths})
+        return _read_once({path.stem: partial(_read_parsed, path) for path in paths})
     readers, faults = dict[str, Callable[[], CourseData]](), Faults()
     for place, spec in enumerate(read_toml(folder / LISTING, Listing, VERSION).datasets, 1):
         with faults.noting(LISTING, f"datasets no. {place}.id"):
+            if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", spec.id):
+                raise InputError("Use a small letter, and then up to 39 more, digits, - or _.")
             if spec.id in (*readers, *DATASETS, Drawing.id, Upload.id):
                 raise InputError(f"Another dataset has the id {spec.id!r}.")
             readers[spec.id] = partial(_read_file, folder, spec, f"datasets no. {place}")
     faults.raise_any()
-    return _ReadOnce(readers)
+    return _read_once(readers)
 
 
 def _read_file(folder: Path, spec: DataSpec, field: str) -> CourseData:

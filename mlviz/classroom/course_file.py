@@ -17,8 +17,8 @@ from msgspec import Meta
 from mlviz.classroom.course_data import FOLDER, LISTING, Datasets
 from mlviz.classroom.datafile import Faults, Record, in_field
 from mlviz.classroom.expression import evaluate, parse
-from mlviz.classroom.facts import Facts
 from mlviz.classroom.latex import check_formula, check_markdown
+from mlviz.classroom.measuring import Facts
 from mlviz.errors import InputError
 from mlviz.player.scene import possible_view
 from mlviz.runs.link import Link, read_link

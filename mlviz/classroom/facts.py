@@ -1,10 +1,8 @@
 """The numbers that a lesson may quote or make claims about. Each is measured on a real run."""
 
 import math
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from copy import copy
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -14,29 +12,26 @@ from mlviz.arrays import Floats, dense
 from mlviz.constraints.sampling import draw
 from mlviz.errors import InputError
 from mlviz.methods.contrastive.explanations import NEAREST, push_by_rank
-from mlviz.metrics import NEGLIGIBLE, Mahalanobis, Metric
+from mlviz.metrics import NEGLIGIBLE, Mahalanobis
 from mlviz.optim.pair_terms import hinges, signs_of
 from mlviz.optim.pairs import squared_distances
 from mlviz.runs import task_scores
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.link import Link
 from mlviz.runs.prepared import PreparedExperiment
 from mlviz.runs.scores import KnnQueries
 from mlviz.step import Step, final
 
-Stops = tuple[int, ...]  # the steps of a run that will be asked for, if there are several
-
 REPEATS = 2000
-FACTS: dict[str, Callable[["_Measured"], Any]] = {}
+FACTS: dict[str, Callable[["Measured"], Any]] = {}
 
 
-def fact(method: Callable[["_Measured"], Any]) -> Callable[["_Measured"], Any]:
+def fact(method: Callable[["Measured"], Any]) -> Callable[["Measured"], Any]:
     """Its name is what a lesson writes, and its docstring goes into the manual."""
     FACTS[method.__name__] = method
     return method
 
 
-class _Measured(PreparedExperiment):
+class Measured(PreparedExperiment):
     def __init__(self, experiment: Experiment, step: int | None) -> None:
         super().__init__(experiment)
         self.limit = experiment.limit if step is None else min(step, experiment.limit)
@@ -273,70 +268,3 @@ class _Measured(PreparedExperiment):
 def _lowest(metric: Any) -> float:
     values = np.linalg.eigvalsh(dense(metric.M))
     return float(values[0] / (np.abs(values).max() or 1))
-
-
-_measured = lru_cache(maxsize=8)(_Measured)
-_measuring = threading.Lock()  # so that a whole class waits for one run, and does not repeat it
-
-
-@lru_cache(maxsize=8)
-def _measured_along(experiment: Experiment, stops: Stops) -> dict[int | None, _Measured]:
-    """At each of those steps, from one run."""
-    whole, found = _Measured(experiment, max(stops)), dict[int | None, _Measured]()
-    for step in whole.iterates():
-        for stop in stops:
-            if stop == step.iteration or (step.stop and stop > step.iteration):
-                found[stop] = at = copy(whole)
-                at.limit, at.last = step.iteration, step
-    return found
-
-
-def _at(experiment: Experiment, step: int | None, stops: Stops) -> _Measured:
-    return _measured_along(experiment, stops)[step] if stops else _measured(experiment, step)
-
-
-@lru_cache(maxsize=5000)
-def _measure(experiment: Experiment, step: int | None, name: str, stops: Stops) -> float:
-    try:
-        return float(FACTS[name](_at(experiment, step, stops)))
-    except (AttributeError, KeyError):
-        raise InputError(f"The method {experiment.method} has no {name}.") from None
-
-
-def metric_of(link: Link, stops: Stops = ()) -> Metric:
-    """At its step, and its phase if it names one."""
-    with _measuring:
-        step = _at(link.experiment, link.step, stops).last
-    inside = link.phase is not None and link.phase < len(step.phases)
-    return step.phases[link.phase or 0].metric if inside else step.metric
-
-
-class Facts(Mapping[str, float]):
-    """Of one run, measured when first asked for. A knob's name gives its value."""
-
-    def __init__(
-        self, experiment: Experiment, step: int | None, shifts: range, stops: Stops = ()
-    ) -> None:
-        """Each fact is a mean over the seeds that lie `shifts` after the experiment's."""
-        self.step, self.experiment, seed = step, experiment, experiment["seed"]
-        self.stops = stops
-        self.experiments = [experiment.with_settings({"seed": (seed + i) % 2**32}) for i in shifts]
-        numbers = (name for name in experiment.knobs if isinstance(experiment[name], int | float))
-        self.names = dict.fromkeys([*FACTS, *numbers])
-
-    def __getitem__(self, name: str) -> float:
-        if name not in FACTS:
-            return self.experiment[name]
-        with _measuring:
-            return float(
-                np.mean([_measure(each, self.step, name, self.stops) for each in self.experiments])
-            )
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
-
-    def __len__(self) -> int:
-        return len(self.names)

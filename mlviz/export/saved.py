@@ -108,7 +108,8 @@ def write_run(experiment: Experiment, step: Step, curves: Curves) -> bytes:
     header = {
         "version": VERSION,
         "written_by": f"mlviz {version('mlviz')}",
-        "data": experiment.data,
+        # A course's data go into the file as an upload does, so that it opens without the course.
+        "data": Upload.id if isinstance(experiment.own, Upload) else experiment.data,
         "method": experiment.method,
         "settings": _knob_values(experiment),  # all of them, since defaults may change
         "step": step.iteration,

@@ -14,7 +14,7 @@ from mlviz.datasets.drawing import Drawing
 from mlviz.export.matrices import map_of, why_no_space
 from mlviz.export.uploads import base_name, choices_to_share
 from mlviz.knobs import knobs_of
-from mlviz.methods import METHODS
+from mlviz.methods import METHODS, own_file
 from mlviz.metrics import MultiTask
 from mlviz.reading import Choices
 from mlviz.reading.upload import Upload
@@ -70,9 +70,13 @@ def _cells(prepared: PreparedExperiment, step: Step) -> list[Cell]:
     experiment = prepared.experiment
     loader = "load_run" if _has_no_file(experiment) else "load_data"
     names = {METHODS[experiment.method].__name__, type(prepared.learner).__name__, loader}
+    is_own = experiment.method_type.__module__ == own_file.MODULE
+    advice = f" First set the environment variable {own_file.OWN_METHOD} to the method's file."
     opening = Cell(
         f"{prepared.learner.about.name} on {experiment.source().name}, at step {step.iteration:,}. "
-        f"Settings that are not named have the defaults of mlviz {version('mlviz')}.",
+        f"Settings that are not named have the defaults of mlviz {version('mlviz')}."
+        + advice
+        * is_own,
         f"from mlviz import {', '.join(sorted(names))}",
     )
     return [

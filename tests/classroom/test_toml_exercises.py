@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
 from mlviz import LMNN, load_data
-from mlviz.classroom import facts
+from mlviz.classroom import measuring
 from mlviz.classroom.answers import read_answers, write_answers
 from mlviz.classroom.assignment import Task, read_assignment
 from mlviz.classroom.exercises.base import Shown
@@ -121,8 +121,10 @@ def test_any_answer_gets_a_verdict_and_runs_only_what_the_teacher_listed(id, dat
     exercise, measured = variant.exercise, []
     answer = {k: data.draw(st.just(v) | ANYTHING) for k, v in exercise.solution.items()}
     with pytest.MonkeyPatch.context() as patch:
-        measure = facts._measure
-        patch.setattr(facts, "_measure", lambda *given: measured.append(given) or measure(*given))
+        measure = measuring._measure
+        patch.setattr(
+            measuring, "_measure", lambda *given: measured.append(given) or measure(*given)
+        )
         assert exercise.mark(answer | {"max_iter": 10**9, "max_rows": 10**9}).words
     assert all(run in exercise.experiments() and (step or 0) <= 40 for run, step, *_ in measured)
 
@@ -175,7 +177,8 @@ def test_an_edit_keeps_the_marks_that_it_can_and_damages_no_answer_file(
     file = handed_in(read_assignment(mine))
     for change in edits:
         edit(*change)
-    assert points(edited := read_assignment(mine), file) == expected
+    edited = read_assignment(mine)
+    assert points(edited, file) == expected
     for id, progress in read_answers(edited, "a.json", file).progress.items():
         exercise = edited.variant(edited.tasks[id], 1, progress.draw).exercise
         last = progress.answers[-1].answer if progress.answers else {}

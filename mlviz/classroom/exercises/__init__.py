@@ -3,8 +3,10 @@
 from pkgutil import resolve_name
 
 from mlviz.classroom.exercises.base import Exercise
+from mlviz.classroom.exercises.from_toml import read_exercise
+from mlviz.paths import DATA
 
-_CLASSES = (
+_SOURCES = (  # a class in this folder, or a file in data/exercises
     "distances:Nearest",
     "lines:SquaredDistance",
     "metrics:Ellipse",
@@ -16,10 +18,17 @@ _CLASSES = (
     "penalty:Penalty",
     "ship:Ship",
     "budget:Budget",
-    "stopping:Stopping",
+    "stopping.toml",
     "negatives:Mining",
     "negatives:Temperature",
 )
-EXERCISES: dict[str, type[Exercise]] = {
-    exercise.id: exercise for exercise in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)
-}
+
+
+def _load(source: str) -> type[Exercise]:
+    if source.endswith(".toml"):
+        return read_exercise(DATA / "exercises" / source, {})
+    exercise: type[Exercise] = resolve_name(f"{__name__}.{source}")
+    return exercise
+
+
+EXERCISES = {exercise.id: exercise for exercise in map(_load, _SOURCES)}

@@ -6,9 +6,9 @@ import math
 import numpy as np
 
 from mlviz.arrays import Floats, Ints, dense, evenly
-from mlviz.classroom.facts import metric_of
 from mlviz.classroom.figures.lesson import mosaic, plane_of, points_in
 from mlviz.classroom.lessons import Lesson
+from mlviz.classroom.measuring import metric_of
 from mlviz.figures import style
 from mlviz.figures.geometry import Plane, contour
 from mlviz.figures.style import Json

@@ -10,7 +10,7 @@ from mlviz.classroom.exercises.from_toml.definition import Setting
 from mlviz.classroom.exercises.from_toml.numbers import Numbers
 from mlviz.classroom.exercises.from_toml.schema import ChartSpec, TuneFile
 from mlviz.classroom.exercises.from_toml.values import STEP
-from mlviz.classroom.facts import metric_of
+from mlviz.classroom.measuring import metric_of
 from mlviz.datasets.split import Split
 from mlviz.errors import InputError
 from mlviz.figures import style

@@ -3,7 +3,6 @@
 import hashlib
 import math
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -16,34 +15,15 @@ from mlviz.classroom.exercises.from_toml.definition import Definition, Setting
 from mlviz.classroom.exercises.from_toml.reader import EVERY, fact_names
 from mlviz.classroom.exercises.from_toml.values import STEP
 from mlviz.classroom.expression import evaluate
-from mlviz.classroom.facts import FACTS, Facts
+from mlviz.classroom.facts import FACTS
+from mlviz.classroom.lookup import Lookup
+from mlviz.classroom.measuring import Facts
 from mlviz.errors import InputError
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_fit
 from mlviz.runs.link import Link
 
 MAX_RUN_SECONDS = 10  # as estimated
-
-
-class Lookup(Mapping[str, Any]):
-    """Names whose values are worked out only if an expression uses them."""
-
-    def __init__(self, names: Collection[str], value_of: Callable[[str], Any]) -> None:
-        self.names, self.value_of = names, value_of
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self.names:
-            raise KeyError(name)
-        return self.value_of(name)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
-
-    def __len__(self) -> int:
-        return len(self.names)
 
 
 class Numbers:
@@ -122,7 +102,7 @@ class Numbers:
             link, stops = self.link(run, setting), self.stops(run)
             _check_affordable(link.experiment)
             facts = Facts(link.experiment, link.step, range(SEEDS if mean else 1), stops)
-            value = link.step if name == STEP else facts[name]
+            value = link.step if name == STEP else facts.get(name)  # a knob may be auto
             self._facts[*key, name] = math.nan if value is None else float(value)
             # Now, while this setting's run is at hand. Later each of them would repeat it.
             for other in self._quoted if is_tuned and not stops else ():

@@ -23,7 +23,7 @@ from mlviz.classroom.exercises.from_toml.schema import (
 )
 from mlviz.classroom.exercises.from_toml.values import STEP, key_of, tuned, variable_values
 from mlviz.classroom.expression import MODULES, evaluate
-from mlviz.classroom.facts import Facts
+from mlviz.classroom.measuring import Facts
 from mlviz.errors import InputError
 from mlviz.runs.experiment import Experiment
 
@@ -33,8 +33,7 @@ PERCENTAGE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*")
 
 
 def read_definition(path: Path, data: Datasets) -> Definition:
-    schema: Any = ExerciseFile
-    file = Definition(path.name, read_toml(path, schema, VERSION), data, {}, {})
+    file = Definition(path.name, _read_spec(path), data, {}, {})
     faults, spec = Faults(), file.spec
     _check_names(file, faults)
     _check_answers(file, faults)
@@ -52,6 +51,16 @@ def read_definition(path: Path, data: Datasets) -> Definition:
         _check_expressions(file, experiments, faults)
     faults.raise_any()
     return file
+
+
+def _read_spec(path: Path) -> ExerciseFile:
+    schema: Any = ExerciseFile  # its `kind` says which of the three
+    try:
+        spec: ExerciseFile = read_toml(path, schema, VERSION)
+    except InputError as error:
+        about_kind = re.search(r"field `?kind\b", str(error))
+        raise InputError(f"{error}{' Give choice, number or tune.' * bool(about_kind)}") from None
+    return spec
 
 
 def _check_names(file: Definition, faults: Faults) -> None:
