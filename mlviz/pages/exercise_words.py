@@ -1,5 +1,7 @@
 """What is said around an exercise, in the app and on the static site. It is Markdown."""
 
+from contextlib import suppress
+
 from mlviz.classroom.assignment import Task, Variant
 from mlviz.classroom.exercises.base import Answer, Shown, Verdict
 from mlviz.classroom.expression import FUNCTIONS
@@ -72,13 +74,15 @@ def next_unfinished(work: Work, chosen: str) -> str | None:
     return next((id for id in after if not work.progress[id].finished), None)
 
 
-def picture(variant: Variant, progress: Progress, draft: Answer) -> tuple[Report, str]:
+def picture(variant: Variant, progress: Progress, draft: Answer) -> tuple[Report | None, str]:
     """With the reason, if the draft cannot be drawn yet, as with a half-typed list of pairs."""
     exercise = variant.exercise
     try:
         return exercise.picture(pictured(variant, progress, draft)), ""
     except InputError as error:
-        return exercise.picture(pictured(variant, progress, exercise.defaults)), str(error)
+        with suppress(InputError):
+            return exercise.picture(pictured(variant, progress, exercise.defaults)), str(error)
+        return None, str(error)
 
 
 def standing(progress: Progress) -> str:

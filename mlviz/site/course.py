@@ -1,5 +1,6 @@
 """A teacher's course as a site publishes it, and what of it a browser cannot run."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -58,7 +59,9 @@ class Course:
         files = {f"{published.COURSE}/{name}": data for name, data in own.items()}
         if self.own_method:
             files[published.OWN_METHOD] = Path(self.own_method).read_bytes()
-        return files | {published.OBSTACLES: json.dumps(self.obstacles).encode()}
+        stamp = hashlib.sha256(b"".join(data for _, data in sorted(files.items()))).hexdigest()
+        homework = {"obstacles": self.obstacles, "stamp": stamp}
+        return files | {published.HOMEWORK: json.dumps(homework).encode()}
 
 
 def _obstacle(assignment: Assignment, task: Task) -> str:

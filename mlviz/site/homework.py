@@ -13,10 +13,12 @@ from mlviz.classroom.answers import read_answers, write_answers
 from mlviz.classroom.assignment import MAX_SEATS, Assignment, Variant
 from mlviz.classroom.datafile import Record, convert
 from mlviz.classroom.exercises.base import Answer, Field
-from mlviz.classroom.progress import Event, Work, follow, next_event
+from mlviz.classroom.joining import new_events, one_draw_each
+from mlviz.classroom.progress import Event, Work, follow, marked, next_event, unmarked
 from mlviz.classroom.student import Student, clean_identifier, clean_name
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
+from mlviz.words import listed
 
 VERSION = 1
 STORED = "The work in this browser"
@@ -30,6 +32,7 @@ class Stored(Record, frozen=True):
     version: int
     student: Student
     events: list[Event]
+    stamp: str = ""  # of the course's files, by which they were marked
 
 
 class Request(Struct):
@@ -48,6 +51,7 @@ class Homework:
 
     whole: Assignment
     obstacles: dict[str, str]  # why an exercise needs the app, by its id
+    stamp: str
     student: Student | None = None
     events: list[Event] = field(default_factory=list)
 
@@ -70,11 +74,19 @@ class Homework:
             raise InputError(f"{STORED} is damaged.") from None
         stored = convert(STORED, content, Stored, VERSION)
         self.student, self.events = stored.student, stored.events
+        if stored.stamp != self.stamp:  # the teacher may have corrected an answer
+            self.events = [self._marked_again(event) for event in self.events]
+
+    def _marked_again(self, event: Event) -> Event:
+        try:
+            return marked(self.assignment, self.work.student.seat, event)
+        except InputError:
+            return unmarked(event)
 
     def stored(self) -> str:
         if self.student is None:
             return ""
-        return msgspec.json.encode(Stored(VERSION, self.student, self.events)).decode()
+        return msgspec.json.encode(Stored(VERSION, self.student, self.events, self.stamp)).decode()
 
     def answer_file(self) -> dict[str, str]:
         name = f"mlviz-{self.whole.id}-{self.work.student.seat}.json"
@@ -100,7 +112,13 @@ class Homework:
                 f"{student.label}. Save your answer file, press Leave, and open it then."
             )
         self.student = student
-        self.events = [*self.events, *(e for e in work.events if e not in self.events)]
+        both = [*self.events, *new_events(self.events, work.events)]
+        self.events = one_draw_each(both)
+        if left := {e.exercise for e in both if e.kind == "answer" and e not in self.events}:
+            raise InputError(
+                f"{file_name} was added. But you have answered {listed(sorted(left))} in two "
+                "places, with other numbers in each. Only the first of the two counts."
+            )
 
     def chosen(self, asked: str) -> str:
         """Unless the address names one, the exercise that the student was last at."""

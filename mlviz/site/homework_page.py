@@ -29,9 +29,9 @@ KEPT = (
 LEAVING = "This deletes your name and answers from this browser. Your answer file brings them back."
 
 
-def respond(assignment: Assignment, obstacles: dict[str, str], request: Request) -> Json:
+def respond(assignment: Assignment, published: Json, request: Request) -> Json:
     """The work after the request's action, and what the page then shows."""
-    homework = Homework(assignment, obstacles)
+    homework = Homework(assignment, published["obstacles"], published["stamp"])
     if request.stored:
         try:
             homework.load(request.stored)
@@ -46,7 +46,10 @@ def respond(assignment: Assignment, obstacles: dict[str, str], request: Request)
         return {"stored": "", "slots": {"main": _welcome(homework, problem)}}
     chosen = homework.chosen(request.exercise)
     beside_answer = request.action not in ("details", "file")
-    main = _exercise(homework, chosen, request, problem * beside_answer)
+    try:
+        main = _exercise(homework, chosen, request, problem * beside_answer)
+    except InputError as error:  # a fault in the teacher's file must not cost the answer
+        main = [el.text(f"This exercise cannot be shown. Your work is kept. {error}", "error")]
     return {
         "stored": homework.stored(),
         "exercise": chosen,
@@ -150,10 +153,7 @@ def _exercise(homework: Homework, chosen: str, request: Request, problem: list[J
     if reason := homework.obstacles.get(chosen):
         way = "Do it in the mlviz app, with your teacher's assignment, from your answer file."
         return [*heading, el.text(f"{reason} {way}", "info")]
-    try:
-        variant = homework.variant(chosen)
-    except InputError as error:
-        return [*heading, el.text(str(error), "warning")]
+    variant = homework.variant(chosen)
     progress = homework.work.progress[chosen]
     draft = homework.draft(chosen, request.answer if request.exercise == chosen else {})
     subject = f"{homework.work.student.id} {chosen}"
@@ -207,7 +207,8 @@ def _help(variant: Variant, progress: Progress) -> list[Json]:
 
 def _picture(variant: Variant, progress: Progress, draft: Answer, subject: str) -> list[Json]:
     report, note = words.picture(variant, progress, draft)
-    return [report_element(report, subject), *[el.text(note, "caption")] * bool(note)]
+    drawn = [report_element(report, subject)] if report else []
+    return [*drawn, *[el.text(note, "caption")] * bool(note)]
 
 
 def _onward(homework: Homework, chosen: str) -> Json:

@@ -6,7 +6,7 @@ from mlviz.paths import SITE
 
 PREPARED = SITE / "prepared"
 # Within that folder:
-COURSE, OWN_METHOD, OBSTACLES = "course", "own_method.py", "obstacles.json"
+COURSE, OWN_METHOD, HOMEWORK = "course", "own_method.py", "homework.json"
 
 
 def install() -> None:

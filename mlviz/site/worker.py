@@ -22,7 +22,7 @@ from mlviz.pages.visitor import Visitor
 from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.player.wire import encode
 from mlviz.site.pages import PAGES
-from mlviz.site.published import OBSTACLES, PREPARED
+from mlviz.site.published import HOMEWORK, PREPARED
 
 _visitor = Visitor(PAGES)
 
@@ -77,12 +77,11 @@ def _homework(request: str) -> bytes | protocol.Problem:
 
 
 @cache
-def homework_set() -> tuple[Any, dict[str, str]]:
-    """The assignment, and why some of its exercises need the app."""
+def homework_set() -> tuple[Any, dict[str, Any]]:
+    """The assignment, and what the builder found out about it."""
     from mlviz.classroom.assignment import read_assignment
 
-    obstacles = json.loads((PREPARED / OBSTACLES).read_bytes())
-    return read_assignment(os.environ[ASSIGNMENT]), obstacles
+    return read_assignment(os.environ[ASSIGNMENT]), json.loads((PREPARED / HOMEWORK).read_bytes())
 
 
 def answer(kind: str, request: str) -> list[str]:

@@ -27,7 +27,8 @@ class Browser:
 
     def send(self, action="", **more):
         text = json.dumps({"stored": self.stored, "action": action, **more})
-        reply = respond(self.assignment, self.obstacles, msgspec.json.decode(text, type=Request))
+        published = {"obstacles": self.obstacles, "stamp": str(hash(self.assignment))}
+        reply = respond(self.assignment, published, msgspec.json.decode(text, type=Request))
         self.reply, self.stored = json.loads(encode(reply)), reply["stored"]
         self.shown = json.dumps(self.reply["slots"], ensure_ascii=False)
         return self
@@ -143,3 +144,62 @@ def test_stored_work_of_version_1_opens():
 def test_stored_work_that_cannot_be_read_is_left_as_it_is(stored):
     browser = Browser(stored=stored).send("details", details={"name": "A"})
     assert browser.stored == stored and "It has not been changed" in browser.shown
+
+
+NUMBER = """version = 1
+kind = "number"
+title = "A number"
+question = "What is <<a>>?"
+answer = "{answer}"
+tolerance = 0.1
+worked = "It is <<a>>."
+{more}
+[vary]
+a = [3]
+[[runs]]
+name = "run"
+link = "data=iris&method=euclidean"
+{tables}"""
+
+
+def own(folder, answer="a", more="", tables=""):
+    (folder / "exercises").mkdir(exist_ok=True)
+    text = NUMBER.format(answer=answer, more=more, tables=tables)
+    (folder / "exercises" / "n.toml").write_text(text)
+    (folder / "a.toml").write_text('version=1\nid="a"\n[[exercises]]\nid="n"\nattempts=2')
+    return read_assignment(folder / "a.toml")
+
+
+def give(browser, number):
+    (field,) = browser.assignment.variant(browser.assignment.tasks["n"], 7).fields
+    return browser.answer("n", {field.name: number})
+
+
+def test_a_corrected_answer_gives_back_the_remaining_try(tmp_path):
+    browser = give(Browser(own(tmp_path, "a + 1")).start(), 4)
+    assert "1 of 1 points" in browser.shown
+    browser.assignment = own(tmp_path)
+    assert "0 of 1 points" in browser.send().shown
+    assert give(browser, 3).work().points == 1
+
+
+def test_ones_own_earlier_file_adds_no_try_after_an_edit(tmp_path):
+    browser = give(Browser(own(tmp_path)).start(), -3)
+    earlier = browser.file()
+    sign = '[[mistakes]]\nid = "sign"\nname = "Sign"\nadvice = "Turn it."\nanswer = "-a"'
+    browser.assignment = own(tmp_path, tables=sign)
+    assert give(browser, 3).open(earlier).work().points == 1
+
+
+def test_work_on_two_draws_of_one_exercise_stays_a_readable_file():
+    browser = Browser().start().answer("distance", exercise_of("distance").solution)
+    file = json.loads(browser.file())
+    file["events"] = [e | {"draw": e["draw"] + 1, "time": e["time"] + 9} for e in file["events"]]
+    assert "in two places" in browser.open(json.dumps(file).encode()).shown
+    assert browser.work().points == 1
+
+
+def test_a_chart_that_fails_does_not_cost_the_answer(tmp_path):
+    bars = '[[charts]]\nshows = "bars"\nafter = true\nbars = [{label = "x", value = "1/(a-3)"}]'
+    browser = give(Browser(own(tmp_path, tables=bars)).start(), 3)
+    assert "Right." in browser.shown and browser.work().points == 1

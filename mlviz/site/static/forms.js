@@ -37,7 +37,7 @@ function choices({ name, label, form, options, value, kind }, page) {
  * @returns {HTMLElement}
  */
 function line({ name, label, form, example, longest, value, kind }, page) {
-  const input = make("input", { type: form, step: "any", maxlength: longest, placeholder: example, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
+  const input = make("input", { name, type: form, step: "any", maxlength: longest, placeholder: example, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
   input.value = value ?? "";
   input.oninput = () => page.act({ kind: kind === "set" ? "type" : kind, name, value: input.value });
   input.onchange = () => page.act({ kind, name, value: input.value });
@@ -54,7 +54,7 @@ const FORM_BUILDERS = {
     const element = make("form", { class: "mv-form" }, children.parent, button);
     element.onsubmit = (event) => {
       event.preventDefault();
-      page.act({ kind: item.kind });
+      page.act({ kind: item.kind, value: Object.fromEntries(new FormData(element)) });
     };
     // Enter in the first of two blanks must not use up an only try.
     children.parent.onkeydown = (event) => void (item.once && event.key === "Enter" && event.target instanceof HTMLInputElement && event.preventDefault());

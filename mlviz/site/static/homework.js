@@ -23,10 +23,8 @@ export class Homework extends Page {
     this.python = answers.python;
     this.work = Kept.named(`homework ${assignment}`);
     this.drafts = Kept.named(`drafts ${assignment}`);
-    /** @type {Record<string, string>} */
-    this.details = {};
-    /** @type {Item | null} The press that is being answered. A second click meanwhile costs no try. */
-    this.pressed = null;
+    /** @type {Item[]} Those still to be answered. A second click on one meanwhile costs no try. */
+    this.presses = [];
     this.exercise = ""; // the one on screen
     /** @type {Record<string, Item[]>} */
     this.items = { main: [{ type: "text", text: "Loading the exercises…" }] };
@@ -45,23 +43,23 @@ export class Homework extends Page {
   /** @param {Item} action */
   act({ kind, name, value }) {
     const { exercise, typed } = this;
-    if (kind === "detail") return void (this.details[name] = value);
+    if (kind === "detail" || kind === "pick") return;
     if (kind === "type" || kind === "set") {
       this.drafts.text = JSON.stringify({ ...typed, [exercise]: { ...typed[exercise], [name]: value } });
       this.drafts.copied = true; // half an answer is not worth a question on leaving
       if (kind === "type") return;
     } else if (kind === "leave") {
-      [this.work.text, this.drafts.text, this.details, this.pressed] = ["", "", {}, null];
-    } else if (kind !== "pick") {
-      const file = kind === "file" && { file_name: name, file: value };
-      this.pressed ??= { action: kind, ...(exercise && { exercise }), answer: typed[exercise], details: { ...this.details }, ...file };
+      [this.work.text, this.drafts.text, this.presses] = ["", "", []];
+    } else if (!this.presses.some(({ action }) => action === kind)) {
+      const given = kind === "file" ? { file_name: name, file: value } : kind === "details" && { details: value };
+      this.presses.push({ action: kind, ...(exercise && { exercise }), answer: typed[exercise], ...given });
     }
     this.refresh();
   }
 
   async round() {
     this.due = false;
-    const [{ version }, stored, { pressed }] = [address, this.work.text, this];
+    const [{ version }, stored, [pressed]] = [address, this.work.text, this.presses];
     const exercise = new URLSearchParams(address.entry.query).get("exercise") ?? "";
     this.slot("main").ariaBusy = "true";
     if (!(await this.python.started())) return this.fail(NO_PYTHON);
@@ -71,7 +69,8 @@ export class Homework extends Page {
     if (problem) return this.fail(text);
     const reply = JSON.parse(text);
     this.work.text = reply.stored;
-    if (this.pressed === pressed) this.pressed = null;
+    this.presses = this.presses.filter((press) => press !== pressed);
+    this.due ||= this.presses.length > 0;
     if (reply.file) {
       saveFile(reply.file.name, new Blob([reply.file.text], { type: "application/json" }));
       this.work.copied = true;
@@ -90,7 +89,7 @@ export class Homework extends Page {
 
   /** @param {string} message */
   fail(message) {
-    this.pressed = null;
+    this.presses = [];
     if (this.shown.version < 0) this.items = {};
     this.trouble = message;
     this.draw();

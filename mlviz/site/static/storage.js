@@ -21,6 +21,8 @@ export class Kept extends EventTarget {
     this.key = `mlviz-${name} ${HOME.pathname}`;
     /** @type {string | null} A text that the browser refused. */
     this.unsaved = null;
+    /** @type {string | null} What was stored before that. */
+    this.before = null;
     addEventListener("storage", ({ key }) => (key ?? this.key) === this.key && this.dispatchEvent(new Event("change")));
     addEventListener("beforeunload", (event) => this.unsaved && !this.copied && event.preventDefault());
     /** Whether the visitor has saved the text as a file since it last changed. */
@@ -39,6 +41,9 @@ export class Kept extends EventTarget {
     if (text === this.text) return;
     this.copied = false;
     try {
+      const stored = localStorage.getItem(this.key);
+      if (this.unsaved === null) this.before = stored;
+      else if (text && stored !== this.before) throw new Error("Another tab has stored its own since.");
       text ? localStorage.setItem(this.key, text) : localStorage.removeItem(this.key);
       this.unsaved = null;
     } catch {
