@@ -21,6 +21,7 @@ from mlviz.site import bundle
 from mlviz.site.bundle import Files
 from mlviz.site.course import Course
 from mlviz.site.homework_page import PATH as EXERCISES
+from mlviz.site.manual import manual_files
 from mlviz.site.pages import PAGES
 from mlviz.site.recordings import Recordings, record, showcases
 
@@ -89,7 +90,7 @@ def site_files(packages: Path, course: Course, progress: Progress) -> Files:
     runtime = bundle.python_runtime(packages)
     (app, app_files), (python, python_files) = _in_folder("app", own), _in_folder("python", runtime)
     files = app_files | python_files | {f"recordings/{n}": d for n, d in recordings.files.items()}
-    files |= {"licences.txt": bundle.notices(packages)}
+    files |= {"licences.txt": bundle.notices(packages)} | manual_files()
 
     sizes = {name: len(data) for name, data in files.items() if name.endswith(".bin")}
     parts = {"mlviz": f"{app}/python.bin"}

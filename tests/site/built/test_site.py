@@ -218,7 +218,7 @@ def test_every_picture_of_every_lesson_is_recorded(folder):
             assert lesson.scene_spec(run, lesson.link(run)).scene_key in index["scenes"]
     notices = (folder / "licences.txt").read_text("utf-8-sig").lower()
     assert [p.name for p in PACKAGES if f"{p.name} {p.version}" not in notices] == []
-    shipped = (path for path in folder.rglob("*.*") if "recordings" not in path.parts)
+    shipped = (p for p in folder.rglob("*.*") if not {"recordings", "manual"} & {*p.parts})
     assert sum(path.stat().st_size for path in shipped) < 20e6  # more than any visit fetches
 
 
