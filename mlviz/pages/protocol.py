@@ -21,6 +21,7 @@ from mlviz.pages import missing_data
 from mlviz.pages.page import Page, SavedFile
 from mlviz.pages.visitor import Visitor
 from mlviz.player import protocol
+from mlviz.player.state import SceneSpec
 from mlviz.player.wire import encode
 from mlviz.serving.queue import Busy
 from mlviz.serving.solver_slots import OutOfDate, solver_slot
@@ -123,17 +124,17 @@ def _ways_out(page: Page) -> list[Json]:
         return []
 
 
-def frames(visitor: Visitor, request: Request) -> bytes:
+def asked_scene(visitor: Visitor, request: Request) -> SceneSpec:
     spec = open_page(visitor, request.path, request.query).scene_spec()
     if spec is None or spec.scene_key != request.scene:
         raise OutOfDate
-    player = visitor.players[request.path]
-    with solver_slot(player, spec, urgent=request.frames.scene != spec.scene_key) as budget:
-        try:
-            return protocol.handle_request(player, spec, request.frames, budget)
-        except Exception:
-            player.clear()  # a solver that has raised cannot go on
-            raise
+    return spec
+
+
+def frames(visitor: Visitor, request: Request) -> bytes:
+    spec, player = asked_scene(visitor, request), visitor.players[request.path]
+    with solver_slot(player, spec, urgent=request.frames.scene != spec.scene_key):
+        return protocol.handle_request(player, spec, request.frames)
 
 
 def download(visitor: Visitor, request: Request) -> SavedFile:

@@ -29,21 +29,28 @@ def handle_request(
 ) -> bytes:
     """Work for a moment on what the player asked for, and encode the reply."""
     with state.held(spec):
-        scene = state.scene(spec)
-        if not scene.prepare(time.monotonic() + budget.solving):
-            status = scene.progress().status() | {"test": ""}
-            # With no scene's key, the player keeps its picture and asks again.
-            return with_frames({"run": request.run, "scene": "", "status": status}, []).encode()
-        if request.run != spec.run_key and request.first is not None:
-            # A short run is finished at once, so that its curves and its slider hold still.
-            scene.advance(math.inf, time.monotonic() + budget.solving)
-        count = request.count if request.scene == spec.scene_key else 1  # a first picture is urgent
-        frames = _frames(scene, request.first, count, budget)
-        status = {
-            "test": scene.test_result(time.monotonic() + budget.solving),
-            "canContinue": can_continue(spec, scene),
-        }
-        return build_reply(scene, spec.run_key, spec.scene_key, request, status, frames).encode()
+        try:
+            return _reply(state.scene(spec), spec, request, budget).encode()
+        except Exception:
+            state.clear()  # a solver that has raised cannot go on
+            raise
+
+
+def _reply(scene: Playable, spec: SceneSpec, request: Request, budget: TimeBudget) -> str:
+    if not scene.prepare(time.monotonic() + budget.solving):
+        status = scene.progress().status() | {"test": ""}
+        # With no scene's key, the player keeps its picture and asks again.
+        return with_frames({"run": request.run, "scene": "", "status": status}, [])
+    if spec.is_shared or (request.run != spec.run_key and request.first is not None):
+        # A short run is finished at once, so that its curves and its slider hold still.
+        scene.advance(math.inf, time.monotonic() + budget.solving)
+    count = request.count if request.scene == spec.scene_key else 1  # a first picture is urgent
+    frames = _frames(scene, request.first, count, budget)
+    status = {
+        "test": scene.test_result(time.monotonic() + budget.solving),
+        "canContinue": can_continue(spec, scene),
+    }
+    return build_reply(scene, spec.run_key, spec.scene_key, request, status, frames)
 
 
 def can_continue(spec: SceneSpec, scene: Playable) -> bool:

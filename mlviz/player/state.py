@@ -44,6 +44,10 @@ class SceneSpec:
     def experiments(self) -> list[Experiment]:
         return [self.experiment, *filter(None, [self.pinned])]
 
+    @property
+    def is_shared(self) -> bool:
+        return all(experiment in self.shared for experiment in self.experiments)
+
     @cached_property
     def run_key(self) -> str:
         return urlencode(write_runs(self.experiment, self.pinned))
@@ -105,6 +109,11 @@ class PlayerState:
     def shown_run(self, experiment: Experiment) -> Recording[Any] | None:
         """The experiment's, if it is at hand."""
         return next((run for run in self._runs if run.experiment == experiment), None)
+
+    def finished_runs(self, spec: SceneSpec) -> list[Recording[Any]]:
+        """The scene's, if it is at hand and they have all stopped. It waits for no lock."""
+        runs = list(self._runs)
+        return runs if spec == self.spec and all(run.stop for run in runs) else []
 
     def _build(self, spec: SceneSpec, notices: list[str]) -> tuple[SceneSpec, Playable]:
         earlier, self._runs, self.spec, self._scene = self._runs, [], None, None

@@ -10,6 +10,7 @@ from typing import Generic, Protocol, TypeVar
 
 from cachetools import LRUCache
 
+from mlviz.clock import thread_seconds
 from mlviz.methods.driver import closing_notes
 from mlviz.runs.cost import sampled_queries
 from mlviz.runs.experiment import Experiment
@@ -41,6 +42,7 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
     """
 
     def __init__(self, experiment: Experiment) -> None:
+        started = thread_seconds()
         super().__init__(experiment)
         self.curve: list[Score] = []
         self.stride = 2 ** max(math.floor(math.log2(len(self.split.train.y) / 400)), 0)
@@ -53,6 +55,12 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
             self.scorer.max_queries, self.stride = most, 4 * self.stride
             self._notes.append(f"Each error is that of a fixed sample of at most {most:,} rows.")
         self._record(next(self._steps))
+        self.seconds = thread_seconds() - started  # of processor time, to reach the latest step
+
+    @property
+    def nbytes(self) -> int:
+        """Of the steps that it keeps."""
+        return int(self._kept.currsize)
 
     @property
     def stop(self) -> Stop | None:
@@ -80,7 +88,9 @@ class Recording(PreparedExperiment, ABC, Generic[Score]):
     def advance(self, iteration: float, deadline: float = math.inf) -> None:
         """Run the solver up to `iteration`, its stop, or the `time.monotonic` deadline."""
         while self.latest.iteration < iteration and not self.stop:
+            started = thread_seconds()
             self._record(next(self._steps))
+            self.seconds += thread_seconds() - started
             if time.monotonic() > deadline:
                 return
 

@@ -16,7 +16,7 @@ from contextlib import suppress
 from itertools import count
 from multiprocessing import Pipe
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 from mlviz.errors import InputError
 from mlviz.serving.memory import Share, free_unused
@@ -27,6 +27,7 @@ from mlviz.warmup import warm_worker
 SLICE_SECONDS = 0.05
 LOST = "The work was lost, perhaps for lack of memory. Choose smaller settings."
 
+Result = TypeVar("Result")
 Start = Callable[[], Iterator[Update]]  # it is pickled
 Studies = dict[int, Iterator[Update]]  # those that the worker has begun, by number
 
@@ -47,6 +48,12 @@ class Worker:
         with self._queue.slot():
             self._ensure_running()
             return int(self._process.pid)
+
+    def call(self, function: Callable[[], Result], wait: Callable[[int], None]) -> Result:
+        """A short piece of work, in its turn. `wait` is as for the queue."""
+        with self._queue.slot(wait=wait):
+            self._ensure_running()
+            return self._call(_apply, function)
 
     def updates(self, start: Start, n_bytes: int = 0) -> Iterator[Update]:
         """Those of `start()`. When the iterator is dropped, so is its state in the worker.
@@ -142,6 +149,10 @@ def _advance(studies: Studies, number: int, start: Start | None) -> Update | Exc
         return MemoryError()
     except Exception:
         return RuntimeError(traceback.format_exc())
+
+
+def _apply(_: Studies, function: Callable[[], Result]) -> Result:
+    return function()
 
 
 def _drop(studies: Studies, numbers: list[int]) -> None:

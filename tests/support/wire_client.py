@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack, suppress
 from typing import Any
 
+import msgspec
 import requests
 from requests.adapters import HTTPAdapter, Retry
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -59,17 +60,18 @@ class Tab:
             self.report()
         return self
 
-    def post(self, kind: str, **request: Any) -> dict[str, Any]:
+    def post(self, kind: str, read_as: Any = dict, **request: Any) -> Any:
         url, headers = f"{self.address}/page/{kind}", {"X-Mlviz-Visitor": self._host["token"]}
         request |= {"path": self.path, "query": self.query}
-        while True:
+        for _ in range(PATIENCE_SECONDS // RETRY_SECONDS):
             response = self._web.post(url, json=request, headers=headers, timeout=PATIENCE_SECONDS)
             response.raise_for_status()
             if (problem := response.headers.get("X-Mlviz-Problem")) is None:
-                return json.loads(response.content)
+                return msgspec.json.decode(response.content, type=read_as)
             if problem != "retry":
                 raise RuntimeError(f"{problem}: {response.text}")
             time.sleep(RETRY_SECONDS)
+        raise TimeoutError("The server stayed busy.")
 
     def refresh(self, action: dict[str, Any] | None = None) -> None:
         """Fetch the page's view, after an action that stays on this page."""
@@ -124,10 +126,6 @@ class Tab:
 
     def widget(self, label: str) -> Any:
         return next(e for e in self.elements if getattr(e, "label", "").startswith(label))
-
-    @property
-    def crowded(self) -> bool:
-        return bool(self._host["crowded"])
 
     @property
     def words(self) -> str:

@@ -31,8 +31,6 @@ def visitor() -> "Visitor":
 
 def connect(path: str) -> None:
     """Call it before the page at `path` runs."""
-    from mlviz.serving.solver_slots import crowded
-
     st.session_state[PATH] = path
     data = {
         "path": path,
@@ -44,7 +42,6 @@ def connect(path: str) -> None:
         "base": f"{base_path()}/",
         "token": visitor().token,
         "run": secrets.token_hex(4) if path in WITH_FORMS else "",
-        "crowded": crowded(),
         "go": st.session_state.get(GO),
     }
     host = component("mlviz_host", "ui/static/host.js", "mount")

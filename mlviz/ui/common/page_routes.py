@@ -33,13 +33,14 @@ async def _serve(request: Request) -> Response:
     response = await to_thread.run_sync(
         _answer, request.path_params["kind"], token, body, limiter=_threads()
     )
-    response.headers.update({"Cache-Control": "no-store"} | uncompressed_if_local(request))
+    for name, value in ({"Cache-Control": "no-store"} | uncompressed_if_local(request)).items():
+        response.headers.setdefault(name, value)
     return response
 
 
 def _answer(kind: str, token: str, body: bytes) -> Response:
     load_numerics()
-    from mlviz.pages import protocol
+    from mlviz.pages import protocol, served_frames
     from mlviz.pages.page import SavedFile
     from mlviz.pages.visitor import find_visitor
 
@@ -47,14 +48,17 @@ def _answer(kind: str, token: str, body: bytes) -> Response:
     # A tab whose sign-in has ended elsewhere is emptied by the run that this answer causes.
     if visitor is None or (visitor.sign_in_token and not visitor.signed_in()):
         return _problem("unknown visitor")
-    respond = {"download": protocol.download, "frames": protocol.frames}.get(kind, protocol.view)
+    respond = {"download": protocol.download, "frames": served_frames.frames}.get(
+        kind, protocol.view
+    )
     reply = protocol.answer(respond, visitor, body)
     if isinstance(reply, protocol.Problem):
         return _problem(*reply)
     if isinstance(reply, SavedFile):
         headers = {"X-Mlviz-File": quote(reply.name)}
         return Response(reply.data, media_type=reply.mime, headers=headers)
-    return Response(reply, media_type="application/json")
+    headers = {"Content-Encoding": "gzip"} if kind == "frames" else {}  # every browser takes it
+    return Response(reply, media_type="application/json", headers=headers)
 
 
 def _problem(kind: str, message: str = "") -> Response:

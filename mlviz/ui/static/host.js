@@ -16,12 +16,10 @@ import { showTop } from "./phone.js";
  * @property {string[]} paths Of all pages.
  * @property {string} token
  * @property {string} run On a page with forms it differs in every run, which may change the slots.
- * @property {boolean} crowded Whether players have lately had to wait for the solvers.
  * @property {{id: string, url: string} | null} go Where the script last sent us.
  */
 
 const STEP_REPORT_MS = 800; // between reports that differ only by the player's step
-const CROWDED_REPORT_MS = 5000; // the same while playing on a crowded server: each costs a script run
 const LOST_MS = 2000; // for which Streamlit may run another page than the address names
 
 /** @type {Page | null} */
@@ -94,6 +92,11 @@ document.addEventListener(
   true,
 );
 
+function formulaInView() {
+  const formula = page?.path === "" && document.querySelector("[data-testid=stMarkdown] .katex-display");
+  return formula && formula.getBoundingClientRect().top < innerHeight;
+}
+
 /** Tell Streamlit the address on screen, for the prose that goes with it. */
 function report() {
   const now = performance.now();
@@ -109,8 +112,12 @@ function report() {
   if (!page.settled || (page.player?.source.scene && !page.player.picture)) return;
   const { query } = address.entry;
   const [key, own] = [query, query.replace(/&?\b(step|phase)=\d+/g, "")].map((q) => `${settings?.token} ${page?.path}?${q}`);
-  const pause = settings.crowded && page.player?.root.dataset.state === "playing" ? CROWDED_REPORT_MS : STEP_REPORT_MS;
-  if (key === reported.key || (own === reported.settings && now - reported.at < pause)) return;
+  if (key === reported.key) return;
+  if (own === reported.settings) {
+    // Each report runs the page's script, and of all its words only the formula follows the step.
+    const needless = page.player?.playing && !formulaInView();
+    if (needless || now - reported.at < STEP_REPORT_MS) return;
+  }
   reported = { key, settings: own, at: now };
   tell("address", { path: page.path, query, at: Date.now() });
 }

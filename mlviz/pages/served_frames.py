@@ -1,0 +1,61 @@
+"""Answers a request for frames on a server: from a cache, from another process, or by itself."""
+
+import gzip
+import threading
+from collections.abc import Hashable
+
+from cachetools import LRUCache
+
+from mlviz.pages import protocol
+from mlviz.pages.frame_processes import can_repeat, frames_elsewhere
+from mlviz.pages.visitor import Visitor
+from mlviz.player import protocol as player_protocol
+from mlviz.serving import solver_slots
+
+MAX_CACHED_BYTES = 80_000_000
+
+# Only of the front page's run and the course's, which hold nothing of any visitor.
+_shared: LRUCache[Hashable, bytes] = LRUCache(MAX_CACHED_BYTES, len)
+_lock = threading.Lock()
+
+
+def _key(request: protocol.Request) -> Hashable:
+    """All that the reply depends on, once the run has finished."""
+    has = request.frames
+    curves = hash(has.curves) if has.scene == request.scene else None
+    return request.path, request.scene, curves, has.first, has.count
+
+
+def _cached(key: Hashable) -> bytes | None:
+    with _lock:
+        return _shared.get(key)
+
+
+def _packed(reply: bytes) -> bytes:
+    """Here, and not in the event loop: zlib lets other threads run meanwhile."""
+    return gzip.compress(reply, 1)
+
+
+def frames(visitor: Visitor, request: protocol.Request) -> bytes:
+    """As `protocol.frames`, compressed with gzip."""
+    if reply := _cached(key := _key(request)):
+        return reply
+    spec, player = protocol.asked_scene(visitor, request), visitor.players[request.path]
+    urgent = request.frames.scene != spec.scene_key
+    can_wait = not (urgent or spec.is_shared or solver_slots.LIGHT.idle)
+    if can_wait and can_repeat(player, spec) and (reply := frames_elsewhere(player, request)):
+        return _packed(reply)
+    with solver_slots.solver_slot(player, spec, urgent=urgent or spec.is_shared):
+        if reply := _cached(key):  # someone ahead in the queue has asked for the same
+            return reply
+        reply = player_protocol.handle_request(player, spec, request.frames)
+        if spec.is_shared and player.finished_runs(spec) and _is_final(reply, request.frames):
+            with _lock:
+                _shared[key] = reply = _packed(reply)
+            return reply
+    return _packed(reply)
+
+
+def _is_final(reply: bytes, request: player_protocol.Request) -> bool:
+    """Whether time did not run out before it had a frame to give."""
+    return request.count > 0 and not reply.endswith(b'"frames":[]}') and b'"test":null' not in reply

@@ -1,0 +1,108 @@
+"""Frames are the same wherever a server takes them from, and an upload's stay with its owner."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from cachetools import LRUCache
+
+from mlviz.pages import frame_processes, protocol, served_frames
+from mlviz.pages.visitor import Visitor
+from mlviz.player.protocol import Request
+from mlviz.reading import Choices, read
+from mlviz.reading.upload import Upload
+from mlviz.serving import solver_slots
+from mlviz.serving.queue import WorkQueue
+from mlviz.serving.solver_slots import OutOfDate
+from tests.support.tab import Tab
+
+LESSON = "lesson=lmnn&run=full"
+
+
+@pytest.fixture(autouse=True)
+def cache(monkeypatch):
+    monkeypatch.setattr(served_frames, "_shared", cache := LRUCache(10**8, len))
+    return cache
+
+
+@pytest.fixture(scope="module")
+def process():
+    (process := frame_processes._Process()).start()
+    assert process.ready.wait(300)
+    yield process
+    process.worker._process.terminate()
+
+
+@pytest.fixture
+def busy(monkeypatch, process):
+    """Others are waiting for the server. It lists the requests that go to the other process."""
+    sent, call = [], process.worker.call
+    monkeypatch.setattr(WorkQueue, "idle", False)
+    monkeypatch.setattr(frame_processes, "_processes", [process])
+    monkeypatch.setattr(frame_processes, "MAX_RUN_SECONDS", float("inf"))
+    monkeypatch.setattr(process.worker, "call", lambda *a: sent.append(r := call(*a)) or r)
+    return sent
+
+
+def request_of(tab, first, has_scene=True):
+    scene = tab.reply["player"]["scene"]
+    frames = Request(tab.reply["player"]["run"], scene * has_scene, "", first, 1)
+    return protocol.Request(tab.path, tab.query, scene=scene, frames=frames)
+
+
+def served(tab, first, has_scene=True):
+    reply = served_frames.frames(tab.visitor, request_of(tab, first, has_scene))
+    return json.loads(gzip.decompress(reply))
+
+
+def finished(tab):
+    while not tab.frames()["status"]["stop"]:
+        pass
+    return tab
+
+
+def own(tab, first):
+    return json.loads(protocol.frames(tab.visitor, request_of(tab, first)))
+
+
+def test_a_lessons_frames_are_drawn_once_for_everybody(monkeypatch):
+    first, second = finished(Tab("lessons", LESSON)), Tab("lessons", LESSON)
+    opening, later = served(first, 3, has_scene=False), served(first, 7)
+    assert later == own(second, 7) and "stage" in opening and "stage" not in later
+    monkeypatch.setattr(solver_slots, "solver_slot", None)
+    assert (served(second, 3, has_scene=False), served(second, 7)) == (opening, later)
+
+
+def test_a_changed_setting_is_not_cached(cache):
+    assert served(finished(Tab("lessons", LESSON).act("set", "mu", "0.35")), 2)["frames"]
+    assert len(cache) == 0
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["data=wine&method=lmnn&point=3", "data=streaks&method=nca&why=true", "data=drawing&slow=true"],
+)
+def test_another_process_draws_the_same_frames(busy, query):
+    tab = finished(Tab("", query))
+    for step in (0, 2, 1):
+        assert served(tab, step) == own(tab, step)
+    assert len(busy) == 3 and None not in busy
+
+
+def test_an_upload_reaches_neither_the_cache_nor_another_process(busy, cache, tmp_path):
+    rows = "".join(f"{i % 7},{i % 5},{'ab'[i % 2]}\n" for i in range(60))
+    (path := Path(tmp_path, "own.csv")).write_text(f"secret,v,label\n{rows}")
+    (owner := Visitor()).set_upload(Upload(read(path, Choices()), path.name))
+    tab = finished(Tab("", "data=upload&method=nca", owner))
+    assert "secret" in json.dumps(served(tab, 0, has_scene=False)) and served(tab, 1)["frames"]
+    assert busy == [] and len(cache) == 0
+    with pytest.raises(OutOfDate):
+        served_frames.frames(Visitor(), request_of(tab, 1))
+
+
+def test_the_server_draws_by_itself_when_the_other_process_dies(busy, process):
+    tab = finished(Tab("", "data=iris&method=nca"))
+    process.worker._process.terminate()
+    process.worker._process.join(60)
+    assert served(tab, 1) == own(tab, 1)
