@@ -116,11 +116,6 @@ class Measured(PreparedExperiment):
         return len(self.split.validation.y)
 
     @fact
-    def classes(self) -> int:
-        """The classes among the labelled training rows."""
-        return len(np.unique(self.split.train.y))
-
-    @fact
     def columns(self) -> int:
         """The features that the solver is given."""
         return len(self.split.feature_names)

@@ -1,5 +1,6 @@
 """What a method declares about itself: its words, its place in the field, and its cost."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -66,6 +67,7 @@ class Effort(NamedTuple):
     cube: float = 0.3  # nanoseconds, times p³, of a step on a full matrix
     pair: float = 0.0  # nanoseconds for each pair of rows, if a step meets them all
     scan_share: float = 1.0  # of the steps that do meet them all, when nobody watches
+    partners: float = math.inf  # the most rows that one row meets in such a step
 
 
 NO_DECOMPOSITION = Effort(cube=0.02)  # of a p x p matrix, in a step

@@ -19,7 +19,7 @@ from mlviz.metrics.neighbors import nearest
 from mlviz.metrics.reduction import first_map
 from mlviz.objectives.soft_neighbors import SoftAccuracy
 from mlviz.optim.quasi_newton import quasi_newton
-from mlviz.optim.softmax import soft_accuracy
+from mlviz.optim.softmax import MANY_ROWS, soft_accuracy
 from mlviz.step import Step, Stop
 from mlviz.step.exhibits import Exhibit
 from mlviz.training import Training
@@ -27,6 +27,8 @@ from mlviz.words import change, latex, percent
 
 FEW_ROWS = 300  # up to here, single precision saves nothing
 PATIENCE = 5  # steps over which the gain is measured
+MANY_ROWS_TOLERANCE = 1e-3
+FEWEST_CLASSMATES = 10  # of a class in a group, if it has as many
 
 
 def loss_and_gradient(L: Floats, X: Floats, y: Ints) -> tuple[float, Floats]:
@@ -44,51 +46,80 @@ def loss_and_gradient(L: Floats, X: Floats, y: Ints) -> tuple[float, Floats]:
 
 @dataclass(eq=False, repr=False)
 class NCA(MapLearner):
-    """Maximise the chance that a soft 1-NN is right, over maps L. A step costs O(n²p + np²)."""
+    """Maximise the chance that a soft 1-NN is right, over maps L.
+
+    A step costs O(n²p + np²). With more rows than `group_size`, a point picks only within a fixed
+    random group of at most that many rows, and a step costs O(n·group_size·p + np²).
+    """
 
     init: Annotated[str, INIT] = "euclidean"
     n_components: Annotated[int | None, RANK_LIMIT] = None
     step_size: Annotated[float, FIRST_STEP] = 0.03
-    tol: Annotated[float, TOLERANCE] = 1e-6
+    tol: Annotated[float | None, TOLERANCE] = None
     max_iter: Annotated[int, MAX_ITER] = 200
     random_state: Any = None
+    group_size: Annotated[int, GROUP_SIZE] = 5000
 
     needs_labels = True
-    effort = Effort(pair=10.0)
 
     def iterate(self, problem: SoftAccuracy, rng: np.random.Generator) -> Iterator[Step]:
         """L ← L − H∇loss(L) by L-BFGS, which estimates the inverse curvature H as it goes."""
-        L = self._start(problem.X, rng)
-        yield Step(problem, Mahalanobis.from_map(L))
+        groups = random_groups(problem.y, self.group_size, rng)
+        L, facts = self._start(problem.X, groups, rng), {"groups": len(groups)}
+        yield Step(problem, Mahalanobis.from_map(L), facts=facts)
 
         # Steps are taken as if the features were standardised, so that a small one can grow.
         varies = np.ptp(problem.X, axis=0) > 0
         units = np.where(varies, spreads := problem.X.std(axis=0), spreads.max())
-        standardised = replace(problem, X=problem.X / units)
-        f = partial(fast_loss_and_gradient, standardised, single_precision=True)
-        recent = deque[float](maxlen=PATIENCE + 1)
+        parts = [SoftAccuracy(problem.X[g] / units, problem.y[g], len(g)) for g in groups]
+        f = partial(mean_loss_and_gradient, parts)
+        recent, tol = deque[float](maxlen=PATIENCE + 1), self._tolerance(len(problem.X))
         for z, loss, stuck in quasi_newton(f, L * units, self.step_size):
             recent.append(loss)
-            settled = stuck or (len(recent) > PATIENCE and recent[0] - loss < self.tol)
+            settled = stuck or (len(recent) > PATIENCE and recent[0] - loss < tol)
             stop = Stop.SETTLED if settled else None
-            yield Step(problem, Mahalanobis.from_map(z / units), stop=stop)
+            yield Step(problem, Mahalanobis.from_map(z / units), facts=facts, stop=stop)
 
-    def _start(self, X: Floats, rng: np.random.Generator) -> Floats:
+    def _tolerance(self, n: int) -> float:
+        """On many rows, the last steps win over single training rows, and no held-out ones."""
+        if self.tol is not None:
+            return self.tol
+        return 1e-6 if n <= MANY_ROWS else MANY_ROWS_TOLERANCE
+
+    def _start(self, X: Floats, groups: list[Ints], rng: np.random.Generator) -> Floats:
         """Nearest neighbours lie at d² = 1: a larger L would leave the softmax no gradient."""
         L = first_map(X, self.n_components)
         L = rng.standard_normal(L.shape) if self.init == "random" else L
         E = (X - X.mean(axis=0)) @ L.T
-        squared = ((E - E[nearest(E, E, 1, np.arange(len(E)))[:, 0]]) ** 2).sum(axis=1).mean()
+        closest = np.empty(len(E), dtype=np.int64)
+        for g in groups:
+            closest[g] = g[nearest(E[g], E[g], 1, np.arange(len(g)))[:, 0]]
+        squared = ((E - E[closest]) ** 2).sum(axis=1).mean()
         return L / np.sqrt(squared or E.var(axis=0).sum())
+
+    @property
+    def effort(self) -> Effort:  # type: ignore[override]
+        return Effort(pair=10.0, scan_share=0.1, partners=self.group_size)
 
     def pose(self, training: Training) -> SoftAccuracy:
         training.check_rank(self.n_components)
-        return SoftAccuracy(training.X, training.labels("NCA"), len(training.X))
+        if (n := len(training.X)) > self.group_size:
+            training.notes.append(
+                f"The {n:,} rows are more than group_size, so in NCA's steps a point picks only "
+                f"within one of {-(-n // self.group_size):,} random groups. The objective shown is "
+                "the exact one, on all rows."
+            )
+        return SoftAccuracy(training.X, training.labels("NCA"), n)
 
     def explain(self, step: Step, previous: Step | None, names: Sequence[str]) -> str:
         if previous is None:
             return f"At the start, a point picks a classmate {percent(step.objective)} of the time."
-        return f"The chance of picking a classmate {change(previous.objective, step.objective)}."
+        result = f"chance of picking a classmate {change(previous.objective, step.objective)}."
+        if (count := step.facts["groups"]) > 1:
+            return (
+                f"The step used picks within {count:,} random groups. Among all rows, the {result}"
+            )
+        return f"The {result}"
 
     def exhibits(self, step: Step, names: Sequence[str]) -> list[Exhibit]:
         assert isinstance(step.problem, SoftAccuracy) and isinstance(step.metric, Mahalanobis)
@@ -102,12 +133,36 @@ class NCA(MapLearner):
         )
 
 
+def random_groups(y: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
+    """The rows, dealt into ⌈n / size⌉ groups. A small class is not spread so thinly that its
+    points would lose their classmates."""
+    n, n_groups = len(y), -(-len(y) // size)
+    if n_groups == 1:
+        return [np.arange(n)]
+    place = np.empty(n)  # in [0, 1): rows at the same place in their classes end up together
+    for rows in np.split(np.argsort(y, kind="stable"), np.cumsum(np.bincount(y))[:-1]):
+        bunches = int(np.clip(len(rows) // FEWEST_CLASSMATES, 1, n_groups))
+        shift = rng.random() if bunches < n_groups else 0.5
+        place[rng.permutation(rows)] = (np.arange(len(rows)) % bunches + shift) / bunches
+    return np.array_split(np.lexsort((rng.random(n), place)), n_groups)
+
+
+def mean_loss_and_gradient(parts: list[SoftAccuracy], L: Floats) -> tuple[float, Floats]:
+    """The mean over all points, each of which picks within its own part."""
+    n, loss, gradient = sum(part.n_train for part in parts), 0.0, np.zeros(L.shape)
+    for part in parts:
+        own_loss, own_gradient = fast_loss_and_gradient(part, L, single_precision=True)
+        loss += part.n_train / n * own_loss
+        gradient += part.n_train / n * own_gradient
+    return loss, gradient
+
+
 def fast_loss_and_gradient(
     problem: SoftAccuracy, L: Floats, single_precision: bool = False
 ) -> tuple[float, Floats]:
     """`loss_and_gradient` in blocks of rows, with no n × n array."""
     X = problem.X - problem.X.mean(axis=0)
-    X /= (unit := np.abs(X).max())
+    X /= (unit := np.abs(X).max() or 1.0)
     E = X @ (unit * L.T)
     if single_precision and len(X) > FEW_ROWS and np.einsum("ia,ia->i", E, E).max() < 1e5:
         X, E = X.astype(np.float32), E.astype(np.float32)
@@ -127,7 +182,16 @@ INIT = Knob(
     "decides the random one.",
 )  # fmt: skip
 RANK_LIMIT = replace(N_COMPONENTS, help="How many rows L has. Auto is one for each feature.")
-TOLERANCE = replace(TOL, help="Stop once 5 steps gain less than this.")
+TOLERANCE = replace(
+    TOL, help="Stop once 5 steps gain less than this. Auto is 0.000001, and 0.001 on more than "
+    "2,000 rows.",
+)  # fmt: skip
+GROUP_SIZE = Knob(
+    "Rows in a group", 100, 100_000, valid=(100, np.inf), log=True, advanced=True,
+    help="More rows than this are dealt into random groups of at most this size, and a point picks "
+    "only within its group. That approximates the objective, and makes a step's time linear in the "
+    "rows.",
+)  # fmt: skip
 
 NCA.about = About(
     id="nca",
@@ -153,11 +217,15 @@ $$K \leftarrow K + \eta\, H\,\nabla_K f, \qquad L = K S^{-1}$$
 - **Step size:** a move may be at most a share of the size of $K$, and that share doubles with each
   step, up to 1. $\eta$ starts at that limit, or at 1 if that is less and $H$ has steps to go by. It
   is halved until $f$ rises enough.
+- **Many rows:** more rows than a group holds (5,000 by default) are dealt once into random groups.
+  In the step's $f$, a point then picks only within its group. The curve still shows the exact $f$,
+  which can then fall.
 
 Any $L$ gives a valid metric, so there is no projection. As $L$ grows the picks harden, and the
 training score can reach 1 while the held-out one falls.""",
     departures="The objective is the paper's, divided by n. The solver is ours: L-BFGS, "
     "with short steps at first, from a start scaled so that nearest neighbours lie at d² = 1. "
+    "On many rows it climbs an approximation, in which points pick within random groups. "
     "It finds a local maximum at best.",
     showcase="stripes",
     showcase_settings={"length": 22.0, "rotation": 55.0},

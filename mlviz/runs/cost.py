@@ -1,7 +1,7 @@
 """A rough estimate of what an experiment costs, made before anything is split or fitted.
 
 The rates were measured on one core of a server, with three classes. They hold to within about a
-factor of five; how much the classes overlap matters most.
+factor of five; how much the classes overlap matters most. `trial.py` corrects them by the clock.
 """
 
 import math
@@ -26,9 +26,11 @@ class Cost(NamedTuple):
     rows: int
     features: int
     values: int  # nonzeros, after scaling
+    steps: int  # that such a fit usually takes
     step_seconds: float
     score_seconds: float  # for the leave-one-out error, which every frame shows
     fit_seconds: float
+    solving_seconds: float  # the part of the fit that its steps take
 
     @property
     def frame_seconds(self) -> float:
@@ -41,7 +43,8 @@ def sampled_queries(experiment: Experiment) -> int | None:
     return QUERIES if experiment.method_type.takes_embeddings and rows > 5 * QUERIES else None
 
 
-def estimate(experiment: Experiment) -> Cost:
+def estimate(experiment: Experiment, *, refit: bool = False) -> Cost:
+    """A `refit` learns from every row, and scores none."""
     dataset, scaling, learner = experiment.dataset(), experiment["scaling"], experiment.estimator()
     X, (given, p) = dataset.X, dataset.X.shape
     n, is_sparse = (
@@ -55,16 +58,27 @@ def estimate(experiment: Experiment) -> Cost:
         values = (X.nnz if is_sparse else int(np.count_nonzero(X))) * n // max(given, 1)
 
     width = experiment["kernel_components"] if experiment.kernelized else p
-    pairs = (TRAINING_SHARE * n) ** 2
+    share = 1.0 if refit else TRAINING_SHARE
+    pairs = (share * n) ** 2
     score = pairs * (SEARCH_SPARSE if is_sparse else SEARCH + SEARCH_FEATURE * p)
-    shown = score * min((sampled_queries(experiment) or n) / (TRAINING_SHARE * n or 1), 1)
+    shown = score * min((sampled_queries(experiment) or n) / (share * n or 1), 1)
     effort, scan = learner.effort, 0.0
-    step = STEP_VALUE * TRAINING_SHARE * values + effort.cube * p**3 * learner.full_matrix
+    step = STEP_VALUE * share * values + effort.cube * p**3 * learner.full_matrix
     if learner.takes_embeddings:
         step = BATCH_STEP + BATCH_FEATURE * p
     if dataset.marks is None or learner.needs_labels:
         scan = pairs * effort.pair * (1 + width / 100)
-    # A fit searches about three times: for its constraints, and for the held-out errors.
-    fit = min(experiment.limit, effort.steps) * (step + effort.scan_share * scan) + 3 * score
+
+    # Rows without a label do not vote, and most methods do not learn from them.
+    labelled = 1.0 if refit or dataset.groups else experiment["labeled_fraction"]
+    learned = 1.0 if learner.uses_unlabeled else labelled
+    # A fit searches about once for its constraints, and twice for the held-out errors.
+    searches = 0.0 if dataset.scored_by_marks else learned**2 + (0 if refit else 2 * labelled)
+    steps, exact = min(experiment.limit, effort.steps), scan * learned**2
+    met = min(effort.partners / (share * n * learned or 1), 1)
+    solving = steps * (step + effort.scan_share * met * exact)
+    # Steps that meet only some rows leave the first and the last objective to be measured.
+    fit = solving + searches * score + 2 * exact * (met < 1)
     # Every frame shows the exact objective, and so pays for a scan.
-    return Cost(n, p, values, *(NANOSECOND * time for time in (step + scan, shown, fit)))
+    times = (NANOSECOND * time for time in (step + scan, shown, fit, solving))
+    return Cost(n, p, values, steps, *times)

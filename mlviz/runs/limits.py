@@ -1,5 +1,6 @@
 """What the Playground and a plain fit can afford, and what to offer in place of the rest."""
 
+import math
 from collections.abc import Callable
 
 from mlviz.datasets.scaling import check_scaling
@@ -9,12 +10,14 @@ from mlviz.methods import METHODS, Euclidean
 from mlviz.methods.driver import MAX_DENSE_FEATURES, check_width, max_features
 from mlviz.runs.cost import Cost, estimate
 from mlviz.runs.experiment import Experiment
+from mlviz.runs.trial import timed_seconds
 from mlviz.words import duration, size
 
 MAX_FEATURES = 200  # for a full matrix
 MAX_VALUES = 800_000  # nonzeros after scaling
 MAX_FRAME_SECONDS = 1.5
 MAX_FIT_SECONDS = 1800
+HOPELESS = 100  # an estimate this many times over the limit is not worth a trial
 MAX_FIT_BYTES = 2e9  # of the rows alone, if a method needs them dense
 MAX_PCA_BYTES = 400e6  # of the axes, in the Playground
 SAMPLES = [digit * 10**power for power in range(5, 1, -1) for digit in (5, 2, 1)]
@@ -64,17 +67,31 @@ def check_playable(experiment: Experiment, slowdown: float = 1) -> None:
 def check_fit(experiment: Experiment, max_seconds: float = MAX_FIT_SECONDS) -> None:
     """The same for a fit that nobody watches."""
     cost, learner = _checked_cost(experiment, MAX_DENSE_FEATURES), experiment.estimator()
-    what = f"{learner.about.name} on {cost.rows:,} rows of {cost.features:,} features would take"
     if learner.full_matrix and (needed := 8 * cost.rows * cost.features) > MAX_FIT_BYTES:
-        raise InputError(f"{what} over {size(needed)} of memory.")
+        raise InputError(_would_take(experiment, cost, f"over {size(needed)} of memory"))
     if cost.fit_seconds > max_seconds:
-        raise InputError(f"{what} roughly {duration(cost.fit_seconds)}.")
+        raise InputError(_would_take(experiment, cost, f"roughly {duration(cost.fit_seconds)}"))
+
+
+def _would_take(experiment: Experiment, cost: Cost, amount: str) -> str:
+    name = experiment.estimator().about.name
+    return f"{name} on {cost.rows:,} rows of {cost.features:,} features would take {amount}."
+
+
+def check_timed(experiment: Experiment, *, refit: bool = False) -> None:
+    """As `check_fit`, but a trial of a few seconds can overrule an estimate that is too long."""
+    check_fit(experiment, math.inf)
+    cost = estimate(experiment, refit=refit)
+    if MAX_FIT_SECONDS < (seconds := cost.fit_seconds) <= HOPELESS * MAX_FIT_SECONDS:
+        seconds = timed_seconds(experiment, refit=refit)
+    if seconds > MAX_FIT_SECONDS:
+        raise InputError(_would_take(experiment, cost, f"roughly {duration(seconds)}"))
 
 
 def check_affordable(experiment: Experiment) -> None:
-    """`check_fit`, with the ways out as the command line spells them."""
+    """`check_timed`, with the ways out as the command line spells them."""
     try:
-        check_fit(experiment)
+        check_timed(experiment)
     except InputError as error:
         ways = []
         for other in cheaper(experiment, check_fit).values():

@@ -161,6 +161,7 @@ def test_a_lesson_without_the_newer_keys_is_whole():
 
 def test_the_course_uses_every_fact_and_prepares_every_exercise():
     used = " ".join(text for lesson in course().values() for _, text in lesson.expressions())
+    used += "".join(path.read_text("utf-8") for path in (DATA / "exercises").glob("*.toml"))
     assert len(course()) == 21 and all(f".{name}" in used for name in FACTS)
     assert {exercise.lesson for exercise in EXERCISES.values()} <= set(course())
 
