@@ -39,6 +39,8 @@ nav:
   - For students:
       - Terms: docs/terms.md
       - The Playground: docs/playground.md
+      - Drawing points and pairs: docs/drawing.md
+      - Scores and baselines: docs/scores.md
       - Large n and High p: docs/studies.md
       - Programming tasks: docs/programming.md
   - For teachers:
@@ -52,12 +54,14 @@ nav:
   - For practitioners:
       - Embeddings: docs/embeddings.md
       - Reading files: docs/files.md
+      - Columns and held-out rows: docs/columns.md
       - Compare: docs/compare.md
       - Export: docs/export.md
       - Python: docs/python.md
       - Command line: docs/cli.md
   - Reference:
       - Methods: docs/methods.md
+      - How they were checked: docs/checks.md
       - Datasets and knobs: docs/knobs.md
       - Downloads: docs/downloads.md
       - Performance: docs/performance.md
