@@ -45,7 +45,7 @@ docs: .venv/installed-dev  ## Rewrite docs/knobs.md, the lab notebooks and the R
 	$(BIN)/python -m mlviz.programming.lab data/notebooks
 	$(BIN)/python -m benchmarks.animation docs/playground.webp
 
-bench: .venv/installed-dev  ## Measure the figures of docs/performance.md and docs/peers.md.
+bench: .venv/installed-dev  ## Measure the figures of docs/performance.md.
 	$(BIN)/python -m benchmarks.player
 	$(BIN)/python -m benchmarks.site
 	$(BIN)/python -m benchmarks.showcases
@@ -62,6 +62,8 @@ bench: .venv/installed-dev  ## Measure the figures of docs/performance.md and do
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.transfer
 	$(BIN)/python -m benchmarks.load
+	$(BIN)/python -m benchmarks.nca
+	$(BIN)/python -m benchmarks.news20
 	$(BIN)/python -m benchmarks.peers
 
 $(BIN)/pip:

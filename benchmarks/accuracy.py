@@ -10,14 +10,19 @@ import warnings
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.size import (
+    TINY,
+    sized,
+)
 from mlviz import HDSL, InputError
 from mlviz.datasets.large import DexterFull
+from mlviz.datasets.real import Dexter
 from mlviz.runs.spread import Row, Spread
 from mlviz.studies.base import select
 from mlviz.studies.selection import Labelled, mistakes, weighted
 from mlviz.studies.sparse_table import CHOSEN, SparseTable
 
-SEEDS = 5
+SEEDS = sized(5, 2)
 
 
 def say(label: str, rows: list[Row], n: int) -> None:
@@ -31,8 +36,9 @@ def say(label: str, rows: list[Row], n: int) -> None:
 
 
 def main() -> None:
-    data = DexterFull().load(0)
-    parts = np.split(np.arange(len(data.y)), [data.first_test_row or 0])
+    data_id = sized("dexter-full", "dexter")
+    data = Dexter().load(0) if TINY else DexterFull().load(0)
+    parts = np.split(np.arange(len(data.y)), [data.first_test_row or len(data.y) // 2])
     train, test = weighted("maximum", *map(Labelled(data.X, data.y).part, parts))
     n, rows = len(test.y), list[Row]()
     print(f"identity: {mistakes(HDSL.baseline, train, test) / n:.2%}")
@@ -41,7 +47,10 @@ def main() -> None:
         rows.append({"test_error": mistakes(metric, train, test) / n, "nonzeros": metric.M.nnz})
     say("HDSL() with defaults", rows, n)
 
-    study = SparseTable("dexter-full", CHOSEN, n_seeds=SEEDS, n_folds=5)
+    study = SparseTable(data_id, CHOSEN, n_seeds=SEEDS, n_folds=5)
+    if TINY:
+        next(study.run(only="HDSL"))
+        return
     rows = [row for update in study.run(only="HDSL") for row in update.rows]
     say("HDSL, all settings cross-validated", select(rows, method="HDSL"), n)
 

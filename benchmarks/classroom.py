@@ -2,8 +2,6 @@
 
 import argparse
 import random
-import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +15,11 @@ from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import summary
+from benchmarks.size import (
+    ARGUMENTS,
+    compile_solvers,
+    sized,
+)
 from mlviz.classroom.assignment import Assignment, read_assignment
 from mlviz.classroom.exercises.base import Answer, Exercise
 from mlviz.classroom.lessons import course
@@ -25,8 +28,8 @@ from tests.support.app_driver import MLVIZ, Visitor, serve
 from tests.support.chromium import launch
 from tests.support.wire_client import Tab
 
-THINKING_SECONDS = 10  # at most, before each answer: some fifty times quicker than a real lab
-SETTING_UP_SECONDS = 60  # in which the server finds the variants
+THINKING_SECONDS = sized(10, 0)  # at most, before each answer: far quicker than a real lab
+SETTING_UP_SECONDS = sized(60, 0)  # in which the server finds the variants
 
 
 def hand_in(student: Tab, exercise: Exercise, answer: Answer) -> None:
@@ -77,7 +80,7 @@ def opening(address: str) -> None:
         page, questions, players = visitor.page, [], []
         page.goto(f"{address}/lessons?lesson=lmnn&run=full")
         visitor.idle().page.goto(f"{address}/lessons?lesson={next(iter(course()))}")
-        for place in range(len(course())):
+        for place in range(sized(len(course()), 2)):
             started = time.perf_counter()
             if place:
                 page.keyboard.press("PageDown")
@@ -100,9 +103,9 @@ def opening(address: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=30)
-    seats = range(1, parser.parse_args().students + 1)
-    subprocess.run([sys.executable, "-m", "mlviz.warmup"], check=True)
+    parser.add_argument("--students", type=int, default=sized(30, 1))
+    seats = range(1, parser.parse_args(ARGUMENTS).students + 1)
+    compile_solvers()
     threadpool_limits(1)
     with tempfile.TemporaryDirectory() as folder:
         command = (*MLVIZ, "class", "serve", "--database", str(Path(folder, "class.sqlite")))

@@ -6,7 +6,6 @@ is "train" or "test". Without one, only the large fit is measured.
 
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -20,6 +19,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import peak_megabytes
 from benchmarks.peers.contestants import ONE_THREAD, python_of
+from benchmarks.size import (
+    ARGUMENTS,
+    LIMIT_SECONDS,
+    sized,
+)
 from mlviz import Contrastive
 from mlviz.arrays import Floats, Ints
 
@@ -51,7 +55,10 @@ def peer(data: Labelled, outputs: int, steps: int) -> tuple[Transform, float]:
         np.savez(given, X=data[0], y=data[1])
         python = str(python_of("pytorch-metric-learning"))
         command = [python, "-P", str(script), "fit", given, learned, str(outputs), str(steps)]
-        seconds, L = subprocess.check_output(command, env=os.environ | ONE_THREAD), np.load(learned)
+        seconds = subprocess.check_output(
+            command, env=os.environ | ONE_THREAD, timeout=LIMIT_SECONDS
+        )
+        L = np.load(learned)
     return lambda X: X @ L.T, float(seconds)
 
 
@@ -81,14 +88,15 @@ def banking(file: str) -> None:
 
 def large() -> None:
     rng = np.random.default_rng(0)
-    X, y = rng.standard_normal((100_000, 768), np.float32), np.arange(100_000) % 500
+    n, p, n_classes = sized((100_000, 768, 500), (300, 20, 5))
+    X, y = rng.standard_normal((n, p), np.float32), np.arange(n) % n_classes
     X[np.arange(len(y)), y] += 4
     seconds = timed(Contrastive(random_state=0), (X, y))[1]
-    print(f"100,000 × 768: {seconds:.0f} s, {peak_megabytes():.0f} MB with the data")
+    print(f"{n:,} × {p}: {seconds:.0f} s, {peak_megabytes():.0f} MB with the data")
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
         large()
-        for file in sys.argv[1:]:
+        for file in ARGUMENTS:
             banking(file)

@@ -5,6 +5,9 @@ import tracemalloc
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.size import (
+    sized,
+)
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.link import read_link
 from mlviz.runs.run import Run
@@ -42,6 +45,6 @@ def measure(experiment: Experiment) -> str:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for link in LINKS:
+        for link in sized(LINKS, LINKS[:1]):
             query = dict(pair.split("=") for pair in link.split("&"))
             print(f"{link}: {measure(read_link(query).experiment)}", flush=True)

@@ -9,13 +9,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmarks.size import (
+    ARGUMENTS,
+    sized,
+)
 from mlviz.cli.experiment import add_experiment, read_experiment
 from mlviz.export.relearn import finished
 from mlviz.export.suspects import find_suspects, judged_rows
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 
-SEEDS = range(1, 4)
+SEEDS = range(1, sized(4, 2))
 
 
 def precision_and_recall(clean: Experiment, seed: int, share: float = 0.05) -> tuple[float, float]:
@@ -35,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_experiment(parser)
     parser.add_argument("--share", type=float, default=0.05, help="of the labels to make wrong")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(ARGUMENTS)
     experiment = read_experiment(arguments)
     for seed in SEEDS:
         start = time.process_time()

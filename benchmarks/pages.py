@@ -1,13 +1,16 @@
 """How soon the Large n and High p pages show a figure, and how soon Stop is obeyed."""
 
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.size import (
+    compile_solvers,
+    let_server_warm_up,
+    sized,
+)
 from tests.support.app_driver import Visitor, serve
 from tests.support.chromium import launch
 
@@ -34,7 +37,7 @@ def visit(browser: Browser, address: str, page: str) -> dict[str, float]:
     entry = visitor.page.get_by_role("link", name=page).first
     entry.wait_for()
     times = {"from Learn": seconds(visitor, entry.click)}
-    for title in TABS[page]:
+    for title in sized(TABS[page], TABS[page][2:3]):
         visitor.page.wait_for_timeout(1500)
         tab = visitor.page.locator(".mv-tabs").get_by_role("button", name=title)
         times[title] = seconds(visitor, tab.click, title)
@@ -52,12 +55,12 @@ def visit(browser: Browser, address: str, page: str) -> dict[str, float]:
 
 
 def main() -> None:
-    subprocess.run([sys.executable, "-m", "mlviz.warmup"], check=True)
+    compile_solvers()
     with sync_playwright() as playwright, serve() as address:
         browser = launch(playwright)
-        time.sleep(15)  # the server's own warming up
-        for page in TABS:
-            visits = [visit(browser, address, page) for _ in range(3)]
+        let_server_warm_up()
+        for page in sized(list(TABS), ["Large n"]):
+            visits = [visit(browser, address, page) for _ in range(sized(3, 1))]
             for name in visits[0]:
                 times = [found[name] for found in visits]
                 median = statistics.median(times)

@@ -2,8 +2,6 @@
 
 import gzip
 import io
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +9,11 @@ from functools import partial
 import numpy as np
 
 from benchmarks.figures import peak_megabytes
+from benchmarks.size import (
+    ARGUMENTS,
+    run_case,
+    sized,
+)
 from mlviz import InputError
 from mlviz.reading import File, limits, parse, understand
 from mlviz.words import size
@@ -80,8 +83,8 @@ def run(name: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        run(sys.argv[1])
+    if ARGUMENTS:
+        run(ARGUMENTS[0])
     else:
-        for case in CASES:
-            subprocess.run([sys.executable, "-m", "benchmarks.reading", case], check=True)
+        for case in sized(list(CASES), ["CSV"]):
+            run_case("reading", case)

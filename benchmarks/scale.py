@@ -4,8 +4,6 @@ Cases whose dataset has not been downloaded are skipped.
 """
 
 import statistics
-import subprocess
-import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,6 +13,11 @@ from itertools import islice
 from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import peak_megabytes
+from benchmarks.size import (
+    ARGUMENTS,
+    run_case,
+    sized,
+)
 from mlviz import HDSL, SGD, InputError, Step
 from mlviz.arrays import Ints, Rows
 from mlviz.datasets.large import Dorothea
@@ -113,8 +116,8 @@ def run(name: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        run(sys.argv[1])
+    if ARGUMENTS:
+        run(ARGUMENTS[0])
     else:
-        for case in CASES:
-            subprocess.run([sys.executable, "-m", "benchmarks.scale", case], check=True)
+        for case in sized(list(CASES), ["HDSL at p = 1,000,000"]):
+            run_case("scale", case)

@@ -7,6 +7,9 @@ from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import peak_megabytes
+from benchmarks.size import (
+    sized,
+)
 from mlviz.player.scene import Scene
 from mlviz.runs.experiment import ENTRIES, Experiment
 from mlviz.runs.run import Run
@@ -14,13 +17,14 @@ from mlviz.runs.view import View
 from tests.support.app_driver import Visitor, serve
 from tests.support.chromium import launch
 
+MEASURED = sized(list(ENTRIES), ["itml"])
 SHOWN = "key => document.querySelector('.mv-player')?.dataset.shownRun === key"
 
 
 def peak_after_all() -> float:
     """Of this process, after it has run and drawn every showcase. That also compiles them."""
     with threadpool_limits(1):
-        for entry in ENTRIES:
+        for entry in MEASURED:
             run = Run(Experiment.showcase(entry))
             run.advance(float("inf"))
             scene = Scene(run, View())
@@ -48,7 +52,7 @@ def main() -> None:
     print(f"Peak memory after all showcases: {peak_after_all():.0f} MB", flush=True)
     with serve() as address, sync_playwright() as playwright:
         visitor = Visitor(launch(playwright))
-        for entry in ENTRIES:
+        for entry in MEASURED:
             seconds(visitor, address, entry)  # loads its code
             first, whole = seconds(visitor, address, entry)
             print(f"{entry}: first picture {first:.2f} s, whole run {whole:.2f} s", flush=True)

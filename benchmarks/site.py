@@ -3,8 +3,6 @@
 It builds a site, unless it is given one, as in `python -m benchmarks.site build/site`.
 """
 
-import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -13,11 +11,16 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.figures import summary
 from benchmarks.player import EDIT_TIMER, FRONT
-from tests.support.app_driver import MLVIZ, Visitor
+from benchmarks.size import (
+    ARGUMENTS,
+    run_module,
+    sized,
+)
+from tests.support.app_driver import Visitor
 from tests.support.chromium import launch
 from tests.support.static_host import Host, static_host
 
-VISITS = 5
+VISITS = sized(5, 1)
 SLOW_LINE = 10e6 / 8  # bytes a second
 
 # Notes when the first points are drawn and when Python is ready, and the longest task after that.
@@ -63,14 +66,16 @@ def main(folder: Path) -> None:
     with static_host(folder) as host, sync_playwright() as playwright:
         browser = launch(playwright)
         Visitor(browser).page.goto("about:blank")  # so that the browser itself has started
-        for line, host.bytes_a_second in (("locally", float("inf")), ("10 Mbit/s", SLOW_LINE)):
-            for page, query in (("Start here", ""), ("The Playground", f"?{FRONT}")):
+        lines = [("locally", float("inf")), ("10 Mbit/s", SLOW_LINE)]
+        pages = [("The Playground", f"?{FRONT}"), ("Start here", "")]
+        for line, host.bytes_a_second in sized(lines, lines[:1]):
+            for page, query in sized(pages, pages[:1]):
                 print(f"{page}, {line}")
                 measure(browser, host, query)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as own:
-        if len(sys.argv) == 1:
-            subprocess.run([*MLVIZ, "site", own], check=True)
-        main(Path(sys.argv[1] if len(sys.argv) > 1 else own))
+        if not ARGUMENTS:
+            run_module("mlviz", "site", own)
+        main(Path(ARGUMENTS[0] if ARGUMENTS else own))

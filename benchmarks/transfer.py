@@ -6,14 +6,19 @@ Needs two NumPy archives in the data folder, each with `X`, `y` and `domain`:
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
-from itertools import permutations
+from itertools import islice, permutations
 from typing import Any
 
 import numpy as np
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
+from benchmarks.size import (
+    TINY,
+    sized,
+)
 from mlviz.arrays import Ints
 from mlviz.datasets.base import Dataset, Groups
 from mlviz.datasets.downloads import data_home
@@ -28,6 +33,7 @@ from mlviz.runs.scores import KnnQueries
 from mlviz.step import final
 
 SETUP: dict[str, Value] = {"scaling": "pca", "pca_components": 20}
+LABELLED = sized(0.05, 0.5)  # of a task's training rows
 Grid = Sequence[Mapping[str, Value]]
 
 
@@ -64,8 +70,15 @@ def compare(
     return errors
 
 
+def made_up() -> nullcontext[dict[str, Any]]:
+    """In place of an archive: two classes in four domains."""
+    rows = np.arange(240)
+    X = np.random.default_rng(0).random((240, 24)) + np.outer(rows % 2, np.arange(24) < 6)
+    return nullcontext({"X": X, "y": rows % 2, "domain": rows // 60})
+
+
 def load(name: str) -> tuple[Dataset, Ints]:
-    with np.load(data_home() / name) as file:
+    with made_up() if TINY else np.load(data_home() / name) as file:
         X, y = normalize(np.sqrt(file["X"].astype(np.float64))), file["y"].astype(np.int64)
         domains = np.unique(file["domain"], return_inverse=True)[1]
     features, classes = ([str(a) for a in range(count)] for count in (X.shape[1], y.max() + 1))
@@ -84,7 +97,7 @@ def office() -> Iterator[dict[str, float]]:
         rows = np.flatnonzero(np.isin(domains, [source, target]))
         groups = Groups(1 * (domains[rows] == target), ["source", "target"], 1, 0)
         pair = replace(data, X=data.X[rows], y=data.y[rows], groups=groups)
-        yield compare(pair, {"labeled_fraction": 0.1, "seed": seed}, grids)
+        yield compare(pair, {"labeled_fraction": sized(0.1, 0.5), "seed": seed}, grids)
 
 
 def sentiment(fraction: float, *, transfer: bool) -> Iterator[dict[str, float]]:
@@ -108,7 +121,7 @@ def sentiment(fraction: float, *, transfer: bool) -> Iterator[dict[str, float]]:
 
 
 def say(title: str, results: Iterator[dict[str, float]]) -> None:
-    rows = list(results)
+    rows = list(islice(results, sized(None, 2)))
     print(title)
     for name in rows[0]:
         errors = np.array([row[name] for row in rows])
@@ -122,7 +135,7 @@ if __name__ == "__main__":
     try:
         with threadpool_limits(1):
             say("Office-Caltech, adaptation", office())
-            say("Sentiment, multi-task, 48 labels a task", sentiment(0.05, transfer=False))
-            say("Sentiment, transfer, 48 labels in the target", sentiment(0.05, transfer=True))
+            say("Sentiment, multi-task, 48 labels a task", sentiment(LABELLED, transfer=False))
+            say("Sentiment, transfer, 48 labels in the target", sentiment(LABELLED, transfer=True))
     except FileNotFoundError as error:
         print(f"Skipped: {error.filename} is missing.", file=sys.stderr)

@@ -1,7 +1,5 @@
 """From choosing a 10 MB CSV file in the browser, to its preview on screen."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -9,10 +7,15 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.reading import table
+from benchmarks.size import (
+    compile_solvers,
+    let_server_warm_up,
+    sized,
+)
 from tests.support.app_driver import Visitor, serve
 from tests.support.chromium import launch
 
-REPEATS = 5
+REPEATS = sized(5, 1)
 CHOOSING_SECONDS = 3  # a person needs at least this long to find their file
 SHOWN = """[...document.querySelectorAll("[data-testid=glide-cell-2-0]")]
   .some((cell) => cell.textContent === "a guess")"""
@@ -32,12 +35,12 @@ def preview_seconds(browser: Browser, address: str, path: Path) -> float:
 
 
 def main() -> None:
-    subprocess.run([sys.executable, "-m", "mlviz.warmup"], check=True)
+    compile_solvers()
     with sync_playwright() as playwright, serve() as address, tempfile.TemporaryDirectory() as home:
         browser, path = launch(playwright), Path(home, "table.csv")
-        time.sleep(15)  # the server's own warming up
-        for european in (False, True):
-            megabytes = path.write_bytes(table(56_000, 20, european=european)) / 1e6
+        let_server_warm_up()
+        for european in sized([False, True], [False]):
+            megabytes = path.write_bytes(table(sized(56_000, 100), 20, european=european)) / 1e6
             times = (preview_seconds(browser, address, path) for _ in range(REPEATS))
             print(
                 f"{megabytes:.1f} MB{', semicolons and decimal commas' * european}: "
