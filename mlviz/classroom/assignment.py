@@ -103,7 +103,8 @@ def read_assignment(path: str | Path | None = None) -> Assignment:
 def sound_part(path: Path, faults: Faults) -> Assignment:
     """Without the exercises that cannot be set. `faults` gets the reasons."""
     assignment, tasks = read_toml(path, Assignment, VERSION), []
-    own = {} if path == LAB else exercises_in(course_of(path))
+    course = course_of(path)
+    own = {} if course.resolve() == DATA.resolve() else exercises_in(course)  # ours are built in
     for place, task in enumerate(assignment.exercises):
         with faults.noting():
             with in_field(path.name, f"exercises no. {place + 1}.id"):

@@ -122,10 +122,8 @@ def _check_runs(exercise: TomlExercise, faults: Faults) -> None:
                 f"{duration(MAX_SECONDS)}. Offer fewer settings, or lower max_rows or max_iter."
             )
         for setting in file.settings if file.knobs else ():
-            for field, expression in file.expressions():
-                if field.startswith(("goal", "feedback")):
-                    with faults.noting():
-                        numbers.value(field, expression, setting)
+            with faults.noting():
+                numbers.check(setting, "goal", "feedback", "charts")
     for place, run in enumerate(file.spec.runs, 1):
         with faults.noting(file.file_name, f"runs no. {place}.label"):
             if run.label:

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -269,3 +270,31 @@ def test_a_run_that_would_take_long_is_refused_before_it_starts(mine, edit):
     edit(NUMBER, "data=beans&method=lmnn", "data=mnist&method=mcml")
     with pytest.raises(InputError, match=r"beans-number\.toml, field .* may take 10 seconds"):
         dealt("beans-number", 1, read_assignment(mine))
+
+
+@pytest.mark.parametrize("file", [CHOICE, NUMBER])
+def test_an_edit_that_has_no_number_on_a_dealt_variant_changes_no_mark(mine, edit, file):
+    wrong = {id: next(iter(dealt(id).wrong_answers.values())) for id in BEANS.tasks}
+    files = handed_in(BEANS), handed_in(BEANS, **wrong)
+    edit(
+        file,
+        "[[mistakes]]",
+        '[[mistakes]]\nid="a"\nname="A"\nadvice="B"\nanswer="1/0"\n[[mistakes]]',
+    )
+    edit(file, 'question = """', 'question = """<<1/0>> ')
+    edit(CHOICE, "Yes, keep", "<<1/0>>")
+    edited = read_assignment(mine)
+    assert [points(edited, each) for each in files] == [[1, 1, 1], [0, 0, 0]]
+    assert edited.variant(edited.tasks[Path(file).stem], 1, 0).exercise.question.startswith("? ")
+
+
+def test_no_variant_is_dealt_whose_chart_has_no_number(mine, edit):
+    chart = '[[charts]]\nshows = "bars"\nbars = [{label = "A", value = "1 / (k - 3)"}]\n'
+    edit(NUMBER, "[[mistakes]]", f"{chart}[[mistakes]]")
+    edited = read_assignment(mine)
+    exercises = [dealt("beans-number", seat, edited) for seat in range(1, 13)]
+    assert {exercise.experiments()[0]["k"] for exercise in exercises} == {1, 5}
+
+
+def test_the_lab_is_the_same_however_its_path_is_spelled():
+    assert read_assignment(DATA / "lessons/../lab.toml") == read_assignment()

@@ -77,7 +77,8 @@ def show(attempt: Attempt, work: Work) -> None:
         _help(attempt, progress)
     with right:
         report, note = words.picture(variant, progress, attempt.draft)
-        show_report(report, "exercise-picture", attempt.key)
+        if report:
+            show_report(report, "exercise-picture", attempt.key)
         if note:
             st.caption(as_text(note))
 

@@ -48,13 +48,13 @@ class Choice(TomlExercise):
     @cached_property
     def wrong(self) -> dict[str, int]:
         """By the mistake. A choice is no mistake in a variant where it is right."""
-        places = {
-            mistake.id: self._place(f"mistakes no. {at}.answer", mistake.answer)
-            for at, mistake in enumerate(self.spec.mistakes, 1)
-        }
-        return {id: place for id, place in places.items() if place not in self.right}
+        places = {id: value - 1 for id, value in self.mistaken_answers().items()}
+        others = [place for place in range(len(self.texts)) if place not in self.right]
+        return {id: int(place) for id, place in places.items() if place in others}
 
     def _check_answers(self) -> None:
+        for at, mistake in enumerate(self.spec.mistakes, 1):
+            self._place(f"mistakes no. {at}.answer", mistake.answer)
         if len(self.right) != 1:
             raise self.fault("answer", f"{len(self.right)} of its conditions hold, and one must.")
         if len(set(self.texts)) < len(self.texts):
@@ -107,10 +107,7 @@ class Number(TomlExercise):
 
     @cached_property
     def wrong(self) -> dict[str, float]:
-        return {
-            mistake.id: self.numbers.value(f"mistakes no. {at}.answer", mistake.answer, ())
-            for at, mistake in enumerate(self.spec.mistakes, 1)
-        }
+        return self.mistaken_answers()
 
     def _reach(self, value: float) -> float:
         """How far from a value an answer may be, and still count as it."""
@@ -119,6 +116,7 @@ class Number(TomlExercise):
         return given + ROUNDING * max(abs(value), given) + 1e-15
 
     def _check_answers(self) -> None:
+        self.numbers.check((), "mistakes")
         values = [self.truth, *self.wrong.values()]
         for place, value in enumerate(values):
             for other in values[:place]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mlviz.classroom.course_file import MEAN, SEEDS, fill_blanks, finite_number, query_of
+from mlviz.classroom.course_file import BLANK, MEAN, SEEDS, fill_blanks, finite_number, query_of
 from mlviz.classroom.datafile import in_field
 from mlviz.classroom.exercises.from_toml.definition import Definition, Setting
 from mlviz.classroom.exercises.from_toml.reader import EVERY, fact_names
@@ -67,7 +67,21 @@ class Numbers:
         return next((own for own, text in fields if not self.value(own, text, setting)), "")
 
     def filled(self, field: str, text: str, setting: Setting) -> str:
-        return fill_blanks(text.strip(), partial(self.value, field, setting=setting))
+        """A blank with no number shows as "?". Only an edit can do that to a dealt variant."""
+
+        def fill(blank: re.Match[str]) -> str:
+            try:
+                return fill_blanks(blank[0], partial(self.value, field, setting=setting))
+            except InputError:
+                return "?"
+
+        return BLANK.sub(fill, text.strip())
+
+    def check(self, setting: Setting, *fields: str) -> None:
+        """Raises InputError unless each expression in these fields has a number."""
+        for field, expression in self.file.expressions():
+            if field.startswith(fields):
+                self.value(field, expression, setting)
 
     def _names(self, setting: Setting, mean: bool) -> Lookup:
         let, tuned = self.file.spec.let, [EVERY] * bool(self.file.knobs)

@@ -98,10 +98,7 @@ class Tuning(TomlExercise):
             mistake = "" if passed else self.mistake_at(setting)
         except InputError as error:
             return Verdict(False, f"This setting cannot be measured. {as_text(str(error))}")
-        try:
-            words = self.numbers.filled("feedback", self.spec.feedback, setting)
-        except InputError:  # a blank in it must not change the mark
-            words = ""
+        words = self.numbers.filled("feedback", self.spec.feedback, setting)
         if mistake:
             return self._mistaken(mistake, words)
         return Verdict(

@@ -1,6 +1,7 @@
 """What the three kinds of exercise that are written in TOML have in common."""
 
 from abc import abstractmethod
+from contextlib import suppress
 from functools import cached_property
 from typing import ClassVar
 from urllib.parse import urlencode
@@ -9,6 +10,7 @@ from mlviz.classroom.exercises.base import Answer, Exercise, Random, Shown, Verd
 from mlviz.classroom.exercises.from_toml.charts import charts
 from mlviz.classroom.exercises.from_toml.definition import Definition, Setting
 from mlviz.classroom.exercises.from_toml.numbers import Numbers
+from mlviz.classroom.exercises.from_toml.schema import WrongAnswer
 from mlviz.errors import InputError
 from mlviz.figures.report import Chart
 from mlviz.runs.experiment import Experiment
@@ -53,11 +55,22 @@ class TomlExercise(Exercise):
         try:
             if field := self.numbers.unmet("fair", self.file.spec.fair, self.file.start):
                 raise self.fault(field, "It does not hold.")
+            self.numbers.check(self.file.start, "question", "hints", "choices", "charts")
             self._check_answers()
-            _ = self.question, self.hints, self.worked  # a blank may divide by zero
+            self.numbers.check(self.setting(self.solution) or (), "worked", "feedback", "charts")
         except InputError as error:
             return str(error).rstrip(".")
         return ""
+
+    def mistaken_answers(self) -> dict[str, float]:
+        """By their ids. One that was added after this variant was dealt may have no number."""
+        found = {}
+        for place, mistake in enumerate(self.file.spec.mistakes, 1):
+            if isinstance(mistake, WrongAnswer):
+                with suppress(InputError):
+                    field = f"mistakes no. {place}.answer"
+                    found[mistake.id] = self.numbers.value(field, mistake.answer, ())
+        return found
 
     def fault(self, field: str, words: str) -> InputError:
         return InputError(f"{self.file.file_name}, field {field}: {words}")
