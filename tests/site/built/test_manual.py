@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from mlviz.site.manual import manual_files
-from tests.support.axe import fetch_axe, serious_faults
+from tests.support.axe import SERIOUS, fetch_axe
 
 NEVER_LOADS = ""
 
@@ -26,7 +26,8 @@ def test_from_the_site_to_the_manual_and_back_on_a_phone(visit, address, tmp_pat
     expect(page).to_have_url(f"{address}/manual/files.html#formats")
     page.wait_for_load_state()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert serious_faults(page, fetch_axe(tmp_path)) == []
+    page.add_script_tag(path=fetch_axe(tmp_path))
+    assert page.evaluate(SERIOUS, "html") == []
     page.get_by_role("link", name="Back to the site").click()
     expect(page.locator(".mv-story-words")).to_contain_text("1 of 10")
     visitor.rest()
