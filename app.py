@@ -2,7 +2,16 @@
 
 import streamlit as st
 
-from mlviz.ui.common import bridge, identity, layout, local, page_routes, server, sign_in_routes
+from mlviz.ui.common import (
+    assets,
+    bridge,
+    identity,
+    layout,
+    local,
+    page_routes,
+    server,
+    sign_in_routes,
+)
 from mlviz.ui.common.navigation import PLACES
 
 
@@ -28,7 +37,7 @@ def main() -> None:
 
 app = st.App(
     main,
-    routes=server.routes() + page_routes.routes() + sign_in_routes.routes(),
+    routes=assets.routes() + page_routes.routes() + sign_in_routes.routes(),
     lifespan=server.lifespan,
     on_script_error=layout.show_error,
 )

@@ -66,5 +66,5 @@ def test_two_replicas_under_a_base_path_behind_nginx(visit, proxied):
     expect(page.get_by_text("Ask whoever runs this server")).to_be_visible(timeout=60_000)
     fetched = [url for url in visitor.requests if url.startswith("http")]
     assert [url for url in fetched if not url.startswith(proxied)] == []
-    script = page.request.get(f"{proxied}/player/player/static/plotly.min.js")
+    script = page.request.get(next(url for url in fetched if url.endswith("/plotly.min.js")))
     assert script.headers["content-encoding"] == "gzip"

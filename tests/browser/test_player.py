@@ -203,8 +203,8 @@ def test_a_step_past_the_end_gives_a_notice(visit):
     expect(visitor.page.get_by_role("alert")).to_contain_text(f"ends at step {visitor.step},")
 
 
-TWO_PLAYERS = """async () => {
-    const { createPlayer } = await import("/player/player/static/player.js");
+TWO_PLAYERS = """async (script) => {
+    const { createPlayer } = await import(script);
     window.players = [];
     for (const scene of ["itml", "mmc"]) {
         const ask = async (_, wanted) => new TextEncoder().encode(await answer(scene, wanted));
@@ -232,7 +232,8 @@ def test_two_players_on_a_page_of_their_own_share_nothing_and_leave_the_address_
     )
     page.add_style_tag(path=PLAYER / "player.css")
     page.add_style_tag(content=".mv-player { height: 700px }")
-    page.evaluate(TWO_PLAYERS)
+    front_page = page.request.get(address).text()
+    page.evaluate(TWO_PLAYERS, re.search(r'"([^"]*/player\.js)"', front_page)[1])
     first, second = page.locator("#itml"), page.locator("#mmc")
     for player in (first, second):
         expect(player).to_have_attribute("data-step", "2")

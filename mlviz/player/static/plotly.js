@@ -3,7 +3,7 @@
 /** @type {Promise<any>} */
 export const plotlyLoaded = new Promise((resolve, reject) => {
   const { embeddedPlotly, Plotly } = /** @type {any} */ (window); // the first, in an exported animation
-  const early = document.querySelector("script#mlviz-plotly"); // on the static site
+  const early = document.querySelector("script#mlviz-plotly"); // where the page itself asks for it
   if (embeddedPlotly || (early && Plotly)) return resolve(embeddedPlotly ?? Plotly);
   const script = /** @type {HTMLScriptElement} */ (early ?? document.createElement("script"));
   // Streamlit's own charts overwrite window.Plotly, so keep this copy.

@@ -1,13 +1,13 @@
 """What every page has around it."""
 
 from collections.abc import Callable
+from string import Template
 from typing import Any
 
 import streamlit as st
 
 from mlviz.errors import InputError
-from mlviz.paths import STATIC
-from mlviz.ui.common.server import assets_url
+from mlviz.ui.common import assets
 from mlviz.words import as_text
 
 MARK = """<ellipse cx="16" cy="16" rx="16" ry="7.5" transform="rotate(-35 16 16)" fill="#8f80f533"
@@ -16,22 +16,29 @@ ICON = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">{MARK}</svg
 LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 110 32">{MARK}<text x="38" y="24"
  font-family="sans-serif" font-size="24" font-weight="700" fill="#7a6be6">mlviz</text></svg>"""
 
+# At an unknown address Streamlit sends its own page, which lacks our styles. A page with those of
+# another version has outlived an upgrade, and must not load new scripts beside its old ones.
+LOADER = Template("""export default (component) => {
+    const link = { id: "mlviz-styles", rel: "stylesheet", href: "$styles" };
+    const styles = document.getElementById(link.id)
+        ?? document.body.appendChild(Object.assign(document.createElement("link"), link));
+    if (styles.getAttribute("href") !== link.href) location.reload();
+    else import(location.origin + "$script").then((module) => module["$function"]?.(component));
+}""")
+
 
 def setup_page(title: str) -> None:
     st.set_page_config(f"{title} · mlviz", ICON, layout="wide", initial_sidebar_state=270)
     st.logo(LOGO)
-    for path in (path for folder in STATIC for path in sorted(folder.glob("*.css"))):
-        st.html(path)
-    # The browser can fetch and parse Plotly while the server imports the solvers.
+    # Streamlit loads its code for components while the server imports the solvers.
     component("mlviz_preload", "ui/static/host.js")(key="preload")
 
 
 def component(name: str, script: str, function: str = "") -> Callable[..., Any]:
     """A Streamlit component that loads one of our scripts, and gives itself to its `function`."""
-    js = f"""export default (component) => {{
-        import(location.origin + "{assets_url()}/{script}")
-            .then((module) => module["{function}"]?.(component));
-    }}"""
+    js = LOADER.substitute(
+        styles=assets.url(assets.STYLES), script=assets.url(script), function=function
+    )
     return st.components.v2.component(name, js=js, isolate_styles=False)
 
 

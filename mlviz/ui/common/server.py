@@ -1,4 +1,4 @@
-"""What the server adds to Streamlit: our scripts, and work done at launch."""
+"""Where the server is, and the work that it does at launch."""
 
 import asyncio
 import gc
@@ -9,44 +9,15 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
-from starlette.routing import Route
 
-from mlviz.paths import PACKAGE, STATIC, plotly_script
 from mlviz.ui.common.session_cleanup import keep_forgetting
 
-FIRST_PICTURE_SECONDS = 3  # left to the browser before anything else takes a core
+FIRST_PICTURE_SECONDS = 2  # left to the browser before anything else takes a core
 
 
 def base_path() -> str:
     """Empty, or such as /mlviz."""
     return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
-
-
-def assets_url() -> str:
-    """Below it, the files lie as they do in the package."""
-    return f"{base_path()}/player"
-
-
-def routes() -> list[Route]:
-    scripts = (path for folder in STATIC for path in folder.glob("*.js"))
-    served = {path.relative_to(PACKAGE).as_posix(): path for path in scripts}
-    served["player/static/plotly.min.js"] = plotly_script()
-
-    def asset(request: Request) -> Response:
-        path = served.get(request.path_params["name"])
-        if path is None:
-            return Response(status_code=404)
-        # Browsers ask each time, so that an upgrade never mixes old and new files.
-        headers = {"Cache-Control": "no-cache"} | uncompressed_if_local(request)
-        response = FileResponse(
-            path, headers=headers, media_type="text/javascript", stat_result=path.stat()
-        )
-        if request.headers.get("if-none-match") == response.headers["etag"]:
-            return Response(status_code=304)
-        return response
-
-    return [Route(assets_url() + "/{name:path}", asset)]
 
 
 def uncompressed_if_local(request: Request) -> dict[str, str]:
@@ -90,8 +61,7 @@ def load_numerics() -> None:
             sys.setswitchinterval(interval / 20)
             gc.disable()
             try:
-                import mlviz.pages.playground
-                import mlviz.pages.protocol  # noqa: F401
+                from mlviz.ui.common import front_page
             finally:
                 gc.freeze()
                 gc.enable()
@@ -99,6 +69,7 @@ def load_numerics() -> None:
 
             threadpool_limits(1)
             _loaded = True
+            front_page.prepare()  # under the lock, for which every page and request waits
 
 
 def _get_ready(closing: threading.Event) -> None:
@@ -107,8 +78,9 @@ def _get_ready(closing: threading.Event) -> None:
     from mlviz.methods import METHODS
     from mlviz.warmup import start_module, warm, warm_high_p
 
-    warm(list(METHODS)[:1])
     if not closing.wait(FIRST_PICTURE_SECONDS):
+        warm(list(METHODS)[:1])
+    if not closing.is_set():
         start_module("mlviz.warmup").wait()
     if not closing.is_set():
         from mlviz.classroom.hosting import work_ahead
