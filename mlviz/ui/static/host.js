@@ -109,7 +109,7 @@ function report() {
   // A report would cut a run short, and with it the press of a form's button that began it.
   if (settings.run && document.querySelector("[data-test-script-state=running]")) return;
   // Typesetting is slow to load, so it waits until the first picture is up.
-  if (!page.settled || (page.player?.source.scene && !page.player.picture)) return;
+  if (!page.settled || (page.player?.source.scene && !(page.player.source.current && page.player.picture))) return;
   const { query } = address.entry;
   const [key, own] = [query, query.replace(/&?\b(step|phase)=\d+/g, "")].map((q) => `${settings?.token} ${page?.path}?${q}`);
   if (key === reported.key) return;
