@@ -7,7 +7,7 @@ from mlviz.classroom.datafile import MAX_BYTES
 from mlviz.classroom.exercises.base import LONGEST_TEXT, Answer, Field, spelled
 from mlviz.classroom.lessons import course
 from mlviz.classroom.progress import Progress
-from mlviz.classroom.student import IDENTIFIERS, LONGEST_IDENTIFIER, LONGEST_NAME
+from mlviz.classroom.student import IDENTIFIER_TITLES, IDENTIFIERS, LONGEST_IDENTIFIER, LONGEST_NAME
 from mlviz.errors import InputError
 from mlviz.figures.style import Json
 from mlviz.knobs import Knob
@@ -135,14 +135,15 @@ def _sidebar(homework: Homework, chosen: str) -> list[Json]:
         work.student.identifier,
         f"{work.points:g} of {total:g} points{here}",
     ]
-    more = [_details(homework, "Change"), _file_chooser("Add work from your answer file")]
+    title = IDENTIFIER_TITLES.get(homework.whole.ask_for)
     save = _button("Save my answer file", "download", look="primary")
     return [
         el.box("contents", links),
         el.text("\n".join(filter(None, who)), "strong"),
         save,
         el.text(KEPT, "caption"),
-        el.fold("Your details, and earlier work", more),
+        el.fold("Correct your name" + f" or {title}" * bool(title), [_details(homework, "Change")]),
+        el.fold("Add work from elsewhere", [_file_chooser("Your answer file")]),
         _leaving(save),
     ]
 
