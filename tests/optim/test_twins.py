@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from mlviz import NCA
 from mlviz.jit import TWINS
 from mlviz.metrics.neighbors import nearest, smallest
 from mlviz.optim import frank_wolfe
@@ -67,6 +68,7 @@ def test_kernels_and_twins_agree(monkeypatch):
         iterates(query, 3)
     rng = np.random.default_rng(0)
     frank_wolfe.line_search.py_func(rng.normal(size=30), rng.normal(1, size=30), 50.0)
+    list(NCA(max_iter=2).steps(rng.normal(size=(2100, 2)), np.arange(2100) % 2))  # skips pairs
     assert [kernel for kernel in TWINS if not calls[kernel]] == []
 
 
