@@ -25,7 +25,7 @@ def _refit(arguments: argparse.Namespace) -> None:
     from mlviz.export.place import write_whole
     from mlviz.export.refit import refit
     from mlviz.export.relearn import finished
-    from mlviz.runs.limits import check_fit
+    from mlviz.runs.limits import check_timed
 
     experiment, out, code = read_experiment(arguments), arguments.out, arguments.faiss
     for name in (out, code):
@@ -34,7 +34,7 @@ def _refit(arguments: argparse.Namespace) -> None:
         raise InputError("--out and --faiss must name different files.")
     try:
         if not arguments.force:
-            check_fit(experiment.with_settings({"max_rows": None}))
+            check_timed(experiment.with_settings({"max_rows": None}), refit=True)
     except InputError as error:
         raise InputError(str(error) + " Try --force." * ("would take" in str(error))) from None
     with tqdm(bar_format="Refitting, step {n} {elapsed}", leave=False, disable=None) as bar:

@@ -99,7 +99,7 @@ def test_flags_for_a_file(run, table):
         ("fit lmnn wine --seed -1", "seed must be"),
         ("fit lmnn wine --label x", "files only"),
         ("fit lmnn wine --read decimal=comma", "files only"),
-        ("fit nca stripes --set n=500000", "--set max_rows="),
+        ("fit mcml stripes --set n=500000", "--set max_rows="),
         ("fit lmnn dexter", "PCA, or use HDSL"),
         ("fit", "METHOD"),
         ("--port 99999", "--port must be"),

@@ -126,10 +126,8 @@ def test_too_many_rows_get_an_estimate_and_ways_out():
         check_playable(experiment)
     offers = alternatives(experiment)
     assert "Use a sample of 10,000 rows" in offers and all(map(is_playable, offers.values()))
-    with pytest.raises(
-        InputError, match=r"minutes\. Try: --set max_rows=\d+; method lmnn.*--force"
-    ):
-        check_affordable(experiment)
+    with pytest.raises(InputError, match=r"roughly .*\. Try: --set max_rows=\d+; method .*--force"):
+        check_affordable(on(table(400_000, 5), "mcml"))
     half = experiment.with_settings({"max_rows": 50_000})
     assert estimate(half).step_seconds == pytest.approx(estimate(experiment).step_seconds / 4, 0.01)
 
