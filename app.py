@@ -37,7 +37,8 @@ def main() -> None:
 
 app = st.App(
     main,
-    routes=assets.routes() + page_routes.routes() + sign_in_routes.routes(),
+    # The teacher's link comes first, since it has the path of a page.
+    routes=sign_in_routes.routes() + assets.routes() + page_routes.routes(),
     lifespan=server.lifespan,
     on_script_error=layout.show_error,
 )
