@@ -19,6 +19,7 @@ def test_from_the_site_to_the_manual_and_back_on_a_phone(visit, address, tmp_pat
     assert page.url.startswith(f"{address}/start/")  # the path has changed under the footer's link
     assert not [url for url in visitor.requests if "/manual/" in url]
     page.get_by_role("link", name="Manual", exact=True).click()
+    visitor.context.unroute("**/worker.js")  # the search has a worker of that name too
     page.get_by_role("link", name="Search").click()
     page.get_by_role("searchbox").fill("svmlight")
     page.keyboard.press("Enter")
