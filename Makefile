@@ -7,7 +7,8 @@ QUICK := $(addprefix tests/, constraints metrics optim datasets/test_formats.py 
 	methods/test_baselines.py methods/test_gradients.py methods/test_lmnn.py \
 	reading/test_text.py runs/test_link.py runs/test_task_scores.py compare/test_plan.py \
 	studies/test_ustatistics.py export/test_tables.py classroom/test_store.py player \
-	serving/test_jobs.py serving/test_queue.py pages/test_playground.py ui)
+	serving/test_jobs.py serving/test_queue.py pages/test_playground.py ui \
+	site/test_manual.py)
 
 .PHONY: run site test test-quick test-core test-browser test-site lint docs bench
 

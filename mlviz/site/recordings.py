@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -19,15 +20,16 @@ from mlviz.player.protocol import Request, build_reply, can_continue
 from mlviz.player.state import SceneSpec
 from mlviz.player.wire import encode
 from mlviz.runs.experiment import ENTRIES, Experiment
+from mlviz.runs.link import TIMELINE
 from mlviz.runs.view import LAST
 from mlviz.site.bundle import Files, packed
 from mlviz.site.pages import PAGES, Recorder
 
 MAX_FRAMES = 300  # of a run
 CHUNK_BYTES = 250_000  # of frames, which are fetched together
-TIMELINE = ("step", "phase")
 
 
+@cache
 def showcases() -> list[str]:
     """The Playground's queries that are recorded."""
     queries = [FRONT_PAGE.spelled(), *(Experiment.showcase(entry).spelled() for entry in ENTRIES)]
