@@ -60,3 +60,11 @@ export function swatch(colour, dash) {
 export function yieldToBrowser() {
   return new Promise((resolve) => setTimeout(resolve));
 }
+
+/** The same, but until it has painted. A page out of sight never does, so the wait has a limit. */
+export function afterPaint() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 50);
+  });
+}

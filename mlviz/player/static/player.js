@@ -12,7 +12,7 @@ import { themeOf } from "./theme.js";
 
 const REST_MS = 150; // without a new frame, after which Plotly takes the panel under the pointer
 const LONG_REST_MS = 1000; // and the others: it blocks input, so not between two key presses
-const CURVES_MS = 700; // between redrawings of growing curves during play
+const CURVES_MS = 1000; // between redrawings of growing curves during play
 const INTRO = { waitMs: 2500, speed: 3 }; // time to see the problem, and to follow the first run
 const SLOW_SPEED = 10; // slow mode divides the speed by this, down to one picture a second
 

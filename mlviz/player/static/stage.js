@@ -1,6 +1,6 @@
 // Everything that is drawn: the sentence, the notes, the panels and their controls.
 
-import { yieldToBrowser, make, setText } from "./dom.js";
+import { afterPaint, make, setText } from "./dom.js";
 import { Formula } from "./formula.js";
 import { Inspector } from "./inspector.js";
 import { Panel } from "./panel.js";
@@ -43,6 +43,8 @@ export class StageView {
     this.figures = {};
     /** @type {Record<string, HTMLElement>} */
     this.shortcuts = {};
+    /** @type {WeakMap<HTMLElement, string>} The controls that each place holds. */
+    this.built = new WeakMap();
     this.dark = false;
     this.step = 0;
     /** @type {number[] | undefined} */
@@ -70,10 +72,16 @@ export class StageView {
     this.shortcuts = {};
     for (const [name, place] of places) {
       const controls = stage.controls.filter((control) => control.place === name);
-      place.replaceChildren(...controls.map((control) => this.build(control)));
-      for (const child of place.children) {
-        if (child instanceof HTMLElement && child.dataset.control === focused) child.focus();
-      }
+      // New elements would have the browser restyle the page before it shows the new picture.
+      const key = JSON.stringify(controls);
+      if (this.built.get(place) !== key) place.replaceChildren(...controls.map((control) => this.build(control)));
+      this.built.set(place, key);
+      controls.forEach(({ shortcut, options, chosen }, i) => {
+        const child = /** @type {HTMLElement} */ (place.children[i]);
+        if (child instanceof HTMLSelectElement) child.selectedIndex = chosen ?? 0;
+        if (shortcut && !options) this.shortcuts[shortcut] = child;
+        if (child.dataset.control === focused) child.focus();
+      });
     }
     // The control that had the focus may be gone, as Clear is once it is pressed.
     if (focused && document.activeElement === document.body) this.grid.parentElement?.focus({ preventScroll: true });
@@ -86,6 +94,7 @@ export class StageView {
     const reordered = this.order !== (this.order = `${Object.keys(panels)} ${below}`);
     const counts = { "--upper": Object.keys(panels).length - below.length, "--lower": below.length };
     for (const [name, count] of Object.entries(counts)) this.grid.style.setProperty(name, String(count));
+    this.grid.classList.toggle("mv-large-matrix", "matrix" in panels && !below.includes("matrix"));
     const listeners = { change: this.change, point: this.formula.showGroups.bind(this.formula), enlarge: this.enlarge.bind(this) };
     this.panels = new Map();
     for (const [name, spec] of Object.entries(panels)) {
@@ -122,20 +131,18 @@ export class StageView {
   }
 
   /** @param {Control} control */
-  build({ look, label, help, change, stepAs, pressed, shortcut, options, chosen }) {
+  build({ look, label, help, change, stepAs, pressed, shortcut, options }) {
     const attributes = { title: help ?? label, "data-control": shortcut ?? label };
     if (options) {
       const menu = make("select", { ...attributes, "aria-label": label });
       menu.append(...options.map((option) => make("option", {}, option.label)));
       if (look) menu.classList.add(`mv-${look}`);
-      menu.selectedIndex = chosen ?? 0;
       menu.onchange = () => this.change(options[menu.selectedIndex].change);
       return menu;
     }
     const button = make("button", { ...attributes, type: "button" }, label);
     if (look) button.classList.add(`mv-${look}`);
     if (pressed !== undefined) button.setAttribute("aria-pressed", String(pressed));
-    if (shortcut) this.shortcuts[shortcut] = button;
     button.onclick = () => this.change(stepAs ? { [stepAs]: this.iterations?.[this.step] ?? this.step } : (change ?? {}));
     return button;
   }
@@ -190,7 +197,7 @@ export class StageView {
   }
 
   /**
-   * Hand panels to Plotly one by one, so that a key press never waits for more than one.
+   * Hand panels to Plotly one by one, so that neither a key press nor a picture waits for more than one.
    * @param {(panel: Panel) => boolean} due
    */
   async handOver(due) {
@@ -199,8 +206,8 @@ export class StageView {
     try {
       for (const panel of this.visible) {
         if (panel.handedOver || !due(panel)) continue;
-        panel.handOver();
-        await yieldToBrowser();
+        if (this.visible.some(({ drawn }) => drawn)) await afterPaint();
+        if (this.visible.includes(panel) && due(panel)) panel.handOver();
       }
     } finally {
       this.handing = false;

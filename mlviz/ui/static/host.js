@@ -20,6 +20,7 @@ import { showTop } from "./phone.js";
  */
 
 const STEP_REPORT_MS = 800; // between reports that differ only by the player's step
+const PAINT_MS = 50; // left to the browser to paint a new picture
 const LOST_MS = 2000; // for which Streamlit may run another page than the address names
 
 /** @type {Page | null} */
@@ -110,6 +111,7 @@ function report() {
   if (settings.run && document.querySelector("[data-test-script-state=running]")) return;
   // Typesetting is slow to load, so it waits until the first picture is up.
   if (!page.settled || (page.player?.source.scene && !(page.player.source.current && page.player.picture))) return;
+  if (page.player && !page.player.playing && now - page.player.shownAt < PAINT_MS) return;
   const { query } = address.entry;
   const [key, own] = [query, query.replace(/&?\b(step|phase)=\d+/g, "")].map((q) => `${settings?.token} ${page?.path}?${q}`);
   if (key === reported.key) return;
