@@ -1,12 +1,20 @@
 """Exact nearest neighbours, in blocks. Ties go to the lowest index."""
 
+import math
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import Floats, Ints, Rows, blocks, dense
-from mlviz.jit import kernel, kernel_for
+from mlviz.jit import COMPILED, kernel, kernel_for
+
+if COMPILED:
+    from mlviz.metrics.simd import below, full, load, lowest_bit
 
 FEW_PRODUCTS = 50_000
+TILE = 64  # references that a kernel compares with one query at once
+MAX_TILED_FEATURES = 64  # a wider tile leaves the fastest cache, and a matrix product wins
 TIE = 1e-10  # values this close, relatively, differ only by rounding
 
 
@@ -81,6 +89,52 @@ def _select_nearest(
                 limit = best[-1] - margins[q]
 
 
+def _plain_search_tiles(
+    left: Floats,
+    tiles: Floats,
+    margins: Floats,
+    queries: Floats,
+    references: Floats,
+    signs: Floats,
+    skip: Ints,
+    values: Floats,
+    found: Ints,
+) -> None:
+    estimates = left @ untiled(tiles, left.shape[1])[:, : len(references)]
+    _plain_select_nearest(estimates, margins, queries, references, signs, skip, values, found)
+
+
+@kernel_for(_plain_search_tiles)
+def _search_tiles(
+    left: Floats,
+    tiles: Floats,
+    margins: Floats,
+    queries: Floats,
+    references: Floats,
+    signs: Floats,
+    skip: Ints,
+    values: Floats,
+    found: Ints,
+) -> None:
+    """As `_select_nearest`, but each estimate is used as it is made, and never stored."""
+    width, last = left.shape[1], values.shape[1] - 1
+    for tile in range(len(tiles) // width):
+        for q in range(len(queries)):
+            estimates = full(0.0, TILE)
+            for a in range(width):
+                estimates += full(left[q, a], TILE) * load(tiles, tile * width + a, 0, TILE)
+            close = below(estimates, full(values[q, last] - margins[q], TILE))
+            while close:
+                r = tile * TILE + lowest_bit(close)
+                close &= close - 1  # clears that bit
+                if r < len(references) and r != skip[q]:
+                    squared = 0.0
+                    for a in range(len(signs)):
+                        squared += signs[a] * (queries[q, a] - references[r, a]) ** 2
+                    if squared < values[q, last]:
+                        _insert(values[q], found[q], squared, r)
+
+
 @kernel_for(_plain_select_largest)
 def _select_largest(scores: Floats, skip: Ints, values: Floats, found: Ints) -> None:
     for q in range(scores.shape[0]):
@@ -102,6 +156,27 @@ def expand(queries: Floats, references: Floats, signs: Floats) -> tuple[Floats, 
     left, right = np.ones((len(a), p + 1), signs.dtype), np.empty((p + 1, len(b)), signs.dtype)
     left[:, :p], right[:p], right[p] = a, (b * (-2 * signs)).T, (b * b) @ safe
     return left, right, (a * a) @ safe
+
+
+def tiled(table: Floats) -> Floats:
+    """The table cut into tiles of `TILE` columns, each below the last. Zeros fill the last tile."""
+    whole, rest = divmod(table.shape[1], TILE)
+    tiles = aligned_zeros((whole + (rest > 0), len(table), TILE), table.dtype)
+    tiles[:whole] = table[:, : whole * TILE].reshape(len(table), whole, TILE).swapaxes(0, 1)
+    tiles[whole:, :, :rest] = table[:, whole * TILE :]
+    return tiles.reshape(-1, TILE)
+
+
+def untiled(tiles: Floats, n_rows: int) -> Floats:
+    return tiles.reshape(-1, n_rows, TILE).swapaxes(0, 1).reshape(n_rows, -1)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> Floats:
+    """Zeros that start on a cache line of 64 bytes, so that no vector is read from two lines."""
+    size = math.prod(shape)
+    room = np.zeros(size + 16, dtype)
+    first = -room.__array_interface__["data"][0] % 64 // room.itemsize
+    return room[first : first + size].reshape(shape)
 
 
 def _empty_lists(n: int, k: int, skip: Ints | None) -> tuple[Ints, Floats, Ints]:
@@ -128,6 +203,14 @@ def nearest(
     if len(queries) * references.size < FEW_PRODUCTS:  # ruling some out would cost more
         estimates, zeros = np.full((len(queries), len(references)), -np.inf), np.zeros(len(queries))
         _select_nearest(estimates, zeros, queries, references, signs, skip, values, found)
+    elif COMPILED and len(signs) <= MAX_TILED_FEATURES and len(queries) >= TILE:
+        left, right, margins = expand(queries, references, signs)
+        tiles = tiled(right)
+        for b in blocks(len(queries), 8 * len(signs)):
+            _search_tiles(
+                left[b], tiles, margins[b], queries[b], references, signs, skip[b], values[b],
+                found[b],
+            )  # fmt: skip
     else:
         left, right, margins = expand(queries, references, signs)
         for b in blocks(len(queries), len(references)):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
-from mlviz.arrays import Floats, Ints, Mask, Rows, stack
+from mlviz.arrays import Floats, Ints, Mask, Rows, blocks, stack
 from mlviz.constraints import class_neighbors
 from mlviz.metrics import Euclidean, Mahalanobis, Metric
 from mlviz.optim.impostors import Triplets, sum_hinges
@@ -101,8 +102,8 @@ class LargeMargin(Problem):
         """`triplets` written out, a block at a time: anchors, targets, points of other classes."""
         for anchors, targets, starts, others in self.triplets(E):
             groups = np.repeat(np.arange(len(anchors)), np.diff(starts))
-            for column in targets.T:
-                real = column[groups] >= 0
+            for column, some in product(targets.T, blocks(len(others), 1)):
+                real = some.start + np.flatnonzero(column[groups[some]] >= 0)
                 yield anchors[groups[real]], column[groups[real]], others[real]
 
     def value_and_gradient(self, E: Floats) -> tuple[float, Floats]:

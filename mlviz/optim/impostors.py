@@ -1,6 +1,6 @@
 """Large-margin hinges [1 + d²(i, target) − d²(i, impostor)]+, without listing the triplets."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +53,32 @@ class HingeSums(NamedTuple):
     smoothing_error: float  # Σ [r]+ − u·r: the duality gap that smoothing leaves
     slopes: float  # Σ u
 
+    @classmethod
+    def of(cls, parts: list[tuple[float, float, float, float]]) -> "HingeSums":
+        """The total of several groups' sums."""
+        if len(parts) == 1:
+            return cls(*parts[0])
+        return cls(*map(sum, zip([0.0] * 4, *parts, strict=True)))
+
+
+def plain_hinges(
+    squared: Callable[[Ints, Ints], Floats], triplets: Triplets, smoothing: HingeSmoothing
+) -> tuple[HingeSums, Ints, Floats]:
+    """The sums; the pairs, those with targets first; and each pair's weight ∂smoothed/∂d²."""
+    (anchors, targets, starts, impostors), (width, shift) = triplets, smoothing
+    # One row for each pair of an anchor and an impostor, and one column for each target.
+    group, impostors = np.repeat(np.arange(len(anchors)), np.diff(starts)), impostors[: starts[-1]]
+    r = 1 + squared(anchors[:, None], targets)[group] - squared(anchors[group], impostors)[:, None]
+    exists = targets[group] >= 0
+    hinge = np.maximum(r, 0) * exists
+    u = (np.clip(r + shift, 0, width) / width if width else r + shift > 0) * (1.0 * exists)
+    smoothed = u * (r + shift - width * u / 2)
+    sums = HingeSums(hinge.sum(), smoothed.sum(), (hinge - u * r).sum(), u.sum())
+    pulled = np.column_stack([np.repeat(anchors, targets.shape[1]), targets.ravel()])
+    pushed = np.column_stack([anchors[group], impostors])
+    weights = np.r_[sum_by(group, u, len(anchors)).ravel(), -u.sum(axis=1)]
+    return sums, np.vstack([pulled, pushed]), weights
+
 
 @kernel
 def _distances(A: Floats, B: Floats, i: int, others: Ints, squared: Floats) -> None:
@@ -91,20 +117,13 @@ def _plain_sum_hinges(
     def squared(i: Ints, j: Ints) -> Floats:
         return np.einsum("...a,...a->...", A[i] - A[j], B[i] - B[j])
 
-    # One row for each pair of an anchor and an impostor, and one column for each target.
-    group, impostors = np.repeat(np.arange(len(anchors)), np.diff(starts)), impostors[: starts[-1]]
-    r = 1 + squared(anchors[:, None], targets)[group] - squared(anchors[group], impostors)[:, None]
-    exists = targets[group] >= 0
-    hinge = np.maximum(r, 0) * exists
-    u = (np.clip(r + shift, 0, width) / width if width else r + shift > 0) * (1.0 * exists)
+    group = Triplets(anchors, targets, starts, impostors)
+    sums, pairs, weights = plain_hinges(squared, group, HingeSmoothing(width, shift))
     if len(row_gradients):
-        pulled = np.column_stack([np.repeat(anchors, targets.shape[1]), targets.ravel()])
-        pushed = np.column_stack([anchors[group], impostors])
-        weights = np.r_[sum_by(group, u, len(anchors)).ravel(), -u.sum(axis=1)]
-        row_gradients += laplacian_product(A, np.vstack([pulled, pushed]), weights)
+        row_gradients += laplacian_product(A, pairs, weights)
     if len(violation_counts):
-        violation_counts += np.bincount(impostors[u.any(axis=1)], minlength=len(violation_counts))
-    return hinge.sum(), (u * (r + shift - width * u / 2)).sum(), (hinge - u * r).sum(), u.sum()
+        violation_counts += np.bincount(pairs[weights < 0, 1], minlength=len(violation_counts))
+    return sums
 
 
 @kernel_for(_plain_sum_hinges)
@@ -170,9 +189,6 @@ def sum_hinges(
     """
     row_gradients = _NO_GRADIENTS if row_gradients is None else row_gradients
     violation_counts = _NO_COUNTS if violation_counts is None else violation_counts
-    sums = [
-        _sum_hinges(A, B, *group, *smoothing, row_gradients, violation_counts) for group in groups
-    ]
-    if len(sums) == 1:
-        return HingeSums._make(sums[0])
-    return HingeSums._make(map(sum, zip([0.0] * 4, *sums, strict=True)))
+    return HingeSums.of(
+        [_sum_hinges(A, B, *group, *smoothing, row_gradients, violation_counts) for group in groups]
+    )

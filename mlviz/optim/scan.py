@@ -1,13 +1,21 @@
 """Finds the impostors among all pairs of points."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from mlviz.arrays import BLOCK_ENTRIES, Floats, Ints, blocks
-from mlviz.jit import kernel_for
-from mlviz.metrics.neighbors import expand
+from mlviz.jit import COMPILED, kernel_for
+from mlviz.metrics.neighbors import TILE, expand, tiled, untiled
 from mlviz.optim.impostors import Triplets
+
+if COMPILED:
+    from mlviz.metrics.simd import below, differs, full, load, lowest_bit
+
+CACHED_ENTRIES = 30_000  # of the rows: so many stay in the cache while a part is summed
+MIN_PART = 60  # impostors of an anchor; with fewer, measuring its targets again costs too much
+MAX_PART = 500_000  # pairs, roughly, so that a scan that keeps none needs little memory
 
 
 def scan(
@@ -34,14 +42,37 @@ def scan(
     # Single precision is twice as fast, and lets few false candidates in if the space is small.
     small = np.vdot(V := E - E[0], V) * E.shape[1] < 1e5 * len(E)
     signs: Floats = np.ones(E.shape[1], np.float32 if small else np.float64)
+    # Sorted by class, a tile of an anchor's classmates is skipped whole. And classmates share
+    # impostors, so the sums of hinges find more rows in the cache.
+    order, others = (np.argsort(each, kind="stable") for each in (y[anchors], y[:n_candidates]))
     left, right, lengths = expand(E[anchors], E[:n_candidates], signs)
     with np.errstate(over="ignore"):
         limits = (limits - lengths).astype(signs.dtype)
-    for b in blocks(len(anchors), n_candidates):
-        close, own = np.flatnonzero(left[b] @ right < limits[b, None]), y[anchors[b]]
-        starts, found = np.zeros(len(own) + 1, np.int64), np.empty(len(close), np.int32)
-        _collect(close, n_candidates, own, y, starts, found)
-        yield Triplets(anchors[b], targets[b], starts, found[: starts[-1]].copy())
+    tiles, labels = tiled(right[:, others]), y.astype(signs.dtype)
+    own, classes = labels[anchors], tiled(labels[None, others])
+    # A pair takes one bit here, where the twin needs a whole number.
+    for b in blocks(len(anchors), n_candidates // (4 * TILE) if COMPILED else n_candidates):
+        some = order[b]
+        marks = np.zeros((len(classes), len(some)), np.int64)
+        _mark(left[some], tiles, limits[some], own[some], classes, marks)
+        if rest := n_candidates % TILE:  # what fills the last tile is no point
+            marks[-1] &= (1 << rest) - 1
+        for starts, found in _listed(marks, others, E.shape[1]):
+            yield Triplets(anchors[some], targets[some], starts, found)
+
+
+def _listed(marks: Ints, others: Ints, p: int) -> Iterator[tuple[Ints, Ints]]:
+    """The marked rows of each anchor. If they are many, in parts whose rows fit in the cache."""
+    counts, n_anchors = np.bitwise_count(marks.view(np.uint64)), marks.shape[1]
+    n_pairs = int(counts.sum())
+    n_parts = min(len(others) * p // CACHED_ENTRIES, n_pairs // (n_anchors * MIN_PART))
+    size = math.ceil(len(marks) / max(n_parts, n_pairs // MAX_PART, 1))
+    for first in range(0, len(marks), size):
+        starts = np.zeros(n_anchors + 1, np.int64)
+        np.cumsum(counts[first : first + size].sum(axis=0, dtype=np.int32), out=starts[1:])
+        found = np.empty(starts[-1], np.int32)
+        _list_marks(marks[first : first + size], others[first * TILE :], starts, found)
+        yield starts, found
 
 
 def _plain_limits(
@@ -70,8 +101,9 @@ def _plain_compare_all(
     E: Floats, columns: Floats, anchors: Ints, limits: Floats, y: Ints, starts: Ints, found: Ints
 ) -> None:
     squared = sum((E[anchors, a, None] - column) ** 2 for a, column in enumerate(columns))
-    close = np.flatnonzero(squared < limits[:, None])
-    _plain_collect(close, columns.shape[1], y[anchors], y, starts, found)
+    close = (squared < limits[:, None]) & (y[anchors, None] != y[: columns.shape[1]])
+    starts[1:] = np.cumsum(close.sum(axis=1))
+    found[: starts[-1]] = np.nonzero(close)[1]
 
 
 @kernel_for(_plain_compare_all)
@@ -94,20 +126,46 @@ def _compare_all(
         starts[g + 1] = count
 
 
-def _plain_collect(close: Ints, n: int, own: Ints, y: Ints, starts: Ints, found: Ints) -> None:
-    group, other = np.divmod(close, n)
-    differs = y[other] != own[group]
-    starts[1:] = np.cumsum(np.bincount(group[differs], minlength=len(own)))
-    found[: starts[-1]] = other[differs]
+def _plain_mark(
+    left: Floats, tiles: Floats, limits: Floats, own: Floats, classes: Floats, marks: Ints
+) -> None:
+    close = left @ untiled(tiles, left.shape[1]) < limits[:, None]
+    close &= own[:, None] != classes.ravel()
+    marks[:] = np.packbits(close, axis=1, bitorder="little").view("<i8").T
 
 
-@kernel_for(_plain_collect)
-def _collect(close: Ints, n: int, own: Ints, y: Ints, starts: Ints, found: Ints) -> None:
-    """Keep the pairs of different classes. `close` holds their sorted places in a table n wide."""
-    count = read = 0
-    for g in range(len(own)):
-        while read < len(close) and close[read] < (g + 1) * n:
-            found[count] = other = close[read] - g * n
-            count += y[other] != own[g]
-            read += 1
-        starts[g + 1] = count
+@kernel_for(_plain_mark)
+def _mark(
+    left: Floats, tiles: Floats, limits: Floats, own: Floats, classes: Floats, marks: Ints
+) -> None:
+    """Set one bit for each pair that is close and of two classes. A tile stays in the cache."""
+    width = left.shape[1]
+    for tile in range(len(classes)):
+        for g in range(len(left)):
+            other_class = differs(load(classes, tile, 0, TILE), full(own[g], TILE))
+            if not other_class:
+                continue
+            squared = full(left[g, 0], TILE) * load(tiles, tile * width, 0, TILE)
+            for a in range(1, width):
+                squared += full(left[g, a], TILE) * load(tiles, tile * width + a, 0, TILE)
+            marks[tile, g] = below(squared, full(limits[g], TILE)) & other_class
+
+
+def _plain_list_marks(marks: Ints, others: Ints, starts: Ints, found: Ints) -> None:
+    octets = np.ascontiguousarray(marks.T, "<i8").view(np.uint8)
+    bits = np.unpackbits(octets, axis=1, bitorder="little")
+    found[:] = others[np.flatnonzero(bits.view(bool)) % bits.shape[1]]
+
+
+@kernel_for(_plain_list_marks)
+def _list_marks(marks: Ints, others: Ints, starts: Ints, found: Ints) -> None:
+    """The rows that the set bits stand for, anchor after anchor."""
+    ends = starts.copy()
+    for tile in range(len(marks)):
+        for g in range(marks.shape[1]):
+            bits, end = marks[tile, g], ends[g]
+            while bits:
+                found[end] = others[tile * TILE + lowest_bit(bits)]
+                bits &= bits - 1  # clears that bit
+                end += 1
+            ends[g] = end

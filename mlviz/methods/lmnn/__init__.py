@@ -124,13 +124,14 @@ class LMNN(MapLearner):
         self, problem: LargeMargin, L: Floats, round_number: int
     ) -> Generator[Step, None, Step]:
         """The steps for fixed targets. The last one is returned, not yielded."""
+        facts = {"round": round_number}
         if self.solver == "textbook":
-            steps = descend(problem, L.T @ L, self.step_size, self.tol)
+            plain = descend(problem, L.T @ L, self.step_size, self.tol)
+            steps: Iterator[Step] = (replace(step, facts={**step.facts, **facts}) for step in plain)
         else:
             full = self.n_components is None
-            steps = descend_fast(problem, L, self.step_size, self.tol, full=full)
+            steps = descend_fast(problem, L, self.step_size, self.tol, full=full, facts=facts)
         for step in steps:
-            step = replace(step, facts={**step.facts, "round": round_number})
             if not step.stop:
                 yield step
         return step
@@ -209,6 +210,8 @@ class LMNN(MapLearner):
         words = f"The objective {change(previous.objective, step.objective)}."
         if step.problem is not previous.problem:
             words = f"Round {step.facts['round']} picked new targets. {words}"
+        if "exact" in step.facts:
+            words += " Few triplets matter here, so Newton's method jumped to their optimum."
         if cut := sum(map(negative_eigenvalues, step.phases)):
             words += f" The projection cut {counted(cut, 'eigenvalue')} to 0."
         return words

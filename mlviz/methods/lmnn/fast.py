@@ -1,21 +1,29 @@
 """LMNN's default solver: the textbook's step, with whitening, momentum and a smoothed hinge."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from mlviz.arrays import Floats
 from mlviz.methods.lmnn.loss import FactoredMarginLoss, MarginLoss
 from mlviz.methods.lmnn.schedule import Schedule
+from mlviz.metrics import Mahalanobis
 from mlviz.objectives.large_margin import LargeMargin
 from mlviz.optim.proximal import Descent
 from mlviz.step import Phase, Step, Stop
 
 
 def descend_fast(
-    problem: LargeMargin, L: Floats, step_size: float, tol: float, *, full: bool
+    problem: LargeMargin,
+    L: Floats,
+    step_size: float,
+    tol: float,
+    *,
+    full: bool,
+    facts: Mapping[str, Any],
 ) -> Iterator[Step]:
     """N ← Π(Y − η∇F(Y)), where N is M in whitened coordinates and Y is N with momentum.
 
-    Unless `full`, the variable is the map L, and nothing is projected.
+    Unless `full`, the variable is the map L, and nothing is projected. Every Step holds `facts`.
     """
     loss = MarginLoss(problem) if full else FactoredMarginLoss(problem)
     descent = Descent(loss.variable(L), step_size)
@@ -30,12 +38,18 @@ def descend_fast(
                 break
         else:
             stop = Stop.DIVERGED
+        best = loss.optimum(descent.z, tol) if schedule.wants_exact(stop) else None
         yield Step(
             problem,
             loss.metric(descent.z),
             bound=schedule.bound,
             phases=(Phase("gradient", loss.metric(descent.unprojected)),) if full else (),
-            stop=stop,
+            facts=facts,
+            stop=None if best else stop,
         )
+        if best:  # the classes lie far apart, and Newton's method has finished the work
+            proven = best.objective - best.bound <= tol * best.objective
+            stop, metric = Stop.CONVERGED if proven else Stop.SETTLED, Mahalanobis.from_map(best.L)
+            yield Step(problem, metric, best.bound, facts={**facts, "exact": True}, stop=stop)
         if stop:
             return

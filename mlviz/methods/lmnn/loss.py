@@ -8,8 +8,11 @@ import numpy as np
 
 from mlviz.arrays import Floats
 from mlviz.errors import InputError
+from mlviz.jit import COMPILED
+from mlviz.methods.lmnn.exact import Optimum, solve_exactly
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.large_margin import LargeMargin
+from mlviz.optim.hinge_products import HingeProducts
 from mlviz.optim.impostors import HingeSmoothing, HingeSums, Triplets, sum_hinges
 from mlviz.optim.projections import psd_factor
 from mlviz.optim.proximal import Smooth
@@ -19,6 +22,7 @@ FIRST_WIDTH = 0.2  # of the hinge's smoothing, as a share of the margin
 WORKING_SET_WIDENING = 1.15  # the working set takes in points this factor outside a margin
 IMPOSTOR_WEIGHT = 0.003  # of impostor pairs beside target pairs, in the whitening
 FEW_POINTS = 100  # up to here, keeping every triplet costs less than guessing
+MANY_POINTS = 250  # from here on, hinges are summed faster from dot products than from differences
 MAX_CANDIDATES = 150_000_000  # 600 MB
 
 
@@ -47,6 +51,7 @@ class MarginLoss(Smooth):
         self.whitening = whiten(problem.X, np.vstack([pairs, impostor_pairs]), 1.0, weights)
         self.Z = self.whitening.Z
         self._push = problem.mu * self.Z.T  # turns the rows' gradients into that of N
+        self._products = HingeProducts(self.Z) if COMPILED and len(self.Z) > MANY_POINTS else None
         V = self.Z[pairs[:, 0]] - self.Z[pairs[:, 1]]
         self.pull = (1 - problem.mu) * V.T @ V
         values, vectors = np.linalg.eigh(self.pull)
@@ -80,11 +85,15 @@ class MarginLoss(Smooth):
     def value(self, z: Floats) -> float:
         if (pull := self.pull_term(z)) < self.min_pull:
             return math.inf
-        E = self._embed(z)
+        L = self._map(z)
         triplets: Iterable[Triplets] = self.working_set
         if self.full_scan:
-            triplets = self.problem.triplets(E, 1 + self.smoothing.shift)
-        self.latest_pull, self.latest = pull, sum_hinges(E, E, triplets, self.smoothing)
+            triplets = self.problem.triplets(self.Z @ L.T, 1 + self.smoothing.shift)
+        self.latest_pull = pull
+        if self._products:
+            self.latest = self._products.under_map(L, triplets, self.smoothing)
+        else:
+            self.latest = sum_hinges(E := self.Z @ L.T, E, triplets, self.smoothing)
         return pull + self.problem.mu * self.latest.smoothed
 
     def value_and_gradient(self, z: Floats) -> tuple[float, Floats]:
@@ -93,6 +102,9 @@ class MarginLoss(Smooth):
         return value if pull >= self.min_pull else math.inf, gradient
 
     def _differentiate(self, z: Floats) -> tuple[HingeSums, Floats]:
+        if self._products:
+            hinges, push = self._products.with_gradient(z, self.working_set, self.smoothing)
+            return hinges, self.pull + self.problem.mu * push
         row_gradients = np.zeros(self.Z.shape)
         hinges = sum_hinges(self.Z, self.Z @ z, self.working_set, self.smoothing, row_gradients)
         return hinges, self.pull + self._push @ row_gradients
@@ -100,12 +112,13 @@ class MarginLoss(Smooth):
     def pull_term(self, z: Floats) -> float:
         return float(np.vdot(self.pull, z))
 
-    def _embed(self, z: Floats) -> Floats:
-        return self.Z @ (self._factor if z is self._projected else psd_factor(z)).T
+    def _map(self, z: Floats) -> Floats:
+        """The L for which LᵀL is the matrix N that z stands for."""
+        return self._factor if z is self._projected else psd_factor(z)
 
     def rescan(self, z: Floats) -> FullScan:
         """Scan all triplets at z, and keep those near or inside a margin as the working set."""
-        E = self._embed(z)
+        E = self.Z @ self._map(z).T
         seen = sum_hinges(E, E, self.working_set) if self.full_scan else self.latest
         self.working_set, size = [], 0
         widening = WORKING_SET_WIDENING if len(self.Z) > FEW_POINTS else 1e30
@@ -126,6 +139,13 @@ class MarginLoss(Smooth):
             smooth=pull + mu * self.latest.smoothed,
             bound=self._lower_bound(gradient),
         )
+
+    def optimum(self, z: Floats, tol: float) -> Optimum | None:
+        """The best map of the original features, if it rests on a few triplets."""
+        if (root := self._inverse_root) is None:
+            return None
+        found = solve_exactly(self.problem, self.Z @ root, self.Z @ self._map(z).T, tol)
+        return found and found._replace(L=found.L @ (self.whitening.T @ root).T)
 
     def _lower_bound(self, gradient: Floats) -> float | None:
         """The hinges' slopes, scaled until they are dual feasible, bound the optimum from below."""
@@ -148,15 +168,15 @@ class FactoredMarginLoss(MarginLoss):
         return V
 
     def _differentiate(self, z: Floats) -> tuple[HingeSums, Floats]:
-        row_gradients = np.zeros((E := self._embed(z)).shape)
+        row_gradients = np.zeros((E := self.Z @ z.T).shape)
         hinges = sum_hinges(E, E, self.working_set, self.smoothing, row_gradients)
         return hinges, 2 * (z @ self.pull + (self._push @ row_gradients).T)
 
     def pull_term(self, z: Floats) -> float:
         return float(np.vdot(z @ self.pull, z))
 
-    def _embed(self, z: Floats) -> Floats:
-        return self.Z @ z.T
+    def _map(self, z: Floats) -> Floats:
+        return z
 
     def _lower_bound(self, gradient: Floats) -> float | None:
         return None

@@ -29,6 +29,7 @@ Textbook.
 
 {whitened_step()}
 
-If the run gets stuck, the rounding widens again.
+If the run gets stuck, the rounding widens again. If the classes lie so far apart that this does not
+help, one last step jumps to the optimum, by Newton's method on the few impostors that count.
 Between full searches for impostors, $G$ counts only the points that were near a margin. With a
 rank limit, the same steps move the map $L$ of $M = L^\top L$, and nothing needs projecting."""

@@ -36,6 +36,11 @@ USUAL_GAP, GAP_PER_ERROR = 0.1, 3  # the bound lags by up to these × (objective
 MAX_STUCK_STEPS = 16  # stalled with a larger gap than that, after which the smoothing is widened
 MAX_ERROR_TO_WIDEN = 0.05  # but only if the smoothing error is under this share of the objective
 
+# When to try the exact solver, once. The objective is small if few triplets count.
+LARGE_GAP = 0.01  # as a share of the objective
+FAR_APART = 1.0  # the objective below which a run may not settle with such a gap
+SLOW_STEPS, FEW_TRIPLETS = 1000, 100.0  # nor go on beyond these steps, with a bound below this
+
 
 class Schedule:
     """Narrows the smoothing whenever the descent stalls, until that can gain no more."""
@@ -47,7 +52,7 @@ class Schedule:
         self._objective, self._roundoff = first.objective, ROUNDOFF * first.objective
         self._recent, self._progress = deque([first.smooth], maxlen=FIRST_WINDOW), 0.0
         self._steps = self._since_scan = self._stuck_steps = 0
-        self._interval = FIRST_INTERVAL
+        self._interval, self._tried_exact = FIRST_INTERVAL, False
         self._limit_shrinking()
 
     def after_step(self) -> Stop | None:
@@ -78,6 +83,17 @@ class Schedule:
         if stalled or loss.full_scan:
             self._recent.clear()
         return None
+
+    def wants_exact(self, stop: Stop | None) -> bool:
+        """Whether gradient steps have failed on a problem that is small enough for Newton's."""
+        if self._tried_exact or self.bound is None:
+            return False
+        if stop is Stop.SETTLED:
+            due = self._objective < FAR_APART
+        else:
+            due = not stop and self._steps >= SLOW_STEPS and self.bound < FEW_TRIPLETS
+        self._tried_exact = due and self._objective - self.bound > LARGE_GAP * self._objective
+        return self._tried_exact
 
     @property
     def _allowed(self) -> float:
