@@ -1,23 +1,23 @@
 """Every comparison of docs/peers.md, or those named, as in `python -m benchmarks.peers itml`."""
 
+import argparse
 import math
-import sys
+import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.peers.contestants import Result, run
-from benchmarks.peers.fits import stopwatch
-from benchmarks.peers.growth import full_mnist, growth
+from benchmarks.peers.contestants import Plan, Result
+from benchmarks.peers.growth import full_mnist, growth, large_lmnn
 from benchmarks.peers.referee import SPLITS, Split, split
-from mlviz import LMNN, Step
+from mlviz import LMNN
 from mlviz.arrays import Floats
-from mlviz.step import final
 
 Figures = dict[str, float]
 MNIST_CHOICES: list[dict[str, Any]] = [
@@ -26,12 +26,23 @@ MNIST_CHOICES: list[dict[str, Any]] = [
     for k in (3, 7)
     for n_rounds in (1, 3)
 ]
+ROUNDS: list[dict[str, Any]] = [{"n_rounds": n_rounds} for n_rounds in (1, 2, 3, 5)]
 
 
 @cache
-def peer_lmnn(peer: str, data: Split) -> Result:
+def peer_lmnn(plan: Plan, peer: str, data: Split) -> Result:
     method = {"method": "LMNN"} if peer == "metric-learn" else {}
-    return run(peer, data.labelled, n_neighbors=3, **method)
+    return plan.run(peer, data.labelled, n_neighbors=3, **method)
+
+
+def fitted(settings: dict[str, Any], data: Split) -> Floats:
+    return LMNN(**settings).fit(data.X, data.y).get_mahalanobis_matrix()
+
+
+def choose(choices: list[dict[str, Any]], data: Split) -> dict[str, Any]:
+    """The first of the settings that err least on a fifth of the training rows."""
+    inner = data.inner()
+    return min(choices, key=lambda settings: inner.error(fitted(settings, inner)))
 
 
 def duel(data: Split, ours: Result, theirs: Result, **scores: Callable[[Floats], float]) -> Figures:
@@ -43,37 +54,29 @@ def duel(data: Split, ours: Result, theirs: Result, **scores: Callable[[Floats],
     return figures
 
 
-def lmnn(data: Split) -> Figures:
-    ours = run("ours", data.labelled, method="LMNN")
-    figures = duel(data, ours, peer_lmnn("metric-learn", data), objective=data.lmnn_objective)
-    rough = run("ours", data.labelled, method="LMNN", tol=1e-3)
-    return figures | {"at tol=0.001, s": rough.seconds, "objective": data.lmnn_objective(rough.M)}
+def lmnn(peer: str, plan: Plan, data: Split) -> Figures:
+    """Whole fits, each with its defaults."""
+    ours = plan.run("ours", data.labelled, method="LMNN")
+    return duel(data, ours, peer_lmnn(plan, peer, data), objective=data.lmnn_objective)
 
 
-def race(peer: str, data: Split) -> Figures:
-    """Our time to the first step that scores as well as the peer's result."""
-    theirs = peer_lmnn(peer, data)
-    goal = data.lmnn_objective(theirs.M)
-
-    def steps() -> Iterator[Any]:
-        return LMNN().steps(data.X, data.y)
-
-    first: Step = next(s for s in steps() if s.stop or data.lmnn_objective(s.metric.M) <= goal)
-    seconds, M = stopwatch(lambda: final(steps(), first.iteration + 1).metric.M)
-    figures = duel(data, Result(seconds, M, 0), theirs, objective=data.lmnn_objective)
-    assert figures["our objective"] <= goal, "We never reached the peer's objective."
-    whole = run("ours", data.labelled, method="LMNN")
-    return figures | {"our whole fit s": whole.seconds, "its error": data.error(whole.M)}
+def rounds(plan: Plan, data: Split) -> Figures:
+    """Against mlpack, with the number of rounds that validation rows choose."""
+    started = time.process_time()
+    chosen = choose(ROUNDS, data)
+    choosing = time.process_time() - started
+    ours = plan.run("ours", data.labelled, method="LMNN", **chosen)
+    return duel(data, ours, peer_lmnn(plan, "mlpack", data)) | chosen | {"choosing s": choosing}
 
 
-def itml(data: Split) -> Figures:
-    both = (run(who, data.paired, method="ITML", bounds=data.bounds) for who in RIVALS)
+def itml(plan: Plan, data: Split) -> Figures:
+    both = (plan.run(who, data.paired, method="ITML", bounds=data.bounds) for who in RIVALS)
     return duel(data, *both, objective=data.itml_objective)
 
 
-def mmc(data: Split) -> Figures:
+def mmc(plan: Plan, data: Split) -> Figures:
     """A fit whose objective is the Euclidean one has not moved from its start."""
-    both = (run(who, data.paired, method="MMC") for who in RIVALS)
+    both = (plan.run(who, data.paired, method="MMC") for who in RIVALS)
     figures, identity = duel(data, *both, objective=data.mmc_objective), np.eye(data.X.shape[1])
     ours, theirs = figures["our objective"], figures["their objective"]
     start = data.mmc_objective(identity)
@@ -85,22 +88,23 @@ def mmc(data: Split) -> Figures:
     }
 
 
-def scml(data: Split) -> Figures:
-    theirs = run("metric-learn", data.labelled, method="SCML_Supervised")
-    return duel(data, run("ours", data.labelled, method="SCML"), theirs)
+def scml(plan: Plan, data: Split) -> Figures:
+    theirs = plan.run("metric-learn", data.labelled, method="SCML_Supervised")
+    return duel(data, plan.run("ours", data.labelled, method="SCML"), theirs)
 
 
-def nca(data: Split) -> Figures:
-    ours = run("ours", data.labelled, method="NCA", traced=True)
-    theirs = run("scikit-learn", data.labelled, traced=True)
+def nca(plan: Plan, data: Split) -> Figures:
+    ours = plan.run("ours", data.labelled, method="NCA", traced=True)
+    theirs = plan.run("scikit-learn", data.labelled, traced=True)
     return duel(data, ours, theirs, objective=data.nca_objective)
 
 
 RIVALS = ("ours", "metric-learn")
-COMPARISONS: dict[str, Callable[[Split], Figures]] = {
-    "lmnn": lmnn,
-    "pylmnn": lambda data: race("pylmnn", data),
-    "mlpack": lambda data: race("mlpack", data),
+COMPARISONS: dict[str, Callable[[Plan, Split], Figures]] = {
+    "lmnn": partial(lmnn, "metric-learn"),
+    "pylmnn": partial(lmnn, "pylmnn"),
+    "mlpack": partial(lmnn, "mlpack"),
+    "rounds": rounds,
     "itml": itml,
     "mmc": mmc,
     "scml": scml,
@@ -108,48 +112,67 @@ COMPARISONS: dict[str, Callable[[Split], Figures]] = {
 }
 
 
-def compare(name: str) -> None:
-    for dataset, count in SPLITS.items():
-        count = 5 if name in ("pylmnn", "mlpack") else count  # their results vary most
-        runs = [COMPARISONS[name](split(dataset, seed)) for seed in range(count)]
+def compare(name: str, plan: Plan) -> None:
+    for dataset, count in ({"iris": 1} if plan.tiny else SPLITS).items():
+        if name in ("pylmnn", "mlpack", "rounds") and not plan.tiny:
+            count = 5  # their results vary most
+        runs = [COMPARISONS[name](plan, split(dataset, seed)) for seed in range(count)]
         means = {key: mean(figures[key] for figures in runs) for key in runs[0]}
+        if math.isnan(means["their s"]):
+            verdict = "the other library is not installed"
+            means = {key: value for key, value in means.items() if key.startswith("our ")}
+        else:
+            *each, ratio = (figures["their s"] / figures["our s"] for figures in (*runs, means))
+            verdict = f"{ratio:.1f}x, at least {min(each):.1f}x"
         words = ", ".join(f"{key} {value:.6g}" for key, value in means.items())
-        *each, ratio = (figures["their s"] / figures["our s"] for figures in (*runs, means))
-        print(f"{name}, {dataset}: {ratio:.1f}x, at least {min(each):.1f}x; {words}", flush=True)
+        print(f"{name}, {dataset}: {verdict}; {words}", flush=True)
 
 
-def accuracy() -> None:
+def accuracy(plan: Plan) -> None:
     """The 3-NN error on the MNIST sample. Validation rows choose our settings."""
     errors: dict[str, list[float]] = {}
-    for data in (split("mnist", seed) for seed in range(5)):
-
-        def fitted(settings: dict[str, Any], rows: Split) -> Floats:
-            return LMNN(**settings).fit(rows.X, rows.y).get_mahalanobis_matrix()
-
-        inner = data.inner()
-        scores = [inner.error(fitted(settings, inner)) for settings in MNIST_CHOICES]
-        chosen = MNIST_CHOICES[int(np.argmin(scores))]
+    dataset, count = ("iris", 2) if plan.tiny else ("mnist", 5)
+    for data in (split(dataset, seed) for seed in range(count)):
+        chosen = choose(MNIST_CHOICES, data)
         print(f"validation chose {chosen}", flush=True)
         found = {"Euclidean": np.eye(data.X.shape[1]), "ours": fitted(chosen, data)}
         found["our defaults"] = fitted({}, data)
-        found |= {peer: peer_lmnn(peer, data).M for peer in ("pylmnn", "mlpack")}
+        peers = {peer: peer_lmnn(plan, peer, data) for peer in ("pylmnn", "mlpack")}
+        found |= {peer: fit.M for peer, fit in peers.items() if not math.isnan(fit.seconds)}
         for name, M in found.items():
             errors.setdefault(name, []).append(data.error(M))
     for name, each in errors.items():
-        print(
-            f"MNIST sample, {name}: {mean(each):.2f} ± {stdev(each) / math.sqrt(len(each)):.2f} %"
-        )
+        print(f"{dataset}, {name}: {mean(each):.2f} ± {stdev(each) / math.sqrt(len(each)):.2f} %")
 
 
-PARTS: dict[str, Callable[[], None]] = {
+PARTS: dict[str, Callable[[Plan], None]] = {
     "full-mnist": full_mnist,  # first, as its peak memory is the whole process's
     **{name: partial(compare, name) for name in COMPARISONS},
     "accuracy": accuracy,
     "growth": growth,
+    "large-lmnn": large_lmnn,
 }
 
-if __name__ == "__main__":
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+    parser.add_argument(
+        "--tiny",
+        action="store_true",
+        help="small data and installed libraries: figures mean nothing",
+    )
+    parser.add_argument("--before", type=Path, help="another checkout of mlviz, for large-lmnn")
+    asked = parser.parse_args()
+    if unknown := [name for name in asked.parts if name not in PARTS]:
+        parser.error(f"there is no part {unknown[0]!r}: choose from {', '.join(PARTS)}")
+    if asked.before and not (asked.before / "mlviz" / "__init__.py").is_file():
+        parser.error(f"{asked.before} holds no package mlviz")
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        for name in sys.argv[1:] or PARTS:
-            PARTS[name]()
+        for name in asked.parts or PARTS:
+            PARTS[name](Plan(asked.tiny, asked.before))
+
+
+if __name__ == "__main__":
+    main()

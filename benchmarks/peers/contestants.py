@@ -1,10 +1,13 @@
 """Runs a contestant, in an environment of its own if it is a library that mlviz does not need."""
 
+import importlib.util
 import json
+import math
 import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +25,7 @@ PACKAGES = {
     "mlpack": "mlpack==4.8.0 threadpoolctl",
 }
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+INSTALL_LIMIT, FIT_LIMIT = 1800, 1800  # seconds that another process is waited for
 
 
 class Result(NamedTuple):
@@ -35,8 +39,9 @@ def python_of(peer: str) -> Path:
     folder = HOME / peer
     python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
     if not (folder / "installed").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *PACKAGES[peer].split()], check=True)
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True, timeout=INSTALL_LIMIT)
+        install = [str(python), "-m", "pip", "install", "-q", *PACKAGES[peer].split()]
+        subprocess.run(install, check=True, timeout=INSTALL_LIMIT)
         (folder / "installed").touch()
     return python
 
@@ -45,10 +50,42 @@ def run(contestant: str, arrays: dict[str, Any], **settings: Any) -> Result:
     name = contestant.replace("-", "_")
     if contestant not in PACKAGES:
         return Result(**fits.measure(name, arrays, settings))
+    return _run_apart(python_of(contestant), name, arrays, settings, {})
+
+
+def run_tiny(contestant: str, arrays: dict[str, Any], **settings: Any) -> Result:
+    """Once, and in this environment. A library that it lacks takes NaN seconds, and keeps M = I."""
+    name = contestant.replace("-", "_")
+    if contestant in PACKAGES and importlib.util.find_spec(name) is None:
+        return Result(math.nan, np.eye(arrays["X"].shape[1]), 0)
+    return Result(**fits.measure(name, arrays, settings | {"patience": 0}))
+
+
+def run_checkout(folder: Path, arrays: dict[str, Any], **settings: Any) -> Result:
+    """Our own fit, by the version of mlviz in another folder."""
+    place = {"PYTHONPATH": str(folder.resolve())}
+    return _run_apart(Path(sys.executable), "ours", arrays, settings, place)
+
+
+def _run_apart(
+    python: Path, name: str, arrays: dict[str, Any], settings: dict[str, Any], env: dict[str, str]
+) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         exchange = Path(folder) / "exchange.npz"
         np.savez(exchange, **arrays)
-        command = python_of(contestant), fits.__file__, name, exchange, json.dumps(settings)
-        subprocess.run(command, check=True, env=os.environ | ONE_THREAD, stdout=subprocess.DEVNULL)
+        command = python, fits.__file__, name, exchange, json.dumps(settings)
+        env = os.environ | ONE_THREAD | env
+        subprocess.run(command, check=True, env=env, stdout=subprocess.DEVNULL, timeout=FIT_LIMIT)
         with np.load(exchange) as result:
             return Result(float(result["seconds"]), result["M"], int(result["peak"]))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the command line asked for."""
+
+    tiny: bool = False  # only see that everything runs
+    before: Path | None = None  # another checkout of mlviz, to compare with
+
+    def run(self, contestant: str, arrays: dict[str, Any], **settings: Any) -> Result:
+        return (run_tiny if self.tiny else run)(contestant, arrays, **settings)

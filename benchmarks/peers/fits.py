@@ -54,10 +54,10 @@ def scikit_learn(X: Any, y: Any) -> Any:
     return L.T @ L
 
 
-def stopwatch(work: Callable[[], Any]) -> tuple[float, Any]:
+def stopwatch(work: Callable[[], Any], patience: float = SECONDS) -> tuple[float, Any]:
     """Processor seconds, and the result. A first call that is quick only warms up."""
     times: list[float] = []
-    while sum(times) < SECONDS:
+    while not times or sum(times) < patience:
         started = time.process_time()
         result = work()
         times.append(time.process_time() - started)
@@ -67,16 +67,17 @@ def stopwatch(work: Callable[[], Any]) -> tuple[float, Any]:
 def measure(name: str, arrays: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     """Warm, on one thread. Tracing slows a fit down, so memory has a fit of its own."""
     fit: Fit = globals()[name]
-    traced = settings.pop("traced", False)
+    traced, patience = settings.pop("traced", False), settings.pop("patience", SECONDS)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        y = np.arange(60) % 3
-        toy = {"X": np.random.default_rng(0).normal(size=(60, 4)) + y[:, None], "y": y}
+        large = name == "ours" and len(arrays["y"]) > 250  # large data have kernels of their own
+        y = np.arange(600 if large else 60) % 3
+        toy = {"X": np.random.default_rng(0).normal(size=(len(y), 4)) + y[:, None], "y": y}
         if "S" in arrays:
             toy.update(S=np.c_[:30, 3:33], D=np.c_[:30, 1:31])
         fit(**toy, **settings)  # imports the library, and loads its BLAS so that it can be limited
         with threadpool_limits(1):
-            seconds, M = stopwatch(lambda: fit(**arrays, **settings))
+            seconds, M = stopwatch(lambda: fit(**arrays, **settings), patience)
             if traced:
                 tracemalloc.start()
                 fit(**arrays, **settings)
