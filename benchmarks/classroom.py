@@ -42,9 +42,10 @@ def hand_in(student: Tab, exercise: Exercise, answer: Answer) -> None:
             changes.append((widget, "string_array_value", [spell(value)]))
         elif isinstance(field, Knob):
             changes.append((widget, "double_array_value", [value]))
+        elif field.form == "some":
+            changes.append((widget, "string_array_value", value))
         else:
-            kinds = {"some": "string_array_value", "number": "double_value"}
-            changes.append((widget, kinds.get(field.form, "string_value"), value))
+            changes.append((widget, "string_value", str(value)))
     button = student.widget("Check" if exercise.kind in ("tune", "one line") else "Lock in")
     student.run(*changes, (button, "trigger_value", True))
 

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from mlviz.classroom.assignment import MAX_SEATS, Assignment
 from mlviz.classroom.datafile import Record, as_text, convert, in_field
+from mlviz.classroom.joining import dated
 from mlviz.classroom.progress import MAX_EVENTS, Event, Work, follow, marked, unmarked
 from mlviz.classroom.student import LONGEST_IDENTIFIER, Student, clean_name, visible
 from mlviz.errors import InputError
@@ -52,9 +53,9 @@ def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
     # Not held to `ask_for`, which the teacher may have set after this student began.
     student = Student(file.student, called, file.seat, identifier=visible(file.identifier))
     events, draws = [], dict[str, int]()
-    for place, event in enumerate(file.events):
+    for place, event in enumerate(dated(assignment, file.seat, file.events)):
         with in_field(name, f"events no. {place + 1}"):
-            if draws.setdefault(event.exercise, event.draw) != event.draw:
+            if not event.basis and draws.setdefault(event.exercise, event.draw) != event.draw:
                 raise InputError("It is about other numbers than the exercise's earlier events.")
             events.append(marked(assignment, file.seat, event))
     return Work(student, events, follow(assignment, events))

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import threading
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -20,6 +20,7 @@ from mlviz.classroom.datafile import Faults, Record, in_field, read_bytes, read_
 from mlviz.classroom.exercises import EXERCISES
 from mlviz.classroom.exercises.base import Answer, Exercise, Field, Verdict
 from mlviz.classroom.exercises.from_toml import read_exercise
+from mlviz.classroom.typed_number import read_number
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
 from mlviz.paths import DATA
@@ -69,7 +70,7 @@ class OwnTask(Task, frozen=True, kw_only=True):
 
 class Assignment(Record, frozen=True):
     version: int
-    id: Annotated[str, Meta(pattern=ID)]
+    id: Annotated[str, Meta(pattern=ID, description="Use up to 40 letters, digits, - and _")]
     exercises: Annotated[tuple[Task, ...], Meta(min_length=1)]
     title: Annotated[str, Meta(max_length=200)] = "Exercises"
     ask_for: Literal["name", "id", "email"] = "name"  # the last two besides the name
@@ -148,6 +149,16 @@ class Variant:
     def whole(self, answer: Answer) -> Answer:
         return {**answer, **{name: self.exercise.solution[name] for name in self.locked}}
 
+    def rests_on(self, basis: str) -> bool:
+        """Whether it still has the numbers that it had when this was its basis."""
+        return set(basis.split()) <= set(self.exercise.basis.split())
+
+    def with_numbers(self, answer: Answer) -> Answer:
+        """In place of the text that was typed into its blanks for numbers."""
+        blanks = (f for f in self.fields if isinstance(f, Field) and f.form == "number")
+        typed = (f for f in blanks if isinstance(answer.get(f.name), str))
+        return {**answer, **{f.name: read_number(f.label, answer[f.name]) for f in typed}}
+
     def check_filled_in(self, answer: Answer) -> None:
         """Apart from `mark`, which must still take every answer that is stored."""
         for field in self.fields:
@@ -189,14 +200,14 @@ _keeping = threading.Lock()
 
 @lru_cache(maxsize=MAX_KEPT)
 def _search(assignment: str, task: Task, seat: int) -> Variant:
-    flaws = Counter[str]()
+    flaws = defaultdict[str, list[str]](list)  # by the first sentence, as numbers may follow it
     for draw in range(task.exercise.max_draws):
         variant = _draw(assignment, task, seat, draw)
         if not (flaw := variant.flaw()):
             with _keeping:  # with all that it has measured
                 return _dealt.setdefault((assignment, task, seat, draw), variant)
-        flaws[flaw] += 1
-    commonest = flaws.most_common(1)[0][0]
+        flaws[re.split(r"\. (?=[A-Z])", flaw)[0]].append(flaw)
+    commonest = max(flaws.values(), key=len)[0]
     raise InputError(f"No fair variant of {task.id!r} was found for seat {seat}: {commonest}.")
 
 

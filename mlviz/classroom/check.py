@@ -1,5 +1,6 @@
 """Finds the faults of a course before its students do. It runs every solver."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,11 +9,12 @@ from tqdm import tqdm
 
 from mlviz.classroom import story
 from mlviz.classroom.assignment import Assignment, OwnTask, Task, own_task, sound_part
-from mlviz.classroom.course_data import LISTING, course_of, data_beside, read_data
-from mlviz.classroom.course_file import BLANK
+from mlviz.classroom.course_data import LISTING, ListedData, course_of, data_beside, read_data
+from mlviz.classroom.course_file import BLANK, id_of
 from mlviz.classroom.course_folder import exercises_in
-from mlviz.classroom.datafile import Faults
+from mlviz.classroom.datafile import Faults, suggestion
 from mlviz.classroom.exercises.base import Shown
+from mlviz.classroom.exercises.from_toml.asking import Number
 from mlviz.classroom.exercises.from_toml.variant import TomlExercise
 from mlviz.classroom.latex import check_markdown
 from mlviz.classroom.lessons import read_course, read_lesson, toml_files
@@ -21,10 +23,11 @@ from mlviz.errors import InputError
 from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_playable
-from mlviz.words import counted, duration
+from mlviz.words import counted, duration, number
 
 MAX_SECONDS = 120  # estimated, for all the runs that one student's answers can ask for
 MAX_FAILED_SEATS = 3  # each takes all its draws, so more would only be slow
+GUESSED_SEATS = 20  # the answers of fewer students could lie close together by chance
 
 
 class Finding(NamedTuple):
@@ -44,6 +47,7 @@ def check_data(paths: Iterable[Path]) -> Iterator[Finding]:
             with faults.noting(LISTING, f"datasets no. {place}"):
                 data = read_data(course)[id]
                 lines += [f"{title}: {words}" for title, words in account_of(data.dataset).lines()]
+                lines += data.reader_notes if isinstance(data, ListedData) else ()
                 lines += Experiment.on(data, "euclidean").split().notes
             yield Finding("\n  ".join(lines), faults.found)
     with (both := Faults()).noting():
@@ -90,6 +94,9 @@ def _check_task(
         _check_words(kind, lessons, faults)
         if dealt and isinstance(first := dealt[0].exercise, TomlExercise):
             _check_runs(first, faults)
+            if isinstance(first, Number):
+                with faults.noting(kind.file.file_name, "tolerance"):
+                    _check_guessing(assignment, task, seats)
             solutions = {str(variant.exercise.solution) for variant in dealt}
             words += f", with {counted(len(solutions), 'different solution')}"
             # A student who works alone has a random seat, which was not among these.
@@ -100,6 +107,37 @@ def _check_task(
     return Finding(words, faults.found)
 
 
+def _check_guessing(assignment: Assignment, task: Task, seats: range) -> None:
+    """Raises InputError if a number can be right without any work."""
+    tried: list[Number] = []
+    low, high = -math.inf, math.inf  # between these, an answer is right for all so far
+    for seat in range(seats.start, max(seats.stop, seats.start + GUESSED_SEATS)):
+        if seat not in seats and low > high:
+            break
+        try:
+            exercise = assignment.variant(task, seat).exercise
+        except InputError:  # it is told elsewhere, and each further one could take as long
+            break
+        assert isinstance(exercise, Number)
+        tried.append(exercise)
+        low, high = max(low, exercise.accepted[0]), min(high, exercise.accepted[1])
+    truths = sorted({round(each.truth, 12) + 0 for each in tried})
+    zero = [each for each in tried if each.accepted[0] <= 0 <= each.accepted[1]]
+    if low <= high and (len(truths) > 1 or (zero and truths != [0])):
+        guess = "0" if low <= 0 <= high else number((low + high) / 2)
+        scale = " If you ask for per cent, multiply the answer by 100." * (truths[-1] <= 1)
+        raise InputError(
+            f"The answer {guess} is right for every student, as the true ones lie from "
+            f"{number(truths[0])} to {number(truths[-1])}.{scale} Lower the tolerance, or let the "
+            "answers differ more."
+        )
+    if near := [each.truth for each in zero if round(each.truth, 12)]:
+        raise InputError(
+            f"The answer 0 is right where the true one is {number(near[0])}. Lower the tolerance, "
+            "or add a condition to fair that keeps the answer away from 0."
+        )
+
+
 def _check_words(kind: type[TomlExercise], lessons: Collection[str], faults: Faults) -> None:
     file, mistakes = kind.file, enumerate(kind.mistakes.values(), 1)
     advice = [(f"mistakes no. {place}", " ".join(mistake)) for place, mistake in mistakes]
@@ -108,7 +146,11 @@ def _check_words(kind: type[TomlExercise], lessons: Collection[str], faults: Fau
             check_markdown(BLANK.sub("1", text))
     with faults.noting(file.file_name, "lesson"):
         if kind.lesson and kind.lesson not in lessons:
-            raise InputError(f"There is no lesson {kind.lesson!r}.")
+            nearest = suggestion(id_of(kind.lesson), lessons)
+            raise InputError(
+                f"There is no lesson {kind.lesson!r}.{nearest} A lesson's id is its file's name, "
+                "without the number and .toml."
+            )
 
 
 def _check_runs(exercise: TomlExercise, faults: Faults) -> None:

@@ -10,13 +10,13 @@ import threading
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from mlviz.classroom.datafile import Faults, Record, in_field, read_bytes, read_toml
+from mlviz.classroom.datafile import Faults, Record, in_field, read_bytes, read_toml, suggestion
 from mlviz.classroom.lookup import Lookup
 from mlviz.datasets import DATASETS
 from mlviz.datasets.base import Origin
@@ -51,6 +51,11 @@ class DataSpec(Record, frozen=True):
 class Listing(Record, frozen=True):
     version: int
     datasets: tuple[DataSpec, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class ListedData(CourseData):
+    reader_notes: tuple[str, ...] = ()  # for the teacher, who alone can act on them
 
 
 def _read_once(readers: Mapping[str, Callable[[], CourseData]]) -> Datasets:
@@ -100,7 +105,10 @@ def _read_data(folder: Path, stamp: str) -> Datasets:
     for place, spec in enumerate(read_toml(folder / LISTING, Listing, VERSION).datasets, 1):
         with faults.noting(LISTING, f"datasets no. {place}.id"):
             if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", spec.id):
-                raise InputError("Use a small letter, and then up to 39 more, digits, - or _.")
+                raise InputError(
+                    "Use up to 40 small letters, digits, - and _, with a letter first, as in "
+                    "'apples-2'. Spell it the same way in the links."
+                )
             if spec.id in (*readers, *DATASETS, Drawing.id, Upload.id):
                 raise InputError(f"Another dataset has the id {spec.id!r}.")
             readers[spec.id] = partial(_read_file, folder, spec, f"datasets no. {place}")
@@ -123,19 +131,22 @@ def _read_file(folder: Path, spec: DataSpec, field: str) -> CourseData:
     with in_field(LISTING, field):
         dataset = read(paths["file"] or "", choices, paths["pairs"], paths["labels"])
     # Students can download the rows, so the columns of IDs stay behind.
-    dataset = replace(dataset, origin=(dataset.origin or Origin())._replace(ids=()))
+    notes, origin = dataset.notes, (dataset.origin or Origin())._replace(ids=())
+    dataset = replace(dataset, origin=origin, notes=())
     if isinstance(dataset.X, np.ndarray):  # in the order of a parsed copy, which then rounds alike
         dataset = replace(dataset, X=np.ascontiguousarray(dataset.X))
-    return CourseData(
+    return ListedData(
         dataset, spec.file, spec.pairs, choices, spec.labels,
         id=spec.id, name=spec.name or spec.id, summary=spec.summary, credit=spec.credit,
+        reader_notes=notes,
     )  # fmt: skip
 
 
 def _inside(folder: Path, name: str) -> Path:
     path = folder / name.replace("\\", "/")  # as it is written on Windows
     if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it never raises)
-        raise InputError(f"There is no {name!r} in {folder}.")
+        beside = (each.relative_to(folder).as_posix() for each in folder.rglob("*"))
+        raise InputError(f"There is no {name!r} in {folder}.{suggestion(name, beside)}")
     home = folder.resolve()
     for each in (path, *path.rglob("*")):
         if home not in each.resolve().parents:

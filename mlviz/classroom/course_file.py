@@ -16,7 +16,7 @@ from msgspec import Meta
 
 from mlviz.classroom.course_data import FOLDER, LISTING, Datasets
 from mlviz.classroom.datafile import Faults, Record, in_field
-from mlviz.classroom.expression import evaluate, parse
+from mlviz.classroom.expression import MAX_CHARACTERS, evaluate, parse
 from mlviz.classroom.latex import check_formula, check_markdown
 from mlviz.classroom.measuring import Facts
 from mlviz.errors import InputError
@@ -28,6 +28,7 @@ from mlviz.words import number, percent
 SEEDS = 5
 MEAN = "mean:"
 BLANK = re.compile(r"<<\s*(.*?)\s*(%?)\s*>>", re.DOTALL)
+NAME_RULE = "Use a small letter, and then small letters, digits or _"
 ADVICE = {  # by the key of a link that is at fault
     "data": f"List your own data in {FOLDER}/{LISTING}.",
     "method": "Name the file of your own method with --own-method.",
@@ -35,7 +36,7 @@ ADVICE = {  # by the key of a link that is at fault
 
 
 class NamedRun(Record, frozen=True):
-    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]*\Z")]
+    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]*\Z", description=NAME_RULE)]
     link: str  # a Playground link, or its query
 
 
@@ -129,9 +130,10 @@ class CourseFile(ABC, Generic[Spec]):
         check_comparison(claim)
         if claim.startswith(MEAN):
             if not self.value(claim):
-                raise InputError(f"{claim} fails on average.")
-        elif failed := [self.measure(claim, shift) for shift in range(SEEDS)].count(0):
-            raise InputError(f"{claim} fails on {failed} of {SEEDS} seeds.")
+                raise InputError(f"{claim} fails on average: {measured(claim, self.value)}.")
+        elif failed := [shift for shift in range(SEEDS) if not self.measure(claim, shift)]:
+            found = measured(claim, partial(self.measure, shift=failed[0]))
+            raise InputError(f"{claim} fails on {len(failed)} of {SEEDS} seeds. On one, {found}.")
 
     def expressions(self) -> Iterator[tuple[str, str]]:
         """Each one in the file, after its field."""
@@ -190,7 +192,29 @@ def fill_blanks(text: str, value_of: Callable[[str], float]) -> str:
     return BLANK.sub(fill, text)
 
 
+def sides_of(comparison: str) -> list[str]:
+    """Each is an expression of its own."""
+    tree, mean = parse(comparison.removeprefix(MEAN)), MEAN * comparison.startswith(MEAN)
+    sides = [tree.left, *tree.comparators] if isinstance(tree, ast.Compare) else [tree]
+    return [mean + ast.unparse(side) for side in sides]
+
+
+def measured(comparison: str, value_of: Callable[[str], float]) -> str:
+    """Its sides in words, as in "run.error is 0.12"."""
+    sides = sides_of(comparison)
+    named = [side for side in sides if re.search(r"\b[A-Za-z_]", side.removeprefix(MEAN))] or sides
+    return " and ".join(f"{s.removeprefix(MEAN)} is {number(value_of(s))}" for s in named)
+
+
+def check_no_percent(expression: str) -> None:
+    if found := re.search(r"(\d*\.?\d+)\s*%", expression[:MAX_CHARACTERS]):
+        raise InputError(
+            f"An expression takes no %. Write {found[0]} as {float(found[1]) / 100:g}."
+        )
+
+
 def check_comparison(claim: str) -> None:
+    check_no_percent(claim)
     if not isinstance(parse(claim.removeprefix(MEAN)), ast.Compare):
         raise InputError(f"{claim} is no comparison. Write one with <, <=, >, >=, == or !=.")
 
@@ -204,6 +228,7 @@ def _check_link(link: Link) -> None:
 
 
 def one_number(expression: str, facts: Mapping[str, Any]) -> float:
+    check_no_percent(expression)
     value = evaluate(expression.removeprefix(MEAN), facts, math.inf)
     if value.size != 1:
         raise InputError(f"{expression} is not one number.")

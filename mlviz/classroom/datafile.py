@@ -2,19 +2,25 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
+from mlviz.classroom.schema_advice import explained
 from mlviz.decoding import decode
 from mlviz.errors import InputError
 from mlviz.knobs import AUTO
 
 MAX_BYTES = 2_000_000
 NAMES_ITS_FIELD = re.compile(r"[^:\n]+\.toml, field ")
+SINGLE_QUOTES = (
+    "Within double quotes a backslash starts an escape. Put a text with LaTeX in single quotes: "
+    "'...', or '''...''' for several lines."
+)
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -55,6 +61,13 @@ class Faults:
             raise InputError("\n".join(self.found))
 
 
+def suggestion(given: str, known: Iterable[str]) -> str:
+    """A sentence to add to a message, if a known name is like the given one."""
+    names = {name.casefold(): name for name in sorted(known)}
+    close = get_close_matches(given.casefold(), names, 1)
+    return f" Did you mean {names[close[0]]!r}?" if close else ""
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
@@ -67,7 +80,9 @@ def read_toml(path: Path, schema: type[Schema], version: int) -> Schema:
     try:
         content = tomllib.loads(as_text(path.name, read_bytes(path)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path.name} is not valid TOML: {error}.") from None
+        escape = re.search("Unescaped|Invalid hex|Escaped character", str(error))
+        advice = f" {SINGLE_QUOTES}" * bool(escape)
+        raise InputError(f"{path.name} is not valid TOML: {error}.{advice}") from None
     return convert(path.name, content, schema, version)
 
 
@@ -89,7 +104,7 @@ def convert(file: str, content: Any, schema: type[Schema], version: int) -> Sche
         return msgspec.convert(content, schema)
     except (msgspec.ValidationError, UnicodeError) as error:
         cause, _, place = str(error).partition(" - at `$.")
+        cause = explained(cause, place, schema)
         # People count from 1.
         place = re.sub(r"\[(\d+)]", lambda at: f" no. {int(at[1]) + 1}", place.rstrip("`"))
-        cause = cause.replace("Object contains", "There is an").replace("Object missing", "Missing")
-        raise InputError(f"{file}{', field ' * bool(place)}{place}: {cause[:200]}.") from None
+        raise InputError(f"{file}{', field ' * bool(place)}{place}: {cause}.") from None

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from msgspec import structs
+
+from mlviz.classroom.assignment import Assignment
 from mlviz.classroom.progress import Event, unmarked
 
 
@@ -16,7 +19,30 @@ def one_draw_each(events: Sequence[Event]) -> list[Event]:
 
     Two places can draw different variants, as when the teacher has changed what is fair.
     """
+    draws = _first_draws(events)
+    return [event for event in events if event.outdated or event.draw == draws[event.exercise]]
+
+
+def _first_draws(events: Sequence[Event]) -> dict[str, int]:
     draws: dict[str, int] = {}
     for event in sorted(events, key=lambda event: (event.kind != "answer", event.time)):
-        draws.setdefault(event.exercise, event.draw)
-    return [event for event in events if event.draw == draws[event.exercise]]
+        if not event.outdated:
+            draws.setdefault(event.exercise, event.draw)
+    return draws
+
+
+def dated(assignment: Assignment, seat: int, events: Sequence[Event]) -> list[Event]:
+    """Unmarked, and outdated where the teacher has since changed what their numbers come from."""
+
+    def outdated(event: Event) -> Event:
+        return structs.replace(event, outdated=True)
+
+    def stands(event: Event) -> bool:
+        if not event.basis or (task := assignment.tasks.get(event.exercise)) is None:
+            return True
+        return assignment.variant(task, seat, event.draw).rests_on(event.basis)
+
+    found = [event if stands(event) else outdated(event) for event in map(unmarked, events)]
+    # An edit that was undone can leave a student with two variants that both stand.
+    draws = _first_draws(found)
+    return [outdated(e) if e.basis and e.draw != draws.get(e.exercise) else e for e in found]

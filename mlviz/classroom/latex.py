@@ -2,16 +2,25 @@
 
 import re
 
+from mlviz.classroom.datafile import SINGLE_QUOTES
 from mlviz.errors import InputError
 from mlviz.words import shortened
 
 LITERAL = re.compile(r"(`+).+?\1|\\\\|\\\$", re.DOTALL)  # code, and escapes that hide or are a $
 MATH = re.compile(r"(\$\$?)(.+?)\1", re.DOTALL)
+# What TOML makes of \top, \beta, \frac or \rho in double quotes. A line break may be meant, unless
+# it begins \nabla, \neq or \notin, or is the only one and begins \nu.
+ESCAPED = re.compile(
+    r"[\x00-\x09\x0b-\x1f\x7f]|\n(abla|eq|otin)(?![a-z])|\A[^\n]*\nu(?![a-z])[^\n]*\Z"
+)
 
 
 def check_formula(latex: str) -> None:
     from math_core import LatexError, LatexToMathML  # the static site reads lessons without it
 
+    if ESCAPED.search(latex):
+        shown = shortened(repr(latex)[1:-1], 40)
+        raise InputError(f"The LaTeX {shown} holds a control character. {SINGLE_QUOTES}")
     parser = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
     try:
         parser.convert_with_local_state(latex, displaystyle=True)

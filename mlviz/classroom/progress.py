@@ -26,9 +26,11 @@ class Event(Record, frozen=True, omit_defaults=True):
     kind: EventKind
     time: float  # seconds since 1970
     answer: dict[str, Given] = {}  # noqa: RUF012 (msgspec copies it)
+    basis: Annotated[str, Meta(max_length=2000)] = ""  # its variant's, at that time
     # What marking found. An answer file's are never believed.
     correct: bool = False
     mistake: str = ""
+    outdated: bool = False  # it is about numbers that the exercise no longer has
 
 
 @dataclass
@@ -41,9 +43,15 @@ class Progress:
     hints: int = 0
     solution: bool = False  # whether they asked for it
     override: float | None = None
+    outdated: bool = False  # whether their last answer is, so that it cannot be marked
 
     def add(self, event: Event) -> None:
-        self.opened = event if event.kind == "opened" else self.opened or event
+        if event.kind in ("answer", "solution"):
+            self.outdated = event.outdated and event.kind == "answer" and not self.passed
+        if event.outdated and event.kind in ("opened", "answer"):
+            return  # it uses up no try, and the student is dealt the new numbers
+        if not event.outdated:
+            self.opened = event if event.kind == "opened" else self.opened or event
         if event.kind == "answer" and not self.finished:
             self.answers.append(event)
         self.hints = min(self.hints + (event.kind == "hint"), self.task.hints)
@@ -65,6 +73,11 @@ class Progress:
     @property
     def points(self) -> float:
         return self.task.points * self.passed if self.override is None else self.override
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether its points are unknown until the teacher decides."""
+        return self.outdated and self.override is None and self.task.points > 0
 
     def seconds(self, now: float) -> float:
         """Since they last came to it."""
@@ -88,6 +101,8 @@ def follow(assignment: Assignment, events: Iterable[Event]) -> dict[str, Progres
 
 def marked(assignment: Assignment, seat: int, event: Event) -> Event:
     """With what marking finds now. Raises InputError if it holds no usable answer."""
+    if event.outdated:
+        return event
     if event.kind != "answer" or (task := assignment.tasks.get(event.exercise)) is None:
         return unmarked(event)
     verdict = assignment.variant(task, seat, event.draw).exercise.mark(event.answer)
@@ -95,7 +110,7 @@ def marked(assignment: Assignment, seat: int, event: Event) -> Event:
 
 
 def unmarked(event: Event) -> Event:
-    return structs.replace(event, correct=False, mistake="")
+    return structs.replace(event, correct=False, mistake="", outdated=False)
 
 
 @dataclass(frozen=True)
@@ -109,6 +124,11 @@ class Work:
     @property
     def points(self) -> float:
         return sum(progress.points for progress in self.progress.values())
+
+    @property
+    def unsettled(self) -> list[str]:
+        """The exercises whose points are unknown, and so are missing from `points`."""
+        return [id for id, progress in self.progress.items() if progress.unsettled]
 
     @property
     def current(self) -> Progress | None:
@@ -127,8 +147,10 @@ def next_event(
         raise InputError("This exercise is finished, so no further answer counts.")
     variant = assignment.variant(progress.task, seat, progress.draw)
     if kind == "answer":
+        answer = variant.with_numbers(answer)
         variant.check_filled_in(answer)
     # With the locked controls, so that it still stands if the teacher changes those.
     given = variant.whole(answer) if kind == "answer" else {}
-    event = Event(exercise, variant.draw, kind, round(time.time(), 1), dict(given))
+    now = round(time.time(), 1)
+    event = Event(exercise, variant.draw, kind, now, dict(given), variant.exercise.basis)
     return marked(assignment, seat, event)

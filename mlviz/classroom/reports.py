@@ -10,7 +10,7 @@ from mlviz.classroom.student import IDENTIFIER_TITLES
 
 
 def gradebook(assignment: Assignment, works: Sequence[Work]) -> Iterator[list[Any]]:
-    """The header, and a line a student."""
+    """The header, and a line a student. Points that are unknown are left empty."""
     asked = [title] if (title := IDENTIFIER_TITLES.get(assignment.ask_for)) else []
     counts = "tries", "hints", "solutions", "overridden"
     yield ["name", *asked, "seat", "total", *assignment.tasks, *counts]
@@ -18,7 +18,8 @@ def gradebook(assignment: Assignment, works: Sequence[Work]) -> Iterator[list[An
         each = work.progress.values()
         yield [
             work.student.name, *[work.student.identifier] * len(asked), work.student.seat,
-            round(work.points, 6), *(p.points for p in each),
+            "" if work.unsettled else round(work.points, 6),
+            *("" if p.unsettled else p.points for p in each),
             sum(len(p.answers) for p in each), sum(p.hints for p in each),
             sum(p.solution for p in each),
             " ".join(p.task.id for p in each if p.override is not None),

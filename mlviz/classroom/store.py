@@ -17,6 +17,7 @@ from msgspec import json
 from mlviz.classroom import schema
 from mlviz.classroom.assignment import MAX_SEATS, Assignment
 from mlviz.classroom.exercises.base import Answer
+from mlviz.classroom.joining import new_events
 from mlviz.classroom.progress import Event, Work, follow, next_event
 from mlviz.classroom.student import Student, clean_identifier, clean_name
 from mlviz.errors import InputError
@@ -270,9 +271,7 @@ class Store:
             )
             if student.seat != seat:
                 raise InputError("Its seat is not the one that this student has here.")
-            rows = db.execute("SELECT event FROM events WHERE student = ?", (id,))
-            held = [json.decode(text, type=Event) for (text,) in rows]
-            _append(db, student, [event for event in work.events if event not in held])
+            _merge(db, student, work.events)
             db.executemany("INSERT OR IGNORE INTO hand_ins VALUES (?, ?)", [(id, f) for f in files])
             others = [(id, alias.name, alias.identifier) for alias in aliases]
             db.executemany("INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)", others)
@@ -306,6 +305,18 @@ def _connect(path: Path | None) -> sqlite3.Connection:
 
 def _note_visit(db: sqlite3.Connection, student_id: str | None) -> None:
     db.execute("UPDATE students SET last_seen = ? WHERE id = ?", (time.time(), student_id))
+
+
+def _merge(db: sqlite3.Connection, student: Student, events: Sequence[Event]) -> None:
+    """A mark that was given stays. What was outdated is replaced, as the edit may be undone."""
+    rows = db.execute("SELECT rowid, event FROM events WHERE student = ?", (student.id,)).fetchall()
+    held = []
+    for row, text in rows:
+        if (event := json.decode(text, type=Event)).outdated and not new_events(events, [event]):
+            db.execute("DELETE FROM events WHERE rowid = ?", (row,))
+        else:
+            held.append(event)
+    _append(db, student, new_events(held, events))
 
 
 def _append(db: sqlite3.Connection, student: Student, events: Sequence[Event]) -> None:

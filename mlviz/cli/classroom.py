@@ -100,7 +100,9 @@ def _check(arguments: argparse.Namespace) -> None:
         for words, found in _findings(arguments):
             new = [fault for fault in found if fault not in faults]  # files may share a cause
             if new or not found:
-                say("\n  ".join([words, *new]))
+                told = len(found) - len(new)
+                above = [f"And {counted(told, 'fault')} listed above."] * bool(told)
+                say("\n  ".join([words, *new, *above]))
                 sys.stdout.flush()
             faults += new
     if faults:

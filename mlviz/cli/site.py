@@ -2,10 +2,14 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mlviz.cli.serve import pass_on_course
 from mlviz.cli.shared import Commands, say
 from mlviz.errors import InputError
+
+if TYPE_CHECKING:
+    from mlviz.classroom.assignment import Assignment
 
 
 def declare(commands: Commands) -> None:
@@ -26,6 +30,20 @@ def declare(commands: Commands) -> None:
         help="take Pyodide and the other packages from here, and use no network",
     )  # fmt: skip
     parser.set_defaults(action=_build)
+
+
+def homework_summary(assignment: "Assignment", obstacles: dict[str, str]) -> str:
+    count, tasks = len(assignment.exercises), assignment.tasks
+    lines = [f"{count - len(obstacles)} of {count} exercises run on the site, in exercises/."]
+    lines += [f"  {id} needs the app, and the site says so. {why}" for id, why in obstacles.items()]
+    if costly := [id for id in obstacles if tasks[id].points]:
+        total = sum(task.points for task in tasks.values())
+        reached = total - sum(tasks[id].points for id in costly)
+        lines.append(
+            f"On the site a student can reach only {reached:g} of the {total:g} points. Remove "
+            f"{' and '.join(costly)} from the assignment, or set points = 0 there, and build again."
+        )
+    return "\n".join(lines)
 
 
 def _build(arguments: argparse.Namespace) -> None:
@@ -52,10 +70,7 @@ def _build(arguments: argparse.Namespace) -> None:
     except OSError as error:
         raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from None
     if course.assignment:
-        total = len(course.assignment.exercises)
-        say(f"{total - len(course.obstacles)} of {total} exercises run on the site, in exercises/.")
-    for id, reason in course.obstacles.items():
-        say(f"  {id} needs the app, and the site says so. {reason}")
+        say(homework_summary(course.assignment, course.obstacles))
     if data := list(served_data()):
         say(f"Anyone who can open the site can read the rows of {listed(data)}.")
     say(

@@ -9,10 +9,11 @@ from mlviz.classroom.progress import Progress, Work
 from mlviz.errors import InputError
 from mlviz.figures.report import Report
 from mlviz.knobs import spell
-from mlviz.words import counted
+from mlviz.words import counted, listed
 
 OPERATIONS = f"You may use + - \\* / \\*\\* @ .T, indices, and {', '.join(FUNCTIONS)}."
 GIVE_UP, SHOW_SOLUTION = "Give up", "Show the solution, for no points"
+CHANGED = "Your teacher has changed this exercise's numbers since you answered it."
 
 
 def terms(task: Task) -> str:
@@ -34,7 +35,21 @@ def fixed_controls(variant: Variant) -> list[str]:
 
 
 def last_verdict(variant: Variant, progress: Progress) -> Verdict | None:
-    return variant.exercise.mark(progress.answers[-1].answer) if progress.answers else None
+    if not progress.answers:
+        return None
+    if not variant.rests_on((last := progress.answers[-1]).basis):  # a class keeps its marks
+        return Verdict(last.correct, f"{CHANGED} This was the mark for the earlier ones.")
+    return variant.exercise.mark(last.answer)
+
+
+def change_notice(work: Work) -> str:
+    """Empty unless an answer no longer counts, and can be given again."""
+    again = [p.task.exercise.title for p in work.progress.values() if p.outdated and not p.finished]
+    return (
+        f"Your teacher has changed the numbers of {listed(again, len(again))} since you answered. "
+        "Your earlier answer no longer counts, and has used no try. Answer again, and hand in a "
+        "new answer file."
+    ) * bool(again)
 
 
 def feedback(verdict: Verdict, progress: Progress) -> str:

@@ -1,7 +1,6 @@
 """Homework on the static site. The browser keeps the work, and sends it with every request."""
 
 import json
-import math
 import secrets
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +12,7 @@ from mlviz.classroom.answers import read_answers, write_answers
 from mlviz.classroom.assignment import MAX_SEATS, Assignment, Variant
 from mlviz.classroom.datafile import Record, convert
 from mlviz.classroom.exercises.base import Answer, Field
-from mlviz.classroom.joining import new_events, one_draw_each
+from mlviz.classroom.joining import dated, new_events, one_draw_each
 from mlviz.classroom.progress import Event, Work, follow, marked, next_event, unmarked
 from mlviz.classroom.student import Student, clean_identifier, clean_name
 from mlviz.errors import InputError
@@ -74,8 +73,9 @@ class Homework:
             raise InputError(f"{STORED} is damaged.") from None
         stored = convert(STORED, content, Stored, VERSION)
         self.student, self.events = stored.student, stored.events
-        if stored.stamp != self.stamp:  # the teacher may have corrected an answer
-            self.events = [self._marked_again(event) for event in self.events]
+        if stored.stamp != self.stamp:  # the teacher may have corrected an answer, or the data
+            events = dated(self.assignment, stored.student.seat, stored.events)
+            self.events = [self._marked_again(event) for event in events]
 
     def _marked_again(self, event: Event) -> Event:
         try:
@@ -155,10 +155,4 @@ def _read(blank: Field | Knob, typed: str | list[str] | None, otherwise: Any) ->
             return blank.parse(str(typed), widget=True)
         except InputError:  # the teacher has changed its range since
             return otherwise
-    if blank.form != "number":
-        return typed
-    try:
-        number = float(str(typed))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+    return typed  # a number is read when it is handed in

@@ -26,6 +26,10 @@ KEPT = (
     "Your work is only in this browser, and a private window forgets it. Save the file to hand it "
     "in, or to go on elsewhere."
 )
+ELSEWHERE = (
+    "Do the others, and hand in your answer file. Ask your teacher whether this one counts. If it "
+    "does, they can show you how to open your answer file in the mlviz app, and do it there."
+)
 LEAVING = "This deletes your name and answers from this browser. Your answer file brings them back."
 
 
@@ -50,6 +54,8 @@ def respond(assignment: Assignment, published: Json, request: Request) -> Json:
         main = _exercise(homework, chosen, request, problem * beside_answer)
     except InputError as error:  # a fault in the teacher's file must not cost the answer
         main = [el.text(f"This exercise cannot be shown. Your work is kept. {error}", "error")]
+    if notice := words.change_notice(homework.work):
+        main = [el.text(notice, "warning"), *main]
     return {
         "stored": homework.stored(),
         "exercise": chosen,
@@ -152,8 +158,9 @@ def _exercise(homework: Homework, chosen: str, request: Request, problem: list[J
     task = homework.whole.tasks[chosen]
     heading = [el.text(task.exercise.title, "title"), el.text(words.terms(task), "caption")]
     if reason := homework.obstacles.get(chosen):
-        way = "Do it in the mlviz app, with your teacher's assignment, from your answer file."
-        return [*heading, el.text(f"{reason} {way}", "info")]
+        way = ELSEWHERE if task.points else "It gives no points, so you can skip it."
+        notice = el.text(f"This exercise cannot be done on this site. {way}", "info")
+        return [*heading, notice, el.text(f"For your teacher: {reason}", "caption")]
     variant = homework.variant(chosen)
     progress = homework.work.progress[chosen]
     draft = homework.draft(chosen, request.answer if request.exercise == chosen else {})

@@ -11,6 +11,7 @@ from msgspec import structs
 from mlviz.classroom.answers import read_answers
 from mlviz.classroom.assignment import read_assignment
 from mlviz.classroom.store import Store
+from mlviz.cli.site import homework_summary
 from mlviz.knobs import spell
 from mlviz.player.wire import encode
 from mlviz.site.homework import Request
@@ -183,6 +184,35 @@ def test_a_corrected_answer_gives_back_the_remaining_try(tmp_path):
     assert give(browser, 3).work().points == 1
 
 
+def test_a_student_is_told_of_new_numbers_and_can_answer_them(tmp_path):
+    browser = give(give(Browser(own(tmp_path)).start(), 1), 3)
+    earlier, path = browser.file(), tmp_path / "exercises/n.toml"
+    path.write_text(path.read_text().replace("a = [3]", "a = [5]"))
+    browser.assignment = read_assignment(tmp_path / "a.toml")
+    assert "changed the numbers of 'A number'" in browser.send().shown
+    assert browser.work().unsettled == ["n"]
+    assert "changed the numbers" not in give(give(browser, 3), 5).open(earlier).shown
+    assert (browser.work().points, browser.work().unsettled) == (1, [])
+
+
+def test_a_decimal_comma_is_read_and_a_doubtful_number_costs_no_try(tmp_path):
+    browser = Browser(own(tmp_path, "-12.5")).start()
+    for typed in ("1,250", "12.5%", "12.5 cm"):
+        assert "This cost no try" in give(browser, typed).shown
+    (event,) = give(browser, "− 12,5").work().progress["n"].answers
+    assert event.correct and event.answer == {"number": -12.5}
+
+
+def test_the_teacher_and_the_student_learn_what_to_do_about_an_exercise_that_needs_the_app():
+    obstacles = {"stopping": "It rounds."}
+    assert "only 11 of the 12 points. Remove stopping" in homework_summary(LAB, obstacles)
+    assert "Ask your teacher" in Browser(LAB, obstacles).start().send(exercise="stopping").shown
+    tasks = (structs.replace(t, points=t.points * (t.id != "stopping")) for t in LAB.exercises)
+    free = structs.replace(LAB, exercises=tuple(tasks))
+    assert "Remove" not in homework_summary(free, obstacles)
+    assert "can skip it" in Browser(free, obstacles).start().send(exercise="stopping").shown
+
+
 def test_ones_own_earlier_file_adds_no_try_after_an_edit(tmp_path):
     browser = give(Browser(own(tmp_path)).start(), -3)
     earlier = browser.file()
@@ -201,5 +231,7 @@ def test_work_on_two_draws_of_one_exercise_stays_a_readable_file():
 
 def test_a_chart_that_fails_does_not_cost_the_answer(tmp_path):
     bars = '[[charts]]\nshows = "bars"\nafter = true\nbars = [{label = "x", value = "1/(a-3)"}]'
-    browser = give(Browser(own(tmp_path, tables=bars)).start(), 3)
+    browser = Browser(own(tmp_path)).start().send(exercise="n")
+    browser.assignment = own(tmp_path, tables=bars)  # with it, no variant would have been dealt
+    browser.answer("n", {"number": 3})
     assert "Right." in browser.shown and browser.work().points == 1

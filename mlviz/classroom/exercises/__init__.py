@@ -26,7 +26,7 @@ _SOURCES = (  # a class in this folder, or a file in data/exercises
 
 def _load(source: str) -> type[Exercise]:
     if source.endswith(".toml"):
-        return read_exercise(DATA / "exercises" / source, {})
+        return read_exercise(DATA / "exercises" / source, {}, built_in=True)
     exercise: type[Exercise] = resolve_name(f"{__name__}.{source}")
     return exercise
 

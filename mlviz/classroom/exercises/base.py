@@ -84,6 +84,7 @@ class Exercise(ABC):
     fields: Sequence[Field | Knob]
     question: str
     hints: Sequence[str]  # at most two
+    basis: str = ""  # fingerprints of what its numbers come from, if a teacher can edit that
 
     @abstractmethod
     def __init__(self, rng: Random) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from mlviz.classroom.assignment import Assignment
 from mlviz.classroom.gradebooks import canvas, moodle
-from mlviz.classroom.gradebooks.grading import Grading, Remark
+from mlviz.classroom.gradebooks.grading import Grading, Remark, in_points
 from mlviz.classroom.gradebooks.hand_ins import sender_of
 from mlviz.classroom.gradebooks.matching import (
     Directory,
@@ -25,7 +25,7 @@ from mlviz.classroom.student import visible
 from mlviz.errors import InputError
 from mlviz.words import counted, listed
 
-KINDS = ("Doubtful", "Unmatched", "Kept", "Replaced", "Check", "Missing", "Left out")
+KINDS = ("Withheld", "Doubtful", "Unmatched", "Kept", "Replaced", "Check", "Missing", "Left out")
 MAX_POINTS = 1_000_000
 ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")  # a long number, once a spreadsheet has saved it
 
@@ -98,7 +98,8 @@ def choose_target(roster: Roster, assignment: Assignment, choices: Choices) -> T
             )
     column = column or Column(len(sheet.header) - 1, sheet.header[-1], (), out_of)
     if total and not math.isclose(out_of, total):
-        notes.append(f"The assignment's {total:g} points were scaled to {out_of:g}.")
+        verb = "was" if total == 1 else "were"
+        notes.append(f"The assignment's {in_points(total)} {verb} scaled to {out_of:g}.")
     advice = roster.advice(column, out_of, new=new)
     return Target(sheet, column, out_of, out_of / total if total else 0, notes, advice)
 
@@ -143,6 +144,10 @@ def fill(
     for each in matches:
         remarks += _about(each, each.entry.tag in settled)
         for person in each.people:
+            if changed := each.entry.work.unsettled:
+                words = f"{person.label} answered {listed(changed)} before its numbers changed."
+                remarks.append(Remark("Withheld", f"{words} No mark is written."))
+                continue
             mark = round(each.entry.work.points * target.scale, 2)
             remark = _write(roster, target, person, mark, overwrite=choices.overwrite)
             remarks += [remark] if remark else []

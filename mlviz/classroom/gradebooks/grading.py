@@ -1,7 +1,7 @@
 """Marks many answer files, and joins those of one student."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
@@ -11,7 +11,7 @@ from mlviz.classroom.gradebooks.hand_ins import HandIns, Sender, sender_of
 from mlviz.classroom.progress import Event, Work, follow
 from mlviz.classroom.student import Student
 from mlviz.errors import InputError
-from mlviz.words import listed
+from mlviz.words import counted, listed
 
 
 class Remark(NamedTuple):
@@ -46,7 +46,12 @@ class Entry:
         student = self.work.student
         typed = repr(student.name) + f", {student.identifier!r}" * bool(student.identifier)
         source = self.files[0] if self.files else f"no. {student.seat}"
-        return f"{typed} ({self.work.points:g} points, {source})"
+        earned = "at least " * bool(self.work.unsettled) + in_points(self.work.points)
+        return f"{typed} ({earned}, {source})"
+
+
+def in_points(points: float) -> str:
+    return f"{points:g} point" + "s" * (points != 1)
 
 
 @dataclass
@@ -84,8 +89,9 @@ def grade(
             student, events = result
             read.append(Entry(Work(student, events, follow(assignment, events)), (name,)))
     grading = Grading(unused=[name for name, _ in damaged] + found.others)
-    grading.remarks += [Remark("Damaged", words) for _, words in damaged]
-    grading.remarks += [Remark("Ignored", f"{name} is no answer file.") for name in found.others]
+    grading.remarks += [Remark("Damaged", words + _whose(name)) for name, words in damaged]
+    for name in found.others:
+        grading.remarks.append(Remark("Ignored", f"{name} is no answer file.{_whose(name)}"))
     if found.junk:
         left = listed([name.rpartition("/")[2] for name in found.junk])
         grading.remarks.append(Remark("Ignored", f"Left by an operating system: {left}."))
@@ -102,7 +108,24 @@ def grade(
             names = " and ".join(group[0].files[0] for group in groups.values())
             words = f"{names} began as one student's work, but different people handed them in."
             grading.remarks.append(Remark("Shared", words))
+    grading.remarks += _changed(assignment, grading.entries)
     return grading
+
+
+def _whose(name: str) -> str:
+    return f" It was handed in by {sender.label}." if (sender := sender_of(name)) else ""
+
+
+def _changed(assignment: Assignment, entries: Sequence[Entry]) -> Iterator[Remark]:
+    for id in assignment.tasks:
+        if names := [entry.work.student.name for entry in entries if id in entry.work.unsettled]:
+            yield Remark(
+                "Changed",
+                f"The data, a link or a variable of {id!r} changed after "
+                f"{counted(len(names), 'student')} answered it, so they get no mark yet: "
+                f"{listed(names)}. Grade with the course as it was, or have them answer again, or "
+                "override this exercise's points under Teach → Marks.",
+            )
 
 
 def _joined(assignment: Assignment, group: list[Entry], remarks: list[Remark]) -> Entry:

@@ -36,8 +36,9 @@ function choices({ name, label, form, options, value, kind }, page) {
  * @param {Page} page
  * @returns {HTMLElement}
  */
-function line({ name, label, form, example, longest, value, kind }, page) {
-  const input = make("input", { name, type: form, step: "any", maxlength: longest, placeholder: example, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
+function line({ name, label, example, longest, value, kind }, page) {
+  // Also for a number: a blank of that type would drop a decimal comma, and read 12,5 as 125.
+  const input = make("input", { name, type: "text", maxlength: longest, placeholder: example, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
   input.value = value ?? "";
   input.oninput = () => page.act({ kind: kind === "set" ? "type" : kind, name, value: input.value });
   input.onchange = () => page.act({ kind, name, value: input.value });

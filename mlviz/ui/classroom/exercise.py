@@ -64,6 +64,8 @@ def show(attempt: Attempt, work: Work) -> None:
     with left, st.container(key="exercise"):
         st.subheader(exercise.title, anchor=False)
         st.caption(words.terms(task))
+        if notice := words.change_notice(work):
+            st.warning(as_text(notice))
         st.markdown(exercise.question)
         _blanks(attempt, progress)
         if attempt.problem:
@@ -134,9 +136,8 @@ def _blank(field: Field, value: Any, key: str) -> Any:
         return st.radio(label, options, chosen, key=key, horizontal=sum(map(len, options)) < 24)
     if field.form == "some":
         return st.pills(label, options, selection_mode="multi", default=value, key=key)
-    if field.form == "number":
-        number = None if value is None else float(value)
-        return st.number_input(label, value=number, step=1.0, format="%g", key=key)
+    if field.form == "number" and not isinstance(value, str):
+        value = "" if value is None else f"{value:.15g}"  # st.number_input would drop a comma
     return st.text_input(
         label, value, LONGEST_TEXT, key, placeholder=field.example, autocomplete="off"
     )

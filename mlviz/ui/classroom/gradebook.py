@@ -25,11 +25,14 @@ from mlviz.errors import InputError
 from mlviz.words import as_text
 
 NEW, MOST_MENUS = "A new column", 40
+UNUSED = "unused files"  # in the session: the names of those that Marks could not take
 HEADINGS = {
+    "Changed": "Exercises whose numbers changed after they were answered",
+    "Withheld": "No mark until you override the changed exercise, under Marks",
     "Kept": "Marks that stay as they were",
     "Replaced": "Marks that are replaced",
     "Check": "Worth a look",
-    "Missing": "Students without work, whose cells stay as they were",
+    "Missing": "Students without readable work, whose cells stay as they were",
     "Damaged": "Files that could not be read",
     "Ignored": "Other files",
     "Duplicate": "Several files of one student",
@@ -88,13 +91,15 @@ def _result(store: Store, roster: Roster, choices: Choices, key: str) -> None:
     top = st.container()  # filled last, as it depends on the menus below it
     unsure = [each for each in match(Directory(roster), entries, {}) if not each.people]
     settled = _settle(roster, unsure, key)
+    grading = Grading(entries, unused=st.session_state.get(UNUSED, []))
     try:
-        filled = fill(roster, store.assignment, Grading(entries), choices, settled)
+        filled = fill(roster, store.assignment, grading, choices, settled)
     except InputError as error:
         top.error(as_text(str(error)))
         return
     with top:
-        (st.warning if filled.unsettled else st.success)(as_text(filled.summary))
+        withheld = any(remark.kind == "Withheld" for remark in filled.remarks)
+        (st.warning if filled.unsettled or withheld else st.success)(as_text(filled.summary))
         for words in (*filled.notes, *filled.advice):
             st.markdown(as_text(words))
         name = re.sub(r"[^\w .-]", "_", PurePath(roster.sheet.name).stem)

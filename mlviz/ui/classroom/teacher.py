@@ -96,9 +96,11 @@ def _one_student(store: Store) -> None:
         st.text(f"Try {place + 1}, {'right' if event.correct else 'wrong'}: {given}")
     origin = "computed" if progress.override is None else "set by you"
     helped = counted(progress.hints, "hint") + ", and the solution" * progress.solution
-    st.markdown(
-        f"Mark: **{progress.points:g}** of {progress.task.points:g}, {origin}. Took {helped}."
-    )
+    if progress.unsettled:
+        st.warning("No mark yet: they answered before its numbers changed. Give the points here.")
+    else:
+        mark = f"**{progress.points:g}** of {progress.task.points:g}"
+        st.markdown(f"Mark: {mark}, {origin}. Took {helped}.")
     _override(store, work.student, progress)
 
 
@@ -152,7 +154,9 @@ def _take_files(store: Store) -> None:
             bar.progress(done / len(found.files), f"Marked {done} of {len(found.files)}…")
             yield marked
 
-    added, remarks = add_homework(store, grade(store.assignment, found, with_progress()))
+    grading = grade(store.assignment, found, with_progress())
+    st.session_state.setdefault(gradebook.UNUSED, []).extend(grading.unused)
+    added, remarks = add_homework(store, grading)
     (bar.success if added else bar.warning)(f"Added the work of {counted(added, 'student')}.")
     gradebook.show_remarks(remarks)
 

@@ -68,8 +68,7 @@ def fill_in(page, field, value):
                 list(field.options).index(option)
             ).check()
     else:
-        role = "textbox" if field.form == "text" else "spinbutton"
-        blank = form.get_by_role(role, name=field.label, exact=True)
+        blank = form.get_by_role("textbox", name=field.label, exact=True)
         blank.fill(value if isinstance(value, str) else spell(value))
 
 
@@ -88,7 +87,7 @@ def test_a_student_does_every_exercise_and_hands_it_in(visit, assignment, tmp_pa
         expect(page.locator(".mv-feedback")).to_contain_text("Right.")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), task.id
     page.get_by_role("link", name="Stop in time").click()
-    expect(page.get_by_role("alert")).to_contain_text("Do it in the mlviz app")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be done on this site")
     assert serious_faults(page, axe) == [] and "Zo" not in page.url
     work = read_answers(assignment, "file", saved_file(visitor))
     assert work.student.identifier == "0042"

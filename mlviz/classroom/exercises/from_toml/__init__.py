@@ -13,13 +13,14 @@ from mlviz.classroom.exercises.from_toml.variant import TomlExercise
 KINDS = {ChoiceFile: Choice, NumberFile: Number, TuneFile: Tuning}
 
 
-def read_exercise(path: Path, data: Datasets) -> type[TomlExercise]:
+def read_exercise(path: Path, data: Datasets, *, built_in: bool = False) -> type[TomlExercise]:
     """A class like those written in Python. Its id is the file's name."""
     file = read_definition(path, data)
     spec = file.spec
     members = {
         "file": file,
         "spec": spec,
+        "built_in": built_in,
         "id": path.stem,
         "title": spec.title,
         "minutes": spec.minutes,

@@ -115,6 +115,11 @@ class Number(TomlExercise):
             given = float(PERCENTAGE.sub(r"\1", given)) / 100 * abs(value)
         return given + ROUNDING * max(abs(value), given) + 1e-15
 
+    @property
+    def accepted(self) -> tuple[float, float]:
+        """The least and the greatest answer that is right."""
+        return self.truth - self._reach(self.truth), self.truth + self._reach(self.truth)
+
     def _check_answers(self) -> None:
         self.numbers.check((), "mistakes")
         values = [self.truth, *self.wrong.values()]

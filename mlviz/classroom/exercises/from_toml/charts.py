@@ -1,5 +1,6 @@
 """The pictures of an exercise that is written in TOML."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,11 +17,33 @@ from mlviz.errors import InputError
 from mlviz.figures import style
 from mlviz.figures.geometry import Plane
 from mlviz.figures.report import Chart, Look, axes, class_dots, curve, level
+from mlviz.figures.style import Json
 from mlviz.metrics import Mahalanobis, Metric, Warped
 from mlviz.runs.flatten import flatten
 from mlviz.runs.link import Link
+from mlviz.words import shortened
 
-MAX_DOTS, MAX_FEATURES = 600, 40
+MAX_DOTS, MAX_FEATURES, MAX_KEYS = 600, 40, 12
+GLYPHS = dict(zip(style.SYMBOLS, "●■▲◆✚▼", strict=True))
+
+
+@dataclass(frozen=True)
+class ClassChart(Chart):
+    """Its one trace holds every class, so that none is drawn over the others."""
+
+    classes: tuple[tuple[int, str], ...] = ()
+
+    @property
+    def keys(self) -> list[Json]:
+        return [
+            {
+                "label": name,
+                "colour": style.class_colour(label),
+                "dash": "",
+                "glyph": GLYPHS[style.class_symbol(label)],
+            }
+            for label, name in self.classes
+        ]
 
 
 def charts(numbers: Numbers, setting: Setting, revealed: bool) -> list[Chart]:
@@ -108,8 +131,11 @@ def _dots(title: str, points: Floats, split: Split, names: list[str]) -> Chart:
     margin = 0.05 * ((high - low).max() or 1)
     layout = style.plane_layout(names, np.c_[low - margin, high + margin].tolist(), fill=True)
     dots = class_dots(points[some], y[some], size=7 if len(y) < 300 else 5)
-    dots |= {"text": [style.plain(classes[label]) for label in y[some]], "hoverinfo": "text"}
-    return Chart(title, "The training rows, coloured by class.", [dots], layout, legend=False)
+    called = {a: classes[a] if a >= 0 else "no label" for a in np.unique(y[some]).tolist()}
+    dots |= {"text": [style.plain(called[label]) for label in y[some]], "hoverinfo": "text"}
+    keys = tuple((a, shortened(name, 30)) for a, name in called.items() if len(called) <= MAX_KEYS)
+    caption = "The training rows, coloured by class." + " Point at one for its class." * (not keys)
+    return ClassChart(title, caption, [dots], layout, classes=keys)
 
 
 def _matrix(title: str, metric: Metric, split: Split) -> Chart | None:

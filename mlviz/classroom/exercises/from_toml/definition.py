@@ -29,9 +29,12 @@ class Definition:
     variables: dict[str, list[float]]
     knobs: dict[str, Tuned]  # of the first run, if it is tuned
 
-    def link(self, run: RunSpec, drawn: Mapping[str, float]) -> Link:
+    def link_text(self, run: RunSpec, drawn: Mapping[str, float]) -> str:
         text = BLANK.sub(lambda blank: key_of(finite_number(blank[1], drawn)), run.link)
-        return whole_link(text.replace("e+", "e"), self.data)  # in a link, + is a space
+        return text.replace("e+", "e")  # in a link, + is a space
+
+    def link(self, run: RunSpec, drawn: Mapping[str, float]) -> Link:
+        return whole_link(self.link_text(run, drawn), self.data)
 
     @property
     def settings(self) -> list[Setting]:

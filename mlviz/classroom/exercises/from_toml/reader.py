@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from mlviz.classroom.course_data import Datasets
-from mlviz.classroom.course_file import BLANK, MEAN, check_comparison, one_number
+from mlviz.classroom.course_file import BLANK, MEAN, check_comparison, check_no_percent, one_number
 from mlviz.classroom.datafile import Faults, read_toml
 from mlviz.classroom.exercises.from_toml.definition import Definition
 from mlviz.classroom.exercises.from_toml.schema import (
+    LETTERS,
     VERSION,
     ChartSpec,
     ChoiceFile,
@@ -159,6 +160,14 @@ def fact_names(experiment: Experiment, tuned: Collection[str]) -> list[str]:
     return list(dict.fromkeys(facts))
 
 
+def _check_not_named(spec: ChoiceFile, answer: str) -> None:
+    """By its letter or its words, where its number is meant."""
+    for place, (letter, words) in enumerate(zip(LETTERS, spec.choices, strict=False), 1):
+        by_words = answer == words and answer.replace(" ", "").isalpha()
+        if by_words or answer.strip(" .)").upper() == letter:
+            raise InputError(f"Give the choice's number, without quotes: answer = {place}.")
+
+
 def _check_expressions(file: Definition, runs: dict[str, Experiment], faults: Faults) -> None:
     """By working each one out with every number at 1."""
     spec = file.spec
@@ -175,10 +184,17 @@ def _check_expressions(file: Definition, runs: dict[str, Experiment], faults: Fa
                     "It must be an expression in quotes, or a number. Keys of the exercise itself "
                     "go above the first [table]."
                 )
+            check_no_percent(str(text))
             names[name] = evaluate(str(text).removeprefix(MEAN), names, math.inf)
         names.setdefault(name, 1.0)
     for field, expression in file.expressions():
         with faults.noting(file.file_name, field):
+            if (
+                isinstance(spec, ChoiceFile)
+                and field.endswith("answer")
+                and expression not in names
+            ):
+                _check_not_named(spec, expression)
             one_number(expression, names)
     for field, condition in file.conditions():
         with faults.noting(file.file_name, field):

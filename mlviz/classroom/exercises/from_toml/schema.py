@@ -10,6 +10,7 @@ from mlviz.classroom.datafile import Record
 
 VERSION = 1
 LETTERS = "ABCDEFGHIJKL"  # of the choices
+ID_RULE = "Use a small letter, and then small letters, digits, - or _"
 
 Text = Annotated[str, Meta(min_length=1)]
 Expression = float | str
@@ -40,7 +41,7 @@ class ChartSpec(Record, frozen=True):
 
 
 class MistakeSpec(Record, frozen=True, kw_only=True):
-    id: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_-]*\Z")]
+    id: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_-]*\Z", description=ID_RULE)]
     name: Text
     advice: Text
 

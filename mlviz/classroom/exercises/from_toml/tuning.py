@@ -1,8 +1,10 @@
 """Exercises in which knobs are tuned until a goal holds."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 
+from mlviz.classroom.course_file import measured, sides_of
 from mlviz.classroom.exercises.base import Answer, Verdict
 from mlviz.classroom.exercises.from_toml.definition import Setting
 from mlviz.classroom.exercises.from_toml.schema import TuneFile
@@ -77,10 +79,20 @@ class Tuning(TomlExercise):
         if self.passes(self.file.start):
             raise self.fault("goal", "It holds at the knobs' start.")
         if self.best is None:
-            raise self.fault("goal", "It holds at no setting of the knobs.")
+            raise self.fault("goal", f"It holds at no setting of the knobs. {self._shortfall()}")
         for place, id in enumerate(self.mistakes, 1):
             if id not in self.wrong_answers:
                 raise self.fault(f"mistakes no. {place}", "No setting that fails is this mistake.")
+
+    def _shortfall(self) -> str:
+        """How near the knobs come to the first condition that they never meet."""
+        value, settings = partial(self.numbers.value, "goal"), self.file.settings
+        never = (goal for goal in self.spec.goal if not any(value(goal, s) for s in settings))
+        if (goal := next(never, None)) is None:
+            return "Each condition holds at some, but never all together."
+        pairs = list(pairwise(sides_of(goal)))
+        nearest = min(settings, key=lambda s: sum(abs(value(a, s) - value(b, s)) for a, b in pairs))
+        return f"At best, {measured(goal, partial(value, setting=nearest))}."
 
     @property
     def worked(self) -> str:

@@ -7,6 +7,7 @@ from typing import ClassVar
 from urllib.parse import urlencode
 
 from mlviz.classroom.exercises.base import Answer, Exercise, Random, Shown, Verdict
+from mlviz.classroom.exercises.from_toml.basis import basis_of
 from mlviz.classroom.exercises.from_toml.charts import charts
 from mlviz.classroom.exercises.from_toml.definition import Definition, Setting
 from mlviz.classroom.exercises.from_toml.numbers import Numbers
@@ -21,9 +22,14 @@ OUTDATED = Verdict(False, "The exercise has changed, and no longer offers this a
 
 class TomlExercise(Exercise):
     file: ClassVar[Definition]
+    built_in: ClassVar[bool]
 
     def __init__(self, rng: Random) -> None:
         self.numbers = Numbers(self.file, int(rng.randint(2**31)))
+
+    @cached_property
+    def basis(self) -> str:  # type: ignore[override]
+        return "" if self.built_in else basis_of(self.numbers)
 
     def filled(self, field: str, text: str) -> str:
         """With any knobs at their start."""
