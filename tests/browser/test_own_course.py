@@ -76,6 +76,13 @@ def test_a_student_answers_each_kind_and_turns_each_kind_of_knob(visit, served, 
             page.get_by_role("button", name="Check").click()
             expect(feedback).to_contain_text("Right.")
             break
+        elif task.id == "beans-number":
+            answer(page, exercise, {"number": "12 %"})
+            expect(page.get_by_role("alert")).to_contain_text("This cost no try")
+            expect(picture.locator(".mv-keys > span")).to_have_count(3)
+            comma = f"{exercise.solution['number']:.1f}".replace(".", ",")
+            answer(page, exercise, {"number": comma})
+            expect(feedback).to_contain_text("Right.")
         else:
             answer(page, exercise, exercise.solution)
             expect(feedback).to_contain_text("Right.")
