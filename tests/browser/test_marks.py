@@ -56,7 +56,9 @@ def test_a_class_s_marks_reach_canvas(browser, tmp_path):
         expect(page.get_by_text("Mark: 1.5 of 1.5")).to_be_visible()
 
         choose(page, "Student", "2. Student Ghi (no. 1) 00019")
-        expect(field := page.get_by_label("Their student ID")).to_have_value("00019")
+        # For a moment the page holds the forms of both students.
+        expect(page.locator('[aria-label="Their student ID"][value="00019"]')).to_have_count(1)
+        expect(field := page.get_by_label("Their student ID")).to_have_count(1)
         page.get_by_text("Correct their name or student ID").click()
         field.fill("s19@example.edu")
         teacher.button("Save").click()
@@ -68,6 +70,7 @@ def test_a_class_s_marks_reach_canvas(browser, tmp_path):
         view.locator("input[type=file]").set_input_files(SAMPLES / "canvas.csv")
         expect(view).to_contain_text("Marked 1 of 5 students in 'Homework 2 (902)', out of 20")
         expect(view).to_contain_text("has '3.00'. The work earns 20.")
+        expect(view).to_contain_text("essay.pdf.")  # beside the student who handed it in
         view.get_by_test_id("stMultiSelect").get_by_role("combobox").click()
         page.get_by_role("option", name="00020").click()
         page.keyboard.press("Escape")
