@@ -17,7 +17,7 @@ MAX_FEATURES = 200  # for a full matrix
 MAX_VALUES = 800_000  # nonzeros after scaling
 MAX_FRAME_SECONDS = 1.5
 MAX_FIT_SECONDS = 1800
-HOPELESS = 100  # an estimate this many times over the limit is not worth a trial
+HOPELESS = 100  # steps estimated at this many times the limit are not worth a trial
 MAX_FIT_BYTES = 2e9  # of the rows alone, if a method needs them dense
 MAX_PCA_BYTES = 400e6  # of the axes, in the Playground
 SAMPLES = [digit * 10**power for power in range(5, 1, -1) for digit in (5, 2, 1)]
@@ -82,8 +82,9 @@ def check_timed(experiment: Experiment, *, refit: bool = False) -> None:
     """As `check_fit`, but a trial of a few seconds can overrule an estimate that is too long."""
     check_fit(experiment, math.inf)
     cost = estimate(experiment, refit=refit)
-    if MAX_FIT_SECONDS < (seconds := cost.fit_seconds) <= HOPELESS * MAX_FIT_SECONDS:
-        seconds = timed_seconds(experiment, refit=refit)
+    seconds = cost.fit_seconds
+    if seconds > MAX_FIT_SECONDS and cost.solving_seconds <= HOPELESS * MAX_FIT_SECONDS:
+        seconds = timed_seconds(experiment, MAX_FIT_SECONDS, refit=refit)
     if seconds > MAX_FIT_SECONDS:
         raise InputError(_would_take(experiment, cost, f"roughly {duration(seconds)}"))
 

@@ -18,6 +18,7 @@ from mlviz.step import Stop
 
 TRIAL_SECONDS = 3.0  # after which no further step is started
 STEP_SECONDS, OTHER_SECONDS = 0.3, 2.0  # as estimated for the copy: a step, and all but its steps
+GROWTH = 4  # of the estimate, from one copy to the next
 FEWEST_ROWS, FEWEST_FEATURES = 200, 50
 
 
@@ -28,21 +29,42 @@ class Timing(NamedTuple):
     other_seconds: float  # for the constraints, the objective and the scores
 
 
-def timed_seconds(experiment: Experiment, *, refit: bool = False) -> float:
-    """The estimate, with each of its two parts lowered as far as the copy was quicker."""
-    cost, copy = estimate(experiment, refit=refit), smaller_copy(experiment)
-    try:
-        # The first run loads or compiles the kernels, which the fit itself does only once.
-        time_fit(copy.with_settings({"max_rows": FEWEST_ROWS}), 1, scored=not refit)
-        timing = time_fit(copy, cost.steps, scored=not refit)
-    except InputError:  # the copy has lost something that the method needs
-        return cost.fit_seconds
-    expected = estimate(copy)
-    steps = timing.steps if timing.finished else cost.steps
-    solving = _ratio(steps * timing.step_seconds, expected.solving_seconds)
-    # Without the scores, one of a fit's three searches is left.
-    other = _ratio(timing.other_seconds, _other_seconds(expected) / (3 if refit else 1))
-    return solving * cost.solving_seconds + other * _other_seconds(cost)
+class Pace(NamedTuple):
+    """Measured time over estimated time, for the two parts of a fit."""
+
+    solving: float = 1.0
+    other: float = 1.0
+
+    def seconds(self, cost: Cost) -> float:
+        return self.solving * cost.solving_seconds + self.other * _other_seconds(cost)
+
+
+def timed_seconds(experiment: Experiment, enough: float = 0, *, refit: bool = False) -> float:
+    """The estimate, lowered as far as copies were quicker, or until it is at most `enough`."""
+    cost, pace, budget = estimate(experiment, refit=refit), Pace(), 1.0
+    while True:
+        copy = smaller_copy(experiment, budget)
+        try:
+            timing = _time_warm(copy, cost.steps, scored=not refit)
+        except InputError:  # the copy has lost something that the method needs
+            return pace.seconds(cost)
+        expected = estimate(copy)
+        steps = timing.steps if timing.finished else cost.steps
+        pace = Pace(
+            _ratio(steps * timing.step_seconds, expected.solving_seconds),
+            # Without the scores, one of a fit's three searches is left.
+            _ratio(timing.other_seconds, _other_seconds(expected) / (3 if refit else 1)),
+        )
+        # A very quick copy timed mostly overheads, so a larger one is tried.
+        used = max(timing.step_seconds / STEP_SECONDS, timing.other_seconds / OTHER_SECONDS)
+        if pace.seconds(cost) <= enough or copy is experiment or used * GROWTH > 1:
+            return pace.seconds(cost)
+        budget *= GROWTH
+
+
+def _time_warm(copy: Experiment, limit: int, *, scored: bool) -> Timing:
+    time_fit(copy, 1, scored=scored)  # loads or compiles the kernels, which a fit does only once
+    return time_fit(copy, limit, scored=scored)
 
 
 def time_fit(experiment: Experiment, limit: int, *, scored: bool) -> Timing:
@@ -61,9 +83,9 @@ def time_fit(experiment: Experiment, limit: int, *, scored: bool) -> Timing:
     return Timing(last.iteration, finished, solving / max(last.iteration, 1), other)
 
 
-def smaller_copy(experiment: Experiment) -> Experiment:
-    """Halves the rows or the features, whichever saves more, until a trial is quick."""
-    while _excess(cost := estimate(experiment)) > 1:
+def smaller_copy(experiment: Experiment, budget: float) -> Experiment:
+    """Halves the rows or the features, whichever saves more, until `_excess` is in the budget."""
+    while _excess(cost := estimate(experiment)) > budget:
         options = []
         if cost.rows >= 2 * FEWEST_ROWS:
             options.append(experiment.with_settings({"max_rows": cost.rows // 2}))
@@ -85,7 +107,7 @@ def _first_features(experiment: Experiment, count: int) -> Experiment:
 
 
 def _excess(cost: Cost) -> float:
-    """Above 1, a trial would take too long."""
+    """How many times too long a trial is estimated to take."""
     step = cost.solving_seconds / max(cost.steps, 1)
     return max(step / STEP_SECONDS, _other_seconds(cost) / OTHER_SECONDS)
 

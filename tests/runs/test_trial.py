@@ -14,14 +14,18 @@ from tests.runs.test_own_data import marked, on, table
 
 
 class Machine:
-    """Runs the real solver, whose steps take `share` of their estimate, and stop after `needed`."""
+    """Runs the real solver, whose steps take `share` of their estimate, and stop after `needed`.
 
-    def __init__(self, monkeypatch, share, needed=None):
+    Setting up takes `row_seconds` for each row.
+    """
+
+    def __init__(self, monkeypatch, share, needed=None, row_seconds=0.0):
         self.now, self.copies, start = 0.0, [], PreparedExperiment.start
 
         def steps(prepared, limit):
             cost, first = estimate(prepared.experiment), next(start(prepared, limit)[0])
             self.copies.append(cost)
+            self.now += row_seconds * cost.rows
             yield first
             for count in range(1, limit + 1):
                 self.now += share * cost.solving_seconds / cost.steps
@@ -51,7 +55,9 @@ def long(request):
 def test_quick_steps_overrule_the_estimate(long, monkeypatch):
     Machine(monkeypatch, share=0.01)
     check_affordable(long)
-    assert trial.timed_seconds(long) == pytest.approx(0.01 * estimate(long).solving_seconds)
+    assert trial.timed_seconds(long, MAX_FIT_SECONDS) == pytest.approx(
+        0.01 * estimate(long).solving_seconds
+    )
 
 
 def test_so_do_few_steps(long, monkeypatch):
@@ -100,8 +106,12 @@ def test_a_trial_takes_the_solvers_real_steps(monkeypatch):
 def test_a_refit_that_searches_for_no_neighbours_is_allowed(monkeypatch):
     experiment = on(table(1_200_000, 2), "sgd")
     assert estimate(experiment, refit=True).fit_seconds > MAX_FIT_SECONDS
-    Machine(monkeypatch, share=1)
+    # The first copy's setup, if it grew with the square of the rows, would still be too long.
+    machine = Machine(monkeypatch, share=0, row_seconds=5e-6)
+    monkeypatch.setattr(trial, "OTHER_SECONDS", 1.0)
+    monkeypatch.setattr(trial, "STEP_SECONDS", 0.002)
     check_timed(experiment, refit=True)
+    assert machine.copies[0].rows < machine.copies[-1].rows < 100_000
 
 
 def test_rows_that_no_search_meets_are_not_charged_for():
