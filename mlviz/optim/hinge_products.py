@@ -115,7 +115,7 @@ def _plain_add(
     if len(sums):
         i, j = pairs.T % len(A)
         sums -= 2 * sum_by(i, weights[:, None] * A[j], len(A))
-        degrees += np.bincount(i, weights, len(A)) + np.bincount(j, weights, len(A))
+        degrees += np.bincount(j, weights, len(A))
     return hinges
 
 
@@ -133,7 +133,10 @@ def _add(
     sums: Floats,
     degrees: Floats,
 ) -> tuple[float, float, float, float]:
-    """The hinges. A pair of weight w adds −2w·A_j to `sums[i]`, and w to both rows' `degrees`."""
+    """The hinges. A pair of weight w adds −2w·A_j to `sums[i]`, and w to `degrees[j]`.
+
+    The anchor's own degree does not change, since its pulls and its pushes cancel.
+    """
     k, longest = targets.shape[1], 0
     for g in range(len(anchors)):
         longest = max(longest, starts[g + 1] - starts[g])
@@ -169,16 +172,17 @@ def _add(
             slopes += pull
         if not len(sums):
             continue
-        weighted, degree = np.uint64(0), 0.0
+        weighted = np.uint64(0)
         for place in range(count):  # keep the pairs that have a weight
             rows[weighted], pairs[1, weighted] = j, w = rows[place], pairs[1, place]
             weighted += np.uint64(w != 0)
             degrees[j] += w
-            degree += w
-        degrees[i] += degree
+        pairs[1, weighted] = 0  # in case their number is odd
         for a in range(0, A.shape[1], LANES):
-            others = zero
-            for pair in range(weighted):
-                others += full(pairs[1, pair], LANES) * load(A, rows[pair], a, LANES)
-            store(sums, i, a, load(sums, i, a, LANES) - two * others)
+            even = odd = zero  # two sums, so that an addition need not wait for the last
+            for half in range((np.int64(weighted) + 1) // 2):
+                pair, after = np.uint64(2 * half), np.uint64(2 * half + 1)
+                even += full(pairs[1, pair], LANES) * load(A, rows[pair], a, LANES)
+                odd += full(pairs[1, after], LANES) * load(A, rows[after], a, LANES)
+            store(sums, i, a, load(sums, i, a, LANES) - two * (even + odd))
     return total(exact), total(smoothed), total(smoothing_error), total(slopes)

@@ -122,7 +122,7 @@ def _plain_sum_hinges(
     if len(row_gradients):
         row_gradients += laplacian_product(A, pairs, weights)
     if len(violation_counts):
-        violation_counts += np.bincount(pairs[weights < 0, 1], minlength=len(violation_counts))
+        np.add.at(violation_counts, pairs[weights < 0, 1], 1)
     return sums
 
 

@@ -14,7 +14,7 @@ if COMPILED:
     from mlviz.metrics.simd import below, differs, full, load, lowest_bit
 
 CACHED_ENTRIES = 30_000  # of the rows: so many stay in the cache while a part is summed
-MIN_PART = 60  # impostors of an anchor; with fewer, measuring its targets again costs too much
+MIN_PART = 100  # impostors of an anchor; with fewer, measuring its targets again costs too much
 MAX_PART = 500_000  # pairs, roughly, so that a scan that keeps none needs little memory
 
 
@@ -57,8 +57,8 @@ def scan(
         _mark(left[some], tiles, limits[some], own[some], classes, marks)
         if rest := n_candidates % TILE:  # what fills the last tile is no point
             marks[-1] &= (1 << rest) - 1
-        for starts, found in _listed(marks, others, E.shape[1]):
-            yield Triplets(anchors[some], targets[some], starts, found)
+        for part in _listed(marks, others, E.shape[1]):
+            yield Triplets(anchors[some], targets[some], *part)
 
 
 def _listed(marks: Ints, others: Ints, p: int) -> Iterator[tuple[Ints, Ints]]:
@@ -141,14 +141,21 @@ def _mark(
     """Set one bit for each pair that is close and of two classes. A tile stays in the cache."""
     width = left.shape[1]
     for tile in range(len(classes)):
-        for g in range(len(left)):
-            other_class = differs(load(classes, tile, 0, TILE), full(own[g], TILE))
-            if not other_class:
+        labels = load(classes, tile, 0, TILE)
+        for g in range(0, len(left), 2):
+            h = min(g + 1, len(left) - 1)  # two anchors share each row that is read from the tile
+            g_others = differs(labels, full(own[g], TILE))
+            h_others = differs(labels, full(own[h], TILE))
+            if not g_others | h_others:
                 continue
-            squared = full(left[g, 0], TILE) * load(tiles, tile * width, 0, TILE)
+            row = load(tiles, tile * width, 0, TILE)
+            from_g, from_h = full(left[g, 0], TILE) * row, full(left[h, 0], TILE) * row
             for a in range(1, width):
-                squared += full(left[g, a], TILE) * load(tiles, tile * width + a, 0, TILE)
-            marks[tile, g] = below(squared, full(limits[g], TILE)) & other_class
+                row = load(tiles, tile * width + a, 0, TILE)
+                from_g += full(left[g, a], TILE) * row
+                from_h += full(left[h, a], TILE) * row
+            marks[tile, g] = below(from_g, full(limits[g], TILE)) & g_others
+            marks[tile, h] = below(from_h, full(limits[h], TILE)) & h_others
 
 
 def _plain_list_marks(marks: Ints, others: Ints, starts: Ints, found: Ints) -> None:

@@ -66,14 +66,15 @@ def _violated(problem: LargeMargin, E: Floats, known: Ints) -> Ints:
         problem = replace(
             problem, listed=Triplets.from_tables(problem.anchors, problem.targets, near)
         )
-    worst, shortfalls, shape = np.full((len(E), 3), -1), np.zeros(len(E)), (len(E),) * 3
+    worst, shortfalls = np.full((len(E), 3), -1), np.zeros(len(E))
+    digits = len(E) ** np.arange(3, dtype=np.int64)  # they make one number of each triplet
     for i, j, other in problem.triplet_columns(E):
         r = 1 + ((E[i] - E[j]) ** 2).sum(axis=1) - ((E[i] - E[other]) ** 2).sum(axis=1)
-        keys = np.ravel_multi_index((i, j, other), shape)
-        r[np.isin(keys, np.ravel_multi_index(tuple(known.T), shape))] = 0
+        triplets = np.column_stack([i, j, other])
+        r[np.isin(triplets @ digits, known @ digits)] = 0
         np.maximum.at(shortfalls, i, r)
         record = (r > 0) & (r == shortfalls[i])
-        worst[i[record]] = np.column_stack([i, j, other])[record]
+        worst[i[record]] = triplets[record]
     anchors = np.argsort(-shortfalls, kind="stable")[: np.count_nonzero(shortfalls)]
     return worst[anchors[evenly(len(anchors), NEW_TRIPLETS)]]  # the very worst are much alike
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,6 +61,7 @@ class MarginLoss(Smooth):
         self.full_scan = False  # whether `value` scans all triplets, so that no step overshoots
         self.min_pull = -math.inf  # below this, space has shrunk too far for the working set
         self.latest_pull, self.latest = 0.0, HingeSums(0.0, 0.0, 0.0, 0.0)  # of the last `value`
+        self._scanned: tuple[Any, ...] = None, None, None  # z, smoothing, and their gradient
         self._projected: Floats = np.empty(0)  # the latest projection,
         self._factor: Floats = np.empty(0)  # and the L of which it is LᵀL
 
@@ -97,7 +98,9 @@ class MarginLoss(Smooth):
         return pull + self.problem.mu * self.latest.smoothed
 
     def value_and_gradient(self, z: Floats) -> tuple[float, Floats]:
-        pull, (hinges, gradient) = self.pull_term(z), self._differentiate(z)
+        at, smoothing, known = self._scanned
+        pull, is_known = self.pull_term(z), z is at and smoothing is self.smoothing
+        hinges, gradient = known if is_known else self._differentiate(z)
         value = pull + self.problem.mu * hinges.smoothed
         return value if pull >= self.min_pull else math.inf, gradient
 
@@ -130,7 +133,8 @@ class MarginLoss(Smooth):
                     "The classes overlap so much that their impostors do not fit in memory. "
                     "Set impostors to nearest, or use fewer rows."
                 )
-        self.latest, gradient = self._differentiate(z)
+        self.latest, gradient = known = self._differentiate(z)
+        self._scanned = z, self.smoothing, known
         self.latest_pull = pull = self.pull_term(z)
         mu = self.problem.mu
         return FullScan(
