@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from mlviz.classroom.assignment import MAX_SEATS, Assignment
 from mlviz.classroom.datafile import Record, as_text, convert, in_field
-from mlviz.classroom.joining import dated
+from mlviz.classroom.joining import dated, one_draw_each
 from mlviz.classroom.progress import MAX_EVENTS, Event, Work, follow, marked, unmarked
 from mlviz.classroom.student import LONGEST_IDENTIFIER, Student, clean_name, visible
 from mlviz.errors import InputError
@@ -29,11 +29,22 @@ class AnswerFile(Record, frozen=True, forbid_unknown_fields=False, omit_defaults
 
 
 def write_answers(assignment: Assignment, work: Work) -> bytes:
-    student, events = work.student, list(map(unmarked, work.events))
+    # Only events with a basis may differ in their draw, or the file would be refused.
+    agreeing = one_draw_each([event for event in work.events if not event.basis])
+    events = [unmarked(event) for event in work.events if event.basis or event in agreeing]
+    student = work.student
     who = student.origin, student.name, student.seat
     program = f"mlviz {version('mlviz')}"
     file = AnswerFile(VERSION, program, assignment.id, *who, events, student.identifier)
     return msgspec.json.format(msgspec.json.encode(file), indent=1)
+
+
+def _check_storable(event: Event) -> None:
+    """Python's JSON takes NaN and half a character, which a database could not give back."""
+    try:
+        msgspec.json.decode(msgspec.json.encode(event), type=Event)
+    except (msgspec.MsgspecError, UnicodeError):
+        raise InputError("It holds a number or a character that mlviz never writes.") from None
 
 
 def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
@@ -55,6 +66,7 @@ def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
     events, draws = [], dict[str, int]()
     for place, event in enumerate(dated(assignment, file.seat, file.events)):
         with in_field(name, f"events no. {place + 1}"):
+            _check_storable(event)
             if not event.basis and draws.setdefault(event.exercise, event.draw) != event.draw:
                 raise InputError("It is about other numbers than the exercise's earlier events.")
             events.append(marked(assignment, file.seat, event))

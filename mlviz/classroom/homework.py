@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from mlviz.classroom.gradebooks.grading import Entry, Grading, Remark
+from mlviz.classroom.gradebooks.names import Name
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
 
@@ -16,15 +17,24 @@ def entries_of(store: Store) -> list[Entry]:
     ]
 
 
+def _is_from_another(entry: Entry, owner: Entry) -> bool:
+    if not entry.senders:
+        return False
+    if owner.senders:
+        return owner.senders[0][:2] != entry.senders[0][:2]
+    theirs, own = entry.work.student, owner.work.student
+    same_id = bool(theirs.identifier) and theirs.identifier == own.identifier
+    return not (same_id or Name.of(theirs.name).resembles(Name.of(own.name)))
+
+
 def add_homework(store: Store, grading: Grading) -> tuple[int, list[Remark]]:
     """How many students' work was added, and what the teacher should read."""
     added, remarks = 0, list(grading.remarks)
-    senders = {entry.work.student.id: entry.senders for entry in entries_of(store)}
+    owners = {entry.work.student.id: entry for entry in entries_of(store)}
     for entry in grading.entries:
         student = entry.work.student
         # A copy that someone else handed in must not add to its owner's tries.
-        held = senders.get(student.id)
-        if held and entry.senders and held[0][:2] != entry.senders[0][:2]:
+        if student.id in owners and _is_from_another(entry, owners[student.id]):
             student = replace(student, id=f"{student.id}-{entry.tag}")
         try:
             work = replace(entry.work, student=student)
@@ -33,7 +43,8 @@ def add_homework(store: Store, grading: Grading) -> tuple[int, list[Remark]]:
             remarks.append(Remark("Left out", f"{student.label}: {error}"))
             continue
         added += 1
-        senders[student.id] = senders.get(student.id) or entry.senders
+        if student.id not in owners or not owners[student.id].senders:
+            owners[student.id] = entry
         if student.identifier not in ("", kept.identifier) or student.name != kept.name:
             words = (
                 f"{entry.label} is in the class as {kept.name!r}, {kept.identifier!r}, which "

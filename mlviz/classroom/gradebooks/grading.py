@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from mlviz.classroom.answers import read_answers
 from mlviz.classroom.assignment import Assignment
 from mlviz.classroom.gradebooks.hand_ins import HandIns, Sender, sender_of
+from mlviz.classroom.joining import new_events
 from mlviz.classroom.progress import Event, Work, follow
 from mlviz.classroom.student import Student
 from mlviz.errors import InputError
@@ -131,7 +132,7 @@ def _changed(assignment: Assignment, entries: Sequence[Entry]) -> Iterator[Remar
 def _joined(assignment: Assignment, group: list[Entry], remarks: list[Remark]) -> Entry:
     first, events = group[0], list(group[0].work.events)
     for other in group[1:]:
-        events += [event for event in other.work.events if event not in events]
+        events += new_events(events, other.work.events)
         student, same = other.work.student, first.work.student
         changed = f", under the name {student.name!r}" * (student.name != same.name)
         changed += f", with {student.identifier!r}" * (student.identifier != same.identifier)

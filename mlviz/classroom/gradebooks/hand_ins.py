@@ -40,18 +40,19 @@ class Sender(NamedTuple):
 
 
 def sender_of(path: str) -> Sender | None:
-    """The outermost name within the download counts, since a student chooses those below it."""
+    """The outermost name counts, since a student chooses those below it."""
     parts = [part[:300] for part in path.replace("\\", "/").split("/")]
     zips = [at for at, part in enumerate(parts) if part.lower().endswith(".zip")]
-    inside = zips[0] + 1 if zips else 0
-    for at in [*range(inside, len(parts)), *range(inside)]:
-        if found := MOODLE.fullmatch(parts[at]):
+    # A teacher may rename the download to anything, so that name comes last.
+    for at in sorted(range(len(parts)), key=lambda at: at in zips[:1]):
+        if found := MOODLE.fullmatch(part := parts[at]):
             return Sender("Moodle", found[2], found[1])
-        if at not in (*zips, len(parts) - 1):  # Canvas makes no folders
+        is_file = at in (*zips, len(parts) - 1)  # Canvas makes no folders
+        if not is_file or part.startswith("mlviz-"):  # as an answer file is named when it is saved
             continue
-        if found := CANVAS_ANONYMOUS.fullmatch(parts[at]):
+        if found := CANVAS_ANONYMOUS.fullmatch(part):
             return Sender("Canvas", found[1], "")
-        if (found := CANVAS.fullmatch(parts[at])) and found[1] == found[1].lower():
+        if (found := CANVAS.fullmatch(part)) and found[1] == found[1].lower():
             return Sender("Canvas", found[2], found[1])
     return None
 

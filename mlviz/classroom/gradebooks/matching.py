@@ -55,6 +55,12 @@ class Directory:
     def by_name(self, name: str) -> set[Person]:
         return {p for spelling in Name.of(name).spellings for p in self._find("name", spelling)}
 
+    def by_typed_name(self, name: str) -> set[Person]:
+        """One word in Latin letters is not two that were run together: "Lina" is not "Li Na"."""
+        words, found = Name.of(name).words, self.by_name(name)
+        is_one_word = len(words) == 1 and min(words).isascii()
+        return {person for person in found if not is_one_word or self.names[person].words == words}
+
     def resembling(self, text: str) -> set[Person]:
         name = Name.of(text)
         return {person for person, theirs in self.names.items() if theirs.resembles(name)}
@@ -152,7 +158,7 @@ def _match_one(directory: Directory, entry: Entry, *, ids_fit: bool) -> Match:
             signs["ID", f"The ID {student.identifier!r}"] = found
     known = set[Person]().union(*signs.values())
     for student in students:
-        whole, partly = directory.by_name(student.name), directory.resembling(student.name)
+        whole, partly = directory.by_typed_name(student.name), directory.resembling(student.name)
         # A part of a name can bear out or contradict another sign, but is none by itself.
         found = (whole or partly) | (partly & known) if known else whole
         signs["name", f"The name {student.name!r}"] = found
@@ -173,6 +179,12 @@ def _match_one(directory: Directory, entry: Entry, *, ids_fit: bool) -> Match:
             doubt = f"{told} But {sender.label} handed it in, who is not in the gradebook."
             return Match(entry, doubt=doubt, candidates=[person])
     by = next(kind for kind, _ in pointing)
+    typed = frozenset[str]().union(*(Name.of(student.name).words for student in students))
+    only_id = {kind for kind, _ in pointing} == {"ID"}
+    if only_id and not person.anonymous and typed.isdisjoint(directory.names[person].words):
+        # IDs are often consecutive, so a mistyped one is a classmate's.
+        doubt = f"{told} But the name {name!r} has nothing in common with theirs."
+        return Match(entry, doubt=doubt, candidates=[person])
     # An ID cannot be expected to fit a gradebook that has another kind, nor a name to fit none.
     expected = {"ID": ids_fit and bool(person.ids), "name": not person.anonymous}
     astray = [words for (kind, words), people in signs.items() if not people and expected.get(kind)]

@@ -186,7 +186,7 @@ def test_other_cells_stay_as_they_were_and_nothing_typed_gets_in(notes, typed):
     rows = importers.table(CANVAS, ",")
     for row, note in zip(rows[3:], notes, strict=True):
         row[5] = note
-    files = {"a.json": answers(1, f"=A1 {typed}", "00017")}
+    files = {"a.json": answers(1, f"=A1 Abc {typed}", "00017")}
     result = filled(written(rows).encode(), files)
     rows[3][7] = "20.00"
     assert importers.table(result.data, ",") == rows
