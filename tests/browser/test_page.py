@@ -117,3 +117,22 @@ def test_other_screens_and_themes(visit, size, dark):
     assert (visitor.plot("original", "plot.layout.paper_bgcolor") != "#ffffff") == dark
     for box in (panel.bounding_box() for panel in visitor.page.locator(".mv-panel").all()):
         assert box["width"] > 230 and box["x"] + box["width"] <= size[0]
+
+
+OLDER_STYLES = """addEventListener("DOMContentLoaded", () => {
+    const [{ type }] = performance.getEntriesByType("navigation");
+    if (type !== "reload") document.getElementById("mlviz-styles").href += "?older";
+});"""
+
+
+def test_a_page_that_has_outlived_an_upgrade_reloads(browser, address):
+    visitor, url = Visitor(browser), f"{address}/?data=iris&method=itml"
+    visitor.page.add_init_script(OLDER_STYLES)
+    visitor.open(url).context.close()
+    assert visitor.requests.count(url) == 2
+
+
+def test_an_unknown_address_gets_the_styles_too(visit):
+    visitor = visit("nowhere?data=iris&method=itml")
+    expect(visitor.page.locator(".mv-player")).to_have_css("display", "flex")
+    visitor.errors[:] = [error for error in visitor.errors if "does not seem to exist" not in error]

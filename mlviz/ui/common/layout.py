@@ -22,8 +22,12 @@ LOADER = Template("""export default (component) => {
     const link = { id: "mlviz-styles", rel: "stylesheet", href: "$styles" };
     const styles = document.getElementById(link.id)
         ?? document.body.appendChild(Object.assign(document.createElement("link"), link));
-    if (styles.getAttribute("href") !== link.href) location.reload();
-    else import(location.origin + "$script").then((module) => module["$function"]?.(component));
+    if (styles.getAttribute("href") === link.href) {
+        import(location.origin + "$script").then((module) => module["$function"]?.(component));
+    } else if (!styles.dataset.reloading) {
+        styles.dataset.reloading = "true";
+        location.reload();
+    }
 }""")
 
 
