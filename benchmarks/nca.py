@@ -81,15 +81,11 @@ def peer(data: Data, sizes: Sizes) -> None:
 
 
 def groups(data: Data, sizes: Sizes) -> None:
-    large(data, sizes)
+    fit("in groups", NCA(group_size=sizes.group_size, random_state=0), data)
     fit("exact", NCA(group_size=len(data.y), random_state=0), data)
 
 
-def large(data: Data, sizes: Sizes) -> None:
-    fit("in groups", NCA(group_size=sizes.group_size, random_state=0), data)
-
-
-PARTS = {"peer": peer, "groups": groups, "large": large}
+PARTS = {"peer": peer, "groups": groups, "large": groups}  # each on its own number of rows
 
 
 def main() -> None:
