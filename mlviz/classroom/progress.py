@@ -46,8 +46,10 @@ class Progress:
     outdated: bool = False  # whether their last answer is, so that it cannot be marked
 
     def add(self, event: Event) -> None:
-        if event.kind in ("answer", "solution"):
-            self.outdated = event.outdated and event.kind == "answer" and not self.passed
+        if event.kind == "answer":
+            self.outdated = event.outdated and not self.passed
+        elif event.kind == "solution" and not event.outdated:
+            self.outdated = False
         if event.outdated and event.kind in ("opened", "answer"):
             return  # it uses up no try, and the student is dealt the new numbers
         if not event.outdated:

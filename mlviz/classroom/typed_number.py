@@ -11,7 +11,7 @@ AMBIGUOUS = re.compile(r"[-+]?(?!0)\d{1,3},\d{3}")  # its comma may also part th
 
 def read_number(label: str, typed: str) -> float | None:
     """None for an empty blank. It never guesses, as a wrong guess could cost the only try."""
-    text = re.sub(r" ?([-+.,]) ?", r"\1", " ".join(typed.translate(TYPOGRAPHY).split()))
+    text = re.sub(r" ?([-+]) ?", r"\1", " ".join(typed.translate(TYPOGRAPHY).split()))
     if not text:
         return None
     if AMBIGUOUS.fullmatch(text):

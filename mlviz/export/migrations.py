@@ -26,6 +26,8 @@ def _from_version_1(header: dict[str, Any]) -> None:
 
 def _from_version_2(header: dict[str, Any]) -> None:
     """It knew no embeddings or queries: its rows stay ordinary features, and split as they did."""
+    if header["method"] == "nca":  # it had no groups: a point picked among all rows
+        header["settings"].setdefault("group_size", 100_000)
     if (upload := header.get("upload")) is not None:
         upload["is_embedding"] = upload["may_have_queries"] = False
 

@@ -37,7 +37,9 @@ class HingeProducts:
         columns = np.zeros((L.shape[1], len(L) + -len(L) % LANES))
         columns[:, : len(L)] = L.T
         n, width = len(self._Z), columns.shape[1]
-        E = np.matmul(self._Z, columns, out=self._sums.ravel()[: n * width].reshape(n, width))
+        # L can have more rows than Z has columns, since whitening drops the constant ones.
+        room = self._sums if width <= self._sums.shape[1] else aligned_zeros((n, width))
+        E = np.matmul(self._Z, columns, out=room.ravel()[: n * width].reshape(n, width))
         if not _measure_rows(E, E, self._lengths) < MAX_SQUARED_LENGTH:
             return sum_hinges(E, E, groups, smoothing)
         arrays = self._sums[:0], self._degrees

@@ -14,6 +14,7 @@ from cachetools import LRUCache
 from joblib import cpu_count
 
 from mlviz.errors import InputError
+from mlviz.methods.own_file import MODULE as OWN_MODULE
 from mlviz.pages import protocol
 from mlviz.pages.visitor import Visitor
 from mlviz.player.protocol import TimeBudget, handle_request
@@ -26,6 +27,7 @@ from mlviz.warmup import warm
 MAX_PROCESSES = 3
 MAX_RUN_SECONDS = 0.3  # of a run that is worth repeating
 MAX_KEPT_BYTES = 150_000_000  # of runs, in each process
+START_SECONDS, REPLY_SECONDS = 300, 30  # after which a process is given up
 SCENE_BYTES = 500_000  # roughly, besides its steps
 BUDGET = TimeBudget(drawing=0.04)  # about a second of playback, and then the next visitor
 
@@ -45,7 +47,8 @@ class _Process:
 
     def _start(self) -> None:
         try:
-            self.worker.call(_load, lambda _: None)
+            self.worker.launch()
+            self.worker.call(_load, lambda _: None, START_SECONDS)
         except (InputError, OSError):  # the lock stays taken, so the server goes on alone
             _log.warning("A process for frames could not start.")
         else:
@@ -58,8 +61,10 @@ _processes = [_Process() for _ in range(min(cpu_count() - 1, MAX_PROCESSES))]
 
 def can_repeat(player: PlayerState, spec: SceneSpec) -> bool:
     """Whether the address alone gives the scene's runs again, and quickly."""
-    if any(experiment.data == Upload.id for experiment in spec.experiments):
-        return False
+    for experiment in spec.experiments:
+        # A teacher may have edited the course's data or method since the server read them.
+        if isinstance(experiment.own, Upload) or experiment.method_type.__module__ == OWN_MODULE:
+            return False
     runs = player.finished_runs(spec)
     return bool(runs) and sum(run.seconds for run in runs) < MAX_RUN_SECONDS
 
@@ -73,8 +78,8 @@ def frames_elsewhere(player: PlayerState, request: protocol.Request) -> bytes | 
         process.start()
         return None
     try:
-        return process.worker.call(partial(draw, request), until_outdated(player))
-    except InputError:  # it has died
+        return process.worker.call(partial(draw, request), until_outdated(player), REPLY_SECONDS)
+    except InputError:  # it has died or hangs, and is started again when next wanted
         process.ready.clear()
         return None
 

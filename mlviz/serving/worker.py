@@ -49,11 +49,12 @@ class Worker:
             self._ensure_running()
             return int(self._process.pid)
 
-    def call(self, function: Callable[[], Result], wait: Callable[[int], None]) -> Result:
-        """A short piece of work, in its turn. `wait` is as for the queue."""
+    def call(
+        self, function: Callable[[], Result], wait: Callable[[int], None], seconds: float
+    ) -> Result:
+        """A short piece of work, in its turn, once it is launched. `wait` is as for the queue."""
         with self._queue.slot(wait=wait):
-            self._ensure_running()
-            return self._call(_apply, function)
+            return self._call(_apply, function, seconds=seconds)
 
     def updates(self, start: Start, n_bytes: int = 0) -> Iterator[Update]:
         """Those of `start()`. When the iterator is dropped, so is its state in the worker.
@@ -102,7 +103,9 @@ class Worker:
                 process.start()
             self._process, self._connection = process, ours
 
-    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    def _call(
+        self, function: Callable[..., Any], *arguments: Any, seconds: float | None = None
+    ) -> Any:
         """`function(studies, *arguments)`, in the worker."""
         if self._process is None:
             raise InputError(LOST)
@@ -110,6 +113,8 @@ class Worker:
         try:
             self._connection.send((function, arguments))
             sent = True
+            if not self._connection.poll(seconds):
+                raise TimeoutError
             return self._connection.recv()
         except Exception as error:
             if not (sent or isinstance(error, OSError)):

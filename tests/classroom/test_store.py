@@ -7,6 +7,7 @@ from msgspec import structs
 
 from mlviz.classroom.answers import read_answers, write_answers
 from mlviz.classroom.assignment import Task, read_assignment
+from mlviz.classroom.progress import Event, Progress
 from mlviz.classroom.reports import debrief, gradebook
 from mlviz.classroom.store import Store
 from mlviz.errors import InputError
@@ -173,3 +174,10 @@ def test_a_corrected_id_keeps_the_work_and_travels_in_the_answer_file():
     with pytest.raises(InputError, match="is needed"):
         here.correct(student, "A", "")
     assert here.find(student.code).identifier == "0017"
+
+
+def test_an_outdated_solution_leaves_an_outdated_answer_unsettled():
+    progress = Progress(task := read_assignment().exercises[0])
+    progress.add(Event(task.id, 0, "answer", 1, outdated=True))
+    progress.add(Event(task.id, 0, "solution", 2, outdated=True))
+    assert progress.unsettled

@@ -24,7 +24,8 @@ def test_what_has_one_meaning_is_read(typed, number):
 
 
 @pytest.mark.parametrize(
-    "typed", ["1,250", "-12,500", "1.250,5", "12 5", "12%", "3 cm", "10²", "1/2", "nan", "1_0", "-"]
+    "typed",
+    ["1,250", "-12,500", "1.250,5", "12 5", "1, 2", "12%", "3 cm", "10²", "1/2", "nan", "1_0", "-"],
 )
 def test_nothing_else_is_guessed(typed):
     with pytest.raises(InputError, match="cost no try"):

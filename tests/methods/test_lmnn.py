@@ -138,3 +138,10 @@ def test_a_run_ends_once_its_objective_is_zero(solver, seed):
     *_, last = LMNN(solver=solver).steps(X, triplets=[[0, 1, 2]])
     assert last.stop in (Stop.CONVERGED, Stop.SETTLED) and last.objective < 1e-4
     assert last.iteration < 200
+
+
+def test_more_outputs_than_varying_columns_on_many_rows():
+    rng = np.random.default_rng(0)
+    y = np.arange(301) % 3
+    X = np.column_stack([rng.normal(size=(301, 8)) + y[:, None], np.ones((301, 2))])
+    assert np.isfinite(LMNN(n_components=9, max_iter=5).fit_transform(X, y)).all()

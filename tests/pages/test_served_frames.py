@@ -106,3 +106,4 @@ def test_the_server_draws_by_itself_when_the_other_process_dies(busy, process):
     process.worker._process.terminate()
     process.worker._process.join(60)
     assert served(tab, 1) == own(tab, 1)
+    assert busy == [] and not process.ready.is_set()

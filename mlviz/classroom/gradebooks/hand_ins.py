@@ -43,8 +43,10 @@ def sender_of(path: str) -> Sender | None:
     """The outermost name counts, since a student chooses those below it."""
     parts = [part[:300] for part in path.replace("\\", "/").split("/")]
     zips = [at for at, part in enumerate(parts) if part.lower().endswith(".zip")]
-    # A teacher may rename the download to anything, so that name comes last.
-    for at in sorted(range(len(parts)), key=lambda at: at in zips[:1]):
+    # A teacher may rename the download to anything, so that name comes last. Once Canvas's is
+    # unpacked, to a folder "submissions", any zip in it is a student's.
+    download = [at for at in zips[:1] if not (at and parts[at - 1].startswith("submissions"))]
+    for at in sorted(range(len(parts)), key=lambda at: at in download):
         if found := MOODLE.fullmatch(part := parts[at]):
             return Sender("Moodle", found[2], found[1])
         is_file = at in (*zips, len(parts) - 1)  # Canvas makes no folders

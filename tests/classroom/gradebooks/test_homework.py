@@ -32,6 +32,7 @@ def test_what_a_database_could_not_give_back_is_refused(change):
     [
         ("dl/Def_702_assignsubmission_file/w.zip/Abc_701_assignsubmission_file/a.json", "702"),
         ("submissions.zip/abc_1_55_w.zip/def_2_56_a.json", "1"),
+        ("dl/submissions/abc_1_55_w.zip/def_2_56_a.json", "1"),
         ("ml_2026_1_submissions.zip/def_2_56_a.json", "2"),
     ],
 )
