@@ -4,7 +4,8 @@ import { make, setText } from "../../player/static/dom.js";
 
 /** @import { Item, Page, View } from "./elements.js" */
 
-const APP = new URL("../../../", import.meta.url).pathname;
+// The front page's path. The scripts lie one folder below it on a site, and in the app below player/.
+const APP = new URL("../../../", import.meta.url).pathname.replace(/\/player\/$/, "/");
 const [WIDTH, HEIGHT] = [240, 130]; // as in thumbnail.py
 
 /** @type {Record<string, string>} Plotly's symbols, around the origin. */
