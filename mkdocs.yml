@@ -31,8 +31,6 @@ validation:
   unrecognized_links: warn
   anchors: warn
 
-not_in_nav: /docs/peers.md
-
 nav:
   - Contents: docs/index.md
   - Overview and installing: README.md

@@ -75,7 +75,8 @@ class Server(NamedTuple):
 
     def wait_until_idle(self, share: float = 0.05, seconds: float = 1) -> None:
         deadline = time.monotonic() + MAX_IDLE_WAIT_SECONDS
-        while self.busy(seconds) > share:
+        # A process that ends takes its time with it, which makes the share negative.
+        while not 0 <= self.busy(seconds) <= share:
             if time.monotonic() > deadline:
                 raise TimeoutError("The server does not come to rest.")
 
