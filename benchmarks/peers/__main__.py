@@ -1,4 +1,4 @@
-"""Every comparison of docs/performance.md, or those named, as in `python -m benchmarks.peers itml`."""
+"""Every comparison with other libraries, or those named."""
 
 import argparse
 import math
