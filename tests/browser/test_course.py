@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from mlviz.classroom.answers import read_answers
 from mlviz.classroom.assignment import read_assignment
 from mlviz.classroom.store import Store
+from tests.support import joining
 from tests.support.app_driver import MLVIZ, Visitor, free_port, serve
 from tests.support.student import answer
 
@@ -24,10 +25,7 @@ def press(page, name):
 
 
 def join(visitor):
-    visitor.page.get_by_label("Your name").fill(NAME)
-    visitor.page.keyboard.press("Enter")
-    expect(own := visitor.page.locator(".st-key-own")).to_contain_text(NAME)
-    return own.locator("code").inner_text()
+    return joining.join(visitor.page, NAME)
 
 
 def saved(page, button):
@@ -100,8 +98,7 @@ def test_the_index_keeps_ticks_for_each_person_at_a_shared_computer(visit, addre
     expect(page.get_by_label("Your name")).to_be_visible()
     expect_ticks()
     exercises()
-    page.get_by_label("Your personal code").fill(code)
-    page.keyboard.press("Enter")
+    joining.enter(page, "Your personal code", code)
     expect(page.locator(".st-key-own")).to_be_visible()
     expect_ticks("neighbours")
     press(page, "Clear my ticks")
@@ -151,8 +148,7 @@ def test_alone_with_hints_the_solution_and_an_answer_file(visit):
     visitor = visit("exercises?exercise=projection", wait=False, size=(1366, 768))
     page = visitor.page
     join(visitor)
-    page.get_by_label("The projection =").fill("V @ diag(w")
-    page.keyboard.press("Enter")
+    joining.enter(page, "The projection =", "V @ diag(w")
     expect(page.get_by_role("alert")).to_contain_text("not valid Python")
     for left in ("2 hints left", "1 hint left"):
         press(page, left)
@@ -208,8 +204,7 @@ def test_a_teacher_and_two_students_through_a_whole_class(visit, tmp_path):
         expect(page.locator(".st-key-feedback")).to_contain_text("The Euclidean neighbour")
         expect(page.get_by_role("button", name="Lock in")).to_have_count(0)
         press(page, "Leave")
-        page.get_by_label("Your personal code").fill(codes[1].lower())
-        page.keyboard.press("Enter")
+        joining.enter(page, "Your personal code", codes[1].lower())
         page.get_by_role("link", name="Next exercise").click()
         expect(page.get_by_role("heading", name=distance.title)).to_be_visible()
         for attempt in (1, 2, 3):

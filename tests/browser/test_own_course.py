@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from mlviz.classroom.assignment import read_assignment
 from mlviz.paths import DATA
 from tests.support.app_driver import MLVIZ, serve
+from tests.support.joining import join
 from tests.support.menus import choose
 from tests.support.own_method import own_method_source
 from tests.support.student import answer
@@ -57,8 +58,7 @@ def served(course):
 
 def test_a_student_answers_each_kind_and_turns_each_kind_of_knob(visit, served, course):
     page, assignment = visit("exercises", served, wait=False).page, read_assignment(course)
-    page.get_by_label("Your name").fill("Student 1")
-    page.keyboard.press("Enter")
+    join(page, "Student 1")
     feedback, picture = page.locator(".st-key-feedback"), page.locator(".mv-report")
     for task in assignment.exercises:
         exercise = assignment.variant(task, 1).exercise

@@ -13,10 +13,33 @@ from mlviz.classroom.assignment import read_assignment
 from mlviz.classroom.store import Store
 from tests.browser.test_own_data import FORGETFUL
 from tests.support.app_driver import LAPTOP, serve
+from tests.support.joining import join
 from tests.support.menus import navigate
 
 PUBLIC = "https://www.school.example"  # only ever shown
 ROWS = "u,v,label\n" + "".join(f"{i % 7},{i % 11},{'ab'[i % 2]}\n" for i in range(60))
+
+# The server's refusal of a token arrives just after a form is sent. `wakes` says, for each request
+# for a new token, whether the form had been answered by then.
+LATE_REFUSAL = """
+const [send, get] = [WebSocket.prototype.send, window.fetch];
+const sent = Promise.withResolvers();
+let holds = 0;
+window.wakes = [];
+WebSocket.prototype.send = function (message) {
+  const text = new TextDecoder("latin1").decode(message);
+  if (text.includes("FormSubmitter")) sent.resolve();
+  if (text.includes('"at":')) holds ||= 1;
+  if (text.includes('"wake":')) wakes.push(Boolean(document.querySelector(".st-key-own")));
+  send.call(this, message);
+};
+window.fetch = async (url, options) => {
+  if (!String(url).endsWith("/page/view") || holds !== 1) return get(url, options);
+  holds = 2;
+  await sent.promise;
+  return new Response("", { headers: { "X-Mlviz-Problem": "unknown visitor" } });
+};
+"""
 
 
 @pytest.fixture(scope="module")
@@ -51,13 +74,6 @@ def new_tab(page, room, path, *, asleep=False):
 
 def button(page, name):
     return page.get_by_role("button", name=name).first
-
-
-def join(page, name):
-    page.get_by_label("Your name").fill(name)
-    with page.expect_response(re.compile("/sign-in$")):
-        page.keyboard.press("Enter")
-    expect(page.locator(".st-key-own")).to_contain_text(name)
 
 
 def upload(page):
@@ -102,6 +118,14 @@ def test_leave_frees_the_upload(first, room):
     while room.held.exists():
         assert time.monotonic() < deadline
         first.wait_for_timeout(50)
+
+
+def test_asking_for_a_new_token_never_loses_a_press(first, room):
+    first.add_init_script(LATE_REFUSAL)
+    first.reload()
+    join(first, "Hal")
+    first.wait_for_function("wakes.length")
+    assert all(first.evaluate("wakes"))
 
 
 def test_leave_empties_the_other_tabs(first, room):

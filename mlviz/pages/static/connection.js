@@ -15,7 +15,7 @@ const RETRY_MS = 1000;
  */
 
 export class Connection {
-  /** @param {() => void} renew Asks the host for another token. */
+  /** @param {(refused: string) => void} renew Asks the host for another token. */
   constructor(renew) {
     this.renew = renew;
     this.url = "";
@@ -32,12 +32,13 @@ export class Connection {
   async send(kind, request) {
     let message = "The server cannot be reached. Your settings are kept, and mlviz keeps trying.";
     try {
-      const headers = { "X-Mlviz-Visitor": this.token };
+      const { token } = this;
+      const headers = { "X-Mlviz-Visitor": token };
       const response = await fetch(`${this.url}/${kind}`, { method: "POST", headers, body: JSON.stringify(request) });
       const bytes = new Uint8Array(await response.arrayBuffer());
       const problem = /** @type {any} */ (response.headers.get("X-Mlviz-Problem") ?? "");
       const said = problem ? new TextDecoder().decode(bytes) : "";
-      if (problem === "unknown visitor") this.renew(); // as after a restart
+      if (problem === "unknown visitor") this.renew(token); // as after a restart
       else if (problem === "retry") message = said;
       else if (response.ok) return { bytes, headers: response.headers, problem, message: said };
     } catch {

@@ -22,6 +22,7 @@ import { showTop } from "./phone.js";
 const STEP_REPORT_MS = 800; // between reports that differ only by the player's step
 const PAINT_MS = 50; // left to the browser to paint a new picture
 const LOST_MS = 2000; // for which Streamlit may run another page than the address names
+const PRESS_MS = 5000; // that the run of a pressed button may take to begin
 
 /** @type {Page | null} */
 let page = null;
@@ -31,8 +32,10 @@ let settings = null;
 let tell = () => {};
 let reported = { key: "", settings: "", at: 0 };
 let [announcedAt, connected] = [0, true];
+let pressedAt = -Infinity;
+let refusedToken = "";
 
-const connection = new Connection(() => tell("wake", Date.now()));
+const connection = new Connection((token) => (refusedToken = token));
 
 /**
  * @param {string} path
@@ -49,6 +52,7 @@ export function mount({ data, setStateValue }) {
   const [earlier, before] = [settings, page];
   [settings, tell] = [data, setStateValue];
   Object.assign(connection, { url: `${data.base}page`, token: data.token });
+  if (data.run !== earlier?.run) pressedAt = -Infinity;
   const current = pageAt(data.path, data.base);
   showNavigation(data.entries, data.base, data.path);
   // Streamlit shows the front page for an address that it does not know.
@@ -93,6 +97,23 @@ document.addEventListener(
   true,
 );
 
+/**
+ * @param {Event} event
+ * @param {string} within
+ */
+function notePress({ target }, within) {
+  if (/** @type {Element} */ (target).closest?.(within)) pressedAt = performance.now();
+}
+
+document.addEventListener("click", (event) => notePress(event, ".stButton, .stFormSubmitButton"), true);
+document.addEventListener("keydown", (event) => event.key === "Enter" && notePress(event, ".stForm input"), true);
+
+/** Whatever we tell Streamlit cuts its run short, and loses the press of a button that began it. */
+function mayInterrupt() {
+  if (!settings?.run) return true;
+  return performance.now() - pressedAt > PRESS_MS && !document.querySelector("[data-test-script-state=running]");
+}
+
 function formulaInView() {
   const formula = page?.path === "" && document.querySelector("[data-testid=stMarkdown] .katex-display");
   return formula && formula.getBoundingClientRect().top < innerHeight;
@@ -107,8 +128,11 @@ function report() {
   connected = online;
   if (!page || !settings || !online) return;
   if (!page.open && now - announcedAt > LOST_MS) address.announce();
-  // A report would cut a run short, and with it the press of a form's button that began it.
-  if (settings.run && document.querySelector("[data-test-script-state=running]")) return;
+  if (!mayInterrupt()) return;
+  if (refusedToken === settings.token) {
+    refusedToken = "";
+    return tell("wake", Date.now()); // the run brings a new token
+  }
   // Typesetting is slow to load, so it waits until the first picture is up.
   if (!page.settled || (page.player?.source.scene && !(page.player.source.current && page.player.picture))) return;
   if (page.player && !page.player.playing && now - page.player.shownAt < PAINT_MS) return;
