@@ -2,8 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +18,6 @@ from mlviz.errors import InputError
 
 DATABASE, ADDRESS = "MLVIZ_CLASS_DATABASE", "MLVIZ_CLASS_ADDRESS"
 SEATS_AHEAD = 30
-PAUSE_SECONDS = 0.02  # between preparations, for those who are waiting
 
 _opening = threading.Lock()
 
@@ -52,15 +50,11 @@ def _open() -> Hosted:
         return Hosted(Store(None, assignment, practice=True), "")
 
 
-def work_ahead(closing: threading.Event) -> None:
-    """For a class: measure the lessons and find the variants before they are asked for."""
+def work_ahead() -> Iterator[Callable[[], object]]:
+    """For a class: jobs that measure the lessons and find the variants before anyone asks."""
     if not os.environ.get(DATABASE):
         return
     assignment, seats = hosted_assignment(), range(1, SEATS_AHEAD + 1)
     files: list[CourseFile[Any]] = [*stories().values(), *course().values()]
-    preparations: list[Callable[[], object]] = [file.measure_ahead for file in files]
-    preparations += [partial(assignment.variant, t, s) for t in assignment.exercises for s in seats]
-    for prepare in preparations:
-        if not closing.wait(PAUSE_SECONDS):
-            with suppress(InputError):  # whoever asks for it is told
-                prepare()
+    yield from (file.measure_ahead for file in files)
+    yield from (partial(assignment.variant, t, s) for t in assignment.exercises for s in seats)

@@ -1,6 +1,7 @@
 """Similarities: dot products of mapped points, whose neighbours are the largest values."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,9 @@ from mlviz.metrics.base import Metric, Separator
 from mlviz.metrics.columns import in_order
 from mlviz.metrics.neighbors import most_similar
 from mlviz.metrics.reduction import Reduction
+
+# Lᵀ of the iterate that each run used last: one frame embeds rows a dozen times.
+_latest_maps: WeakKeyDictionary[MoveLog, tuple[tuple[int, float], Rows]] = WeakKeyDictionary()
 
 
 class Similarity(Metric):
@@ -107,7 +111,11 @@ class SparseBilinear(Similarity):
         return n - len(np.unique(np.minimum(groups[:n], groups[n:])[groups[:n] != groups[n:]]))
 
     def embed(self, X: Rows) -> Floats:
-        return dense(self._rows(X) @ self.L.T)
+        key, columns = _latest_maps.get(self.log, (None, None))
+        if columns is None or key != (self.length, self.scale):
+            columns = sparse.csr_array(self.L.T)
+            _latest_maps[self.log] = (self.length, self.scale), columns
+        return dense(self._rows(X) @ columns)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,8 @@ from mlviz.pages.visitor import Visitor
 from mlviz.player.protocol import TimeBudget, handle_request
 from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.reading.upload import Upload
-from mlviz.serving.solver_slots import until_outdated
+from mlviz.runs.experiment import Experiment
+from mlviz.serving.solver_slots import LIGHT, is_heavy, until_outdated
 from mlviz.serving.worker import Worker
 from mlviz.warmup import warm
 
@@ -32,6 +33,11 @@ SCENE_BYTES = 500_000  # roughly, besides its steps
 BUDGET = TimeBudget(drawing=0.04)  # about a second of playback, and then the next visitor
 
 _log = logging.getLogger(__name__)
+
+
+class _Drawn(NamedTuple):
+    reply: bytes
+    latest: int  # the step that the run has reached
 
 
 class _Process:
@@ -59,29 +65,43 @@ class _Process:
 _processes = [_Process() for _ in range(min(cpu_count() - 1, MAX_PROCESSES))]
 
 
-def can_repeat(player: PlayerState, spec: SceneSpec) -> bool:
-    """Whether the address alone gives the scene's runs again, and quickly."""
-    for experiment in spec.experiments:
-        # A teacher may have edited the course's data or method since the server read them.
-        if isinstance(experiment.own, Upload) or experiment.method_type.__module__ == OWN_MODULE:
-            return False
-    runs = player.finished_runs(spec)
+def _is_short(player: PlayerState, spec: SceneSpec) -> bool:
+    """Whether the scene is at hand, and solving it again so far would be quick."""
+    runs = player.runs_at_hand(spec)
     return bool(runs) and sum(run.seconds for run in runs) < MAX_RUN_SECONDS
 
 
-def frames_elsewhere(player: PlayerState, request: protocol.Request) -> bytes | None:
-    """The reply, or None if the server must make it itself."""
-    if not _processes:
+def _follows_from_address(experiment: Experiment) -> bool:
+    # A teacher may have edited the course's data or method since the server read them.
+    own = isinstance(experiment.own, Upload) or experiment.method_type.__module__ == OWN_MODULE
+    return not own
+
+
+def frames_elsewhere(
+    player: PlayerState, spec: SceneSpec, request: protocol.Request
+) -> bytes | None:
+    """The reply, or None if the server is to make it itself."""
+    if not (_processes and all(map(_follows_from_address, spec.experiments))):
         return None
     process = _processes[zlib.crc32(request.scene.encode()) % len(_processes)]
+    # A run stays where it is furthest, and otherwise goes to the shorter queue.
+    better = player.is_behind or LIGHT.length > process.worker.queue_length
+    if not better or is_heavy(player) or not _is_short(player, spec):
+        return None
     if not process.ready.is_set():
         process.start()
         return None
+    reached = max((run.latest.iteration for run in player.runs_at_hand(spec)), default=0)
+    work = partial(draw, request, reached)
     try:
-        return process.worker.call(partial(draw, request), until_outdated(player), REPLY_SECONDS)
+        drawn = process.worker.call(work, until_outdated(player), REPLY_SECONDS)
     except InputError:  # it has died or hangs, and is started again when next wanted
         process.ready.clear()
         return None
+    if drawn is None:
+        return None
+    player.note_progress_elsewhere(spec, drawn.latest)
+    return drawn.reply
 
 
 # The rest runs in the other process.
@@ -93,7 +113,7 @@ class _Opened(NamedTuple):
 
 
 def _size(opened: _Opened) -> int:
-    return SCENE_BYTES + sum(run.nbytes for run in opened.player.finished_runs(opened.spec))
+    return SCENE_BYTES + sum(run.nbytes for run in opened.player.runs_at_hand(opened.spec))
 
 
 _opened: LRUCache[tuple[str, str], _Opened] = LRUCache(MAX_KEPT_BYTES, _size)
@@ -103,14 +123,17 @@ def _load() -> None:
     import mlviz.pages.playground  # noqa: F401
 
 
-def draw(request: protocol.Request) -> bytes | None:
+def draw(request: protocol.Request, reached: int) -> _Drawn | None:
+    """`reached` is the server's latest step. A run that proves long is left to the server."""
     try:
         if (opened := _opened.get(key := (request.path, request.scene))) is None:
-            player, spec = PlayerState(), protocol.asked_scene(Visitor(), request)
-            with player.held(spec):
-                player.scene(spec).advance(math.inf, math.inf)
-                player.scene(spec).prepare(math.inf)
-            opened = _opened[key] = _Opened(player, spec)
-        return handle_request(*opened, request.frames, BUDGET)
+            opened = _Opened(PlayerState(), protocol.asked_scene(Visitor(), request))
+        player, spec = opened
+        with player.held(spec):
+            (scene := player.scene(spec)).advance(reached, math.inf)
+            scene.prepare(math.inf)
+        reply = handle_request(player, spec, request.frames, BUDGET) if _is_short(*opened) else None
+        _opened[key] = opened  # again, as it has grown
+        return _Drawn(reply, scene.progress().latest) if reply else None
     except Exception:  # the server tries too, and then says what is wrong
         return None

@@ -24,7 +24,7 @@ from mlviz.player import protocol
 from mlviz.player.state import SceneSpec
 from mlviz.player.wire import encode
 from mlviz.serving.queue import Busy
-from mlviz.serving.solver_slots import OutOfDate, solver_slot
+from mlviz.serving.solver_slots import OutOfDate
 
 FAILED = (
     "mlviz could not draw this. Your settings are kept: change one, or reload the page. The "
@@ -132,9 +132,9 @@ def asked_scene(visitor: Visitor, request: Request) -> SceneSpec:
 
 
 def frames(visitor: Visitor, request: Request) -> bytes:
-    spec, player = asked_scene(visitor, request), visitor.players[request.path]
-    with solver_slot(player, spec, urgent=request.frames.scene != spec.scene_key):
-        return protocol.handle_request(player, spec, request.frames)
+    """For a host with one visitor. A server has `served_frames`."""
+    spec = asked_scene(visitor, request)
+    return protocol.handle_request(visitor.players[request.path], spec, request.frames)
 
 
 def download(visitor: Visitor, request: Request) -> SavedFile:

@@ -7,12 +7,14 @@ from collections.abc import Hashable
 from cachetools import LRUCache
 
 from mlviz.pages import protocol
-from mlviz.pages.frame_processes import can_repeat, frames_elsewhere
+from mlviz.pages.frame_processes import frames_elsewhere
 from mlviz.pages.visitor import Visitor
-from mlviz.player import protocol as player_protocol
+from mlviz.player.protocol import USUAL, TimeBudget, reply_to
 from mlviz.serving import solver_slots
 
 MAX_CACHED_BYTES = 80_000_000
+CROWDED = 2  # requests in the queue, from which on a run is solved only as far as it is shown
+HURRIED = TimeBudget(drawing=0.04, finishing=0)  # about a second of playback
 
 # Only of the front page's run and the course's, which hold nothing of any visitor.
 _shared: LRUCache[Hashable, bytes] = LRUCache(MAX_CACHED_BYTES, len)
@@ -42,20 +44,16 @@ def frames(visitor: Visitor, request: protocol.Request) -> bytes:
         return reply
     spec, player = protocol.asked_scene(visitor, request), visitor.players[request.path]
     urgent = request.frames.scene != spec.scene_key
-    can_wait = not (urgent or spec.is_shared or solver_slots.LIGHT.idle)
-    if can_wait and can_repeat(player, spec) and (reply := frames_elsewhere(player, request)):
+    if not (urgent or spec.is_shared) and (reply := frames_elsewhere(player, spec, request)):
         return _packed(reply)
+    hurried = solver_slots.LIGHT.length >= CROWDED and not spec.is_shared
     with solver_slots.solver_slot(player, spec, urgent=urgent or spec.is_shared):
         if reply := _cached(key):  # someone ahead in the queue has asked for the same
             return reply
-        reply = player_protocol.handle_request(player, spec, request.frames)
-        if spec.is_shared and player.finished_runs(spec) and _is_final(reply, request.frames):
+        reply, complete = reply_to(player, spec, request.frames, HURRIED if hurried else USUAL)
+        runs = player.runs_at_hand(spec)
+        if spec.is_shared and complete and runs and all(run.stop for run in runs):
             with _lock:
                 _shared[key] = reply = _packed(reply)
             return reply
     return _packed(reply)
-
-
-def _is_final(reply: bytes, request: player_protocol.Request) -> bool:
-    """Whether time did not run out before it had a frame to give."""
-    return request.count > 0 and not reply.endswith(b'"frames":[]}') and b'"test":null' not in reply

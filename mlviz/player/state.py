@@ -1,5 +1,6 @@
 """What a player is to show, and the runs behind it."""
 
+import math
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -70,12 +71,26 @@ class PlayerState:
             self.spec: SceneSpec | None = None  # of the scene at hand
             self._runs: list[Recording[Any]] = []
             self._scene: Playable | None = None
+            self._shown_up_to = 0  # by another process
 
     @contextmanager
     def held(self, spec: SceneSpec) -> Iterator[None]:
         """Keeps other threads from this player's runs, the shared ones among them."""
         with self.lock, holding(e for e in spec.experiments if e in spec.shared):
+            if self.is_behind and self._scene and self.spec and self.spec.run_key == spec.run_key:
+                self._scene.advance(self._shown_up_to, math.inf)
+                self._shown_up_to = 0
             yield
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether another process has taken the run further. `held` then catches up with it."""
+        return self._shown_up_to > 0
+
+    def note_progress_elsewhere(self, spec: SceneSpec, latest: int) -> None:
+        with self.lock:
+            if spec == self.spec and self._scene and latest > self._scene.progress().latest:
+                self._shown_up_to = latest
 
     def possible(self, spec: SceneSpec) -> tuple[SceneSpec, list[str]]:
         """Without what cannot be shown, and a notice for each such thing.
@@ -110,13 +125,14 @@ class PlayerState:
         """The experiment's, if it is at hand."""
         return next((run for run in self._runs if run.experiment == experiment), None)
 
-    def finished_runs(self, spec: SceneSpec) -> list[Recording[Any]]:
-        """The scene's, if it is at hand and they have all stopped. It waits for no lock."""
+    def runs_at_hand(self, spec: SceneSpec) -> list[Recording[Any]]:
+        """The scene's, or none if it is not the one at hand. It waits for no lock."""
         runs = list(self._runs)
-        return runs if spec == self.spec and all(run.stop for run in runs) else []
+        return runs if spec == self.spec else []
 
     def _build(self, spec: SceneSpec, notices: list[str]) -> tuple[SceneSpec, Playable]:
         earlier, self._runs, self.spec, self._scene = self._runs, [], None, None
+        self._shown_up_to = 0
         run = self._take_run(spec, spec.experiment, earlier)
         view = spec.view
         if isinstance(run, Run):

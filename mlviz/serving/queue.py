@@ -40,14 +40,16 @@ class WorkQueue:
         self._lock, self._numbers = threading.RLock(), count()
         self._waiting: list[_Ticket] = []  # in order
         self._since: dict[int, float] = {}  # of those at work
+        self._last_left = -math.inf
 
     @property
-    def idle(self) -> bool:
-        return not (self._waiting or self._since)
+    def length(self) -> int:
+        """How many are at work or waiting."""
+        return len(self._waiting) + len(self._since)
 
-    def n_waiting(self, rank: float) -> int:
-        with self._lock:
-            return sum(ticket.rank == rank for ticket in self._waiting)
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self.length else time.monotonic() - self._last_left
 
     @contextmanager
     def slot(self, rank: float = 0, wait: Callable[[int], None] = lambda _: None) -> Iterator[None]:
@@ -65,6 +67,7 @@ class WorkQueue:
             with self._lock:
                 if self._since.pop(ticket.number, None) is None:
                     self._waiting.remove(ticket)
+                self._last_left = time.monotonic()
                 self._call_next()
 
     def _call_next(self) -> None:

@@ -34,6 +34,11 @@ def _looks_heavy(spec: SceneSpec) -> bool:
         return False
 
 
+def is_heavy(state: PlayerState) -> bool:
+    """Whether the player's latest run is estimated or measured to be slow."""
+    return any(_weights.get(state, ("", False, False))[1:])
+
+
 def until_outdated(state: PlayerState) -> Callable[[int], None]:
     """For a queue's `wait`: it raises OutOfDate once the player has made an urgent request.
 

@@ -43,6 +43,10 @@ class Worker:
         self._process: Any = None
         self._connection: Any = None
 
+    @property
+    def queue_length(self) -> int:
+        return self._queue.length
+
     def launch(self) -> int:
         """Unless it is running. Returns its process ID."""
         with self._queue.slot():

@@ -18,6 +18,7 @@ from mlviz.serving.solver_slots import OutOfDate
 from tests.support.tab import Tab
 
 LESSON = "lesson=lmnn&run=full"
+WINE = "data=wine&method=lmnn"
 
 
 @pytest.fixture(autouse=True)
@@ -38,21 +39,21 @@ def process():
 def busy(monkeypatch, process):
     """Others are waiting for the server. It lists the requests that go to the other process."""
     sent, call = [], process.worker.call
-    monkeypatch.setattr(WorkQueue, "idle", False)
+    monkeypatch.setattr(WorkQueue, "length", property(lambda q: 5 * (q is solver_slots.LIGHT)))
     monkeypatch.setattr(frame_processes, "_processes", [process])
     monkeypatch.setattr(frame_processes, "MAX_RUN_SECONDS", float("inf"))
     monkeypatch.setattr(process.worker, "call", lambda *a: sent.append(r := call(*a)) or r)
     return sent
 
 
-def request_of(tab, first, has_scene=True):
+def request_of(tab, first, has_scene=True, has_run=True):
     scene = tab.reply["player"]["scene"]
-    frames = Request(tab.reply["player"]["run"], scene * has_scene, "", first, 1)
+    frames = Request(tab.reply["player"]["run"] * has_run, scene * has_scene, "", first, 1)
     return protocol.Request(tab.path, tab.query, scene=scene, frames=frames)
 
 
-def served(tab, first, has_scene=True):
-    reply = served_frames.frames(tab.visitor, request_of(tab, first, has_scene))
+def served(tab, first, has_scene=True, has_run=True):
+    reply = served_frames.frames(tab.visitor, request_of(tab, first, has_scene, has_run))
     return json.loads(gzip.decompress(reply))
 
 
@@ -88,6 +89,33 @@ def test_another_process_draws_the_same_frames(busy, query):
     for step in (0, 2, 1):
         assert served(tab, step) == own(tab, step)
     assert len(busy) == 3 and None not in busy
+
+
+def test_a_crowded_server_shows_the_first_picture_before_it_solves(busy):
+    tab, alone = Tab("", WINE), finished(Tab("", WINE))
+    assert served(tab, 0, has_scene=False, has_run=False)["status"]["latest"] == 0
+    for step in (1, 12):
+        assert served(tab, step)["frames"] == own(alone, step)["frames"]
+    (run,) = (player := tab.visitor.players[""]).runs_at_hand(player.spec)
+    assert len(busy) == 2 and run.latest.iteration == 0
+
+
+def test_the_formula_and_exports_are_of_a_step_that_only_another_process_has_reached(busy):
+    tab, alone = Tab("", f"{WINE}&step=12"), finished(Tab("", f"{WINE}&step=12"))
+    assert served(tab, 12)["frames"] and len(busy) == 1
+    pages = [protocol.open_page(each.visitor, "", each.query) for each in (tab, alone)]
+    assert pages[0].formula() == pages[1].formula() and "Step 12" in pages[0].formula()
+    served(tab, 20)
+    later = [protocol.open_page(each.visitor, "", f"{WINE}&step=20") for each in (tab, alone)]
+    assert later[0].download("script 20").data == later[1].download("script 20").data
+
+
+def test_a_run_that_proves_long_goes_on_in_the_server(busy, monkeypatch, process):
+    tab, alone = Tab("", WINE), finished(Tab("", WINE))
+    reached = served(tab, 12)["status"]["latest"]
+    monkeypatch.setattr(process.worker, "call", lambda *_: None)
+    reply = served(tab, 3)
+    assert reply["status"]["latest"] == reached >= 12 and reply["frames"] == own(alone, 3)["frames"]
 
 
 def test_an_upload_reaches_neither_the_cache_nor_another_process(busy, cache, tmp_path):

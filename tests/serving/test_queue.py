@@ -1,6 +1,7 @@
 import threading
 import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
@@ -63,3 +64,13 @@ def test_only_a_few_may_be_overdue():
         assert order == []
     thread.join()
     assert order == ["next"]
+
+
+def test_a_queue_is_idle_only_since_the_last_one_left(monkeypatch):
+    clock, queue = [100.0], WorkQueue(1, max_waiting=1)
+    monkeypatch.setattr("mlviz.serving.queue.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    with queue.slot():
+        clock[0] += 5
+        assert (queue.length, queue.idle_seconds) == (1, 0)
+    clock[0] += 2
+    assert (queue.length, queue.idle_seconds) == (0, 2)

@@ -21,7 +21,7 @@ def test_a_changed_setting_does_not_wait_behind_frames_of_the_old_one(monkeypatc
     with ThreadPoolExecutor(2) as pool:
         with queue.slot():
             frames = pool.submit(request, False)
-            while not (queue.n_waiting(rank=1) or frames.done()):
+            while not (queue.length == 2 or frames.done()):
                 time.sleep(0.01)
             change = pool.submit(request, True)
             with pytest.raises(OutOfDate):

@@ -171,7 +171,7 @@ def test_the_landscape_is_made_a_little_in_each_request_and_does_not_depend_on_h
     def stage_after_requests(state, experiment):
         spec = SceneSpec(experiment, short.view)
         for count in range(1, 200):
-            reply = json.loads(handle_request(state, spec, Request(first=0), TimeBudget(0, 0)))
+            reply = json.loads(handle_request(state, spec, Request(first=0), TimeBudget(0, 0, 0)))
             if reply["scene"]:
                 return reply["stage"]["panels"]["landscape"], count
         raise AssertionError

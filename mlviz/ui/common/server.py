@@ -4,15 +4,18 @@ import asyncio
 import gc
 import sys
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
 from starlette.requests import Request
 
+from mlviz.errors import InputError
 from mlviz.ui.common.session_cleanup import keep_forgetting
 
 FIRST_PICTURE_SECONDS = 2  # left to the browser before anything else takes a core
+PAUSE_SECONDS = 0.02  # between jobs done ahead, for the pages
+LULL_SECONDS = 1.0
 
 
 def base_path() -> str:
@@ -88,4 +91,17 @@ def _get_ready(closing: threading.Event) -> None:
 
         WORKER.launch()  # unless a study has needed it already
         warm_high_p()  # by now this only loads what is cached, and prepares the default data
-        work_ahead(closing)
+        _in_lulls(work_ahead(), closing)
+
+
+def _in_lulls(jobs: Iterable[Callable[[], object]], closing: threading.Event) -> None:
+    """Starts each job only when no player has needed the solvers for a while."""
+    from mlviz.serving.solver_slots import LIGHT
+
+    for job in jobs:
+        while not closing.wait(PAUSE_SECONDS) and LIGHT.idle_seconds < LULL_SECONDS:
+            pass
+        if closing.is_set():
+            return
+        with suppress(InputError):  # whoever asks for its result is told
+            job()
