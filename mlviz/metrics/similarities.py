@@ -113,7 +113,7 @@ class SparseBilinear(Similarity):
     def embed(self, X: Rows) -> Floats:
         key, columns = _latest_maps.get(self.log, (None, None))
         if columns is None or key != (self.length, self.scale):
-            columns = sparse.csr_array(self.L.T)
+            columns = self.L.T
             _latest_maps[self.log] = (self.length, self.scale), columns
         return dense(self._rows(X) @ columns)
 
