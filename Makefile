@@ -55,6 +55,7 @@ bench: .venv/installed-dev  ## Measure the figures of docs/performance.md.
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.upload
 	$(BIN)/python -m benchmarks.sweep
+	$(BIN)/python -m benchmarks.estimate
 	$(BIN)/python -m benchmarks.classroom
 	$(BIN)/python -m benchmarks.grading
 	$(BIN)/python -m benchmarks.scale

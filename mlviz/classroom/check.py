@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,17 +16,18 @@ from mlviz.classroom.course_folder import exercises_in
 from mlviz.classroom.datafile import Faults, suggestion
 from mlviz.classroom.exercises.base import Shown
 from mlviz.classroom.exercises.from_toml.asking import Number
+from mlviz.classroom.exercises.from_toml.numbers import MAX_RUN_SECONDS, RUN_ADVICE
 from mlviz.classroom.exercises.from_toml.variant import TomlExercise
 from mlviz.classroom.latex import check_markdown
 from mlviz.classroom.lessons import read_course, read_lesson, toml_files
 from mlviz.datasets.account import account_of
 from mlviz.errors import InputError
-from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.limits import check_playable
+from mlviz.runs.limits import check_playable, check_timed, trial
+from mlviz.runs.trial import Charge
 from mlviz.words import counted, duration, number
 
-MAX_SECONDS = 120  # estimated, for all the runs that one student's answers can ask for
+MAX_SECONDS = 120  # for all the runs that one student's answers can ask for
 MAX_FAILED_SEATS = 3  # each takes all its draws, so more would only be slow
 GUESSED_SEATS = 20  # the answers of fewer students could lie close together by chance
 
@@ -80,6 +82,10 @@ def _check_task(
     assignment: Assignment, task: Task, seats: range, lessons: Collection[str]
 ) -> Finding:
     faults, dealt, failed = Faults(), [], 0
+    if isinstance(task, OwnTask) and seats:  # before dealing, which would sit through the runs
+        _check_cost(assignment, task, seats[0], faults)
+        if faults.found:
+            return Finding(f"{task.id:<11} was not dealt", faults.found)
     for seat in tqdm(seats, task.id, leave=False, disable=None):
         try:
             dealt.append(assignment.variant(task, seat))  # only one that passed every check
@@ -153,16 +159,39 @@ def _check_words(kind: type[TomlExercise], lessons: Collection[str], faults: Fau
             )
 
 
+def _check_cost(assignment: Assignment, task: Task, seat: int, faults: Faults) -> None:
+    """Of a seat's first draw. An estimate that is too long is corrected by a trial."""
+    charges: list[Charge] = []
+    with suppress(InputError):  # dealing tells of it
+        exercise = assignment.variant(task, seat, 0).exercise
+        assert isinstance(exercise, TomlExercise)
+        numbers, settings = exercise.numbers, exercise.file.settings
+        fits = (numbers.fitted(run, setting) for run in numbers.links for setting in settings)
+        charges = [Charge.of(experiment) for experiment in dict.fromkeys(fits)]
+    if not charges:
+        return
+    with faults.noting(numbers.file.file_name, "runs"):
+        try:
+            rising = sorted(charges, key=lambda charge: charge.seconds)
+            for longest in {charge.experiment.method: charge for charge in rising}.values():
+                if longest.seconds > MAX_RUN_SECONDS:
+                    check_timed(longest.experiment, MAX_RUN_SECONDS)
+        except InputError as error:
+            raise InputError(f"{error} {RUN_ADVICE}") from None
+        try:
+            for _ in trial(charges, MAX_SECONDS, "One student's runs"):
+                pass
+        except InputError as error:
+            raise InputError(
+                f"{error} The limit is {duration(MAX_SECONDS)}. Offer fewer settings, or lower "
+                "max_rows or max_iter."
+            ) from None
+
+
 def _check_runs(exercise: TomlExercise, faults: Faults) -> None:
-    """Of one variant: its cost, every setting of its knobs, and its pictures."""
+    """Of one variant: every setting of its knobs, and its pictures."""
     file, numbers = exercise.file, exercise.numbers
     with faults.noting(file.file_name, "runs"):
-        seconds = sum(estimate(experiment).fit_seconds for experiment in exercise.experiments())
-        if seconds > MAX_SECONDS:
-            raise InputError(
-                f"One student's runs could take {duration(seconds)}, and the limit is "
-                f"{duration(MAX_SECONDS)}. Offer fewer settings, or lower max_rows or max_iter."
-            )
         for setting in file.settings if file.knobs else ():
             with faults.noting():
                 numbers.check(setting, "goal", "feedback", "charts")

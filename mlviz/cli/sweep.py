@@ -90,8 +90,10 @@ def _read_sweep(arguments: argparse.Namespace) -> "Sweep":
     sweep = Sweep(experiment, int(SPLITS.parse(arguments.splits) or 0), axes)
     sweep.check_axes()
     unlimited = arguments.force or arguments.scheduler is not None
+    limit = math.inf if unlimited else MAX_FIT_SECONDS * (arguments.jobs or cpu_count())
     try:
-        sweep.check(math.inf if unlimited else MAX_FIT_SECONDS * (arguments.jobs or cpu_count()))
+        for _ in sweep.trial(limit):
+            pass
     except InputError as error:
         ways = " Try fewer values, --set max_rows=N or --force." * ("fits would" in str(error))
         raise InputError(f"{error}{ways}") from None

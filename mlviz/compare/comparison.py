@@ -19,10 +19,11 @@ from mlviz.runs.classical import classical_baselines, usual_scaling
 from mlviz.runs.cost import TRAINING_SHARE, estimate
 from mlviz.runs.experiment import SEED, Experiment
 from mlviz.runs.goals import Goal, goal_of
-from mlviz.runs.limits import check_fit
+from mlviz.runs.limits import check_fit, is_hopeless, trial
 from mlviz.runs.marked import why_unscorable
 from mlviz.runs.scores import MAJORITY
 from mlviz.runs.spread import MIN_REPEATS, Row
+from mlviz.runs.trial import Charge
 from mlviz.studies.base import Study, Update
 from mlviz.words import counted, duration
 
@@ -171,46 +172,73 @@ class Comparison(Study):
                     measured = known[key] = end.value
             yield Update((done + 1) / len(fits), doing, [entry.row(split, measured)])
 
+    def run_within(self, max_seconds: float, known: Mapping[Any, Row] = {}) -> Iterator[Update]:
+        """`run`, after a trial if the estimate is too long. Raises InputError if that is too."""
+        for _ in self.trial(max_seconds):
+            yield Update(0, "Timing the first steps")
+        yield from self.run(known)
+
     @cached_property
-    def split_seconds(self) -> float:
-        """The estimate for one split. Raises InputError if nothing could be learned."""
+    def _split_charges(self) -> list[Charge]:
+        """The estimates for one split. Raises InputError if nothing could be learned."""
         dataset = self.experiment.posed_dataset()
         if missing := why_unscorable(dataset):
             raise InputError(missing)
         if dataset.unseen_classes:
             check_new_classes(dataset)
-        seconds, refusals = 0.0, []
+        charges, refusals = [], []
         for entry in (entry for entry in self.entries if not entry.obstacle):
             try:
-                seconds += _seconds(entry)
+                charges.append(_charge(entry))
             except InputError as error:
                 refusals += [error] * (entry.kind == "learned")
         if refusals and len(refusals) == len(self.learned):
             raise refusals[0]
-        return seconds
+        return charges
+
+    @property
+    def split_seconds(self) -> float:
+        return sum(charge.seconds for charge in self._split_charges)
+
+    @property
+    def _charges(self) -> list[Charge]:
+        return [charge.times(self.splits) for charge in self._split_charges]
+
+    @property
+    def _subject(self) -> str:
+        fits = sum(len(entry.tries) or 1 for entry in self.learned) * self.splits
+        return f"These {counted(fits, 'fit')}"
 
     def check(self, max_seconds: float) -> None:
-        """Raise InputError if nothing could be learned, or if it would all take too long."""
+        """Raise InputError if nothing could be learned, or if the bare estimate is too long."""
         if (seconds := self.split_seconds * self.splits) > max_seconds:
-            fits = sum(len(entry.tries) or 1 for entry in self.learned) * self.splits
-            raise InputError(
-                f"These {counted(fits, 'fit')} would take roughly {duration(seconds)}."
-            )
+            raise InputError(f"{self._subject} would take roughly {duration(seconds)}.")
+
+    def check_hopeful(self, max_seconds: float) -> None:
+        """As `check`, but it lets pass what a trial may yet find quick enough."""
+        if is_hopeless(self._charges, max_seconds):
+            self.check(max_seconds)
+
+    def trial(self, max_seconds: float) -> Iterator[float]:
+        """As `check`, but an estimate that is too long is corrected first, a step at a time."""
+        return trial(self._charges, max_seconds, self._subject)
 
 
-def _seconds(entry: Entry) -> float:
+def _charge(entry: Entry) -> Charge:
     """Raises InputError if it cannot be fitted."""
-    if entry.experiment.method != PLAIN:
-        check_fit(entry.experiment, math.inf)
-    cost = estimate(entry.experiment)
-    if entry.experiment.method == PLAIN:  # LDA and logistic regression cost about as much again
-        return cost.score_seconds * (entry.kind == "baseline") * (2 if entry.model else 1)
+    experiment = entry.experiment
+    if experiment.method == PLAIN:  # LDA and logistic regression cost about as much again
+        searches = (entry.kind == "baseline") * (2 if entry.model else 1)
+        return Charge(experiment, 0, searches * estimate(experiment).score_seconds)
+    check_fit(experiment, math.inf)
     if not entry.tries:
-        return cost.fit_seconds
+        return Charge.of(experiment)
     # A fit's estimate counts three searches. Here a checkpoint searches with only some queries.
+    cost, tries = estimate(experiment), len(entry.tries)
     one_try = cost.score_seconds * min(MAX_QUERIES / (TRAINING_SHARE * cost.rows), 1 / 3)
-    solving = max(cost.fit_seconds - 2 * cost.score_seconds, 0)
-    return cost.score_seconds + len(entry.tries) * (solving + USUAL_CHECKPOINTS * one_try)
+    setup = max(cost.fit_seconds - cost.solving_seconds - 2 * cost.score_seconds, 0)
+    other = cost.score_seconds + tries * (setup + USUAL_CHECKPOINTS * one_try)
+    return Charge(experiment, tries * cost.solving_seconds, other)
 
 
 def public(rows: list[Row], reveal: bool) -> list[Row]:

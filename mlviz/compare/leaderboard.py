@@ -17,7 +17,8 @@ from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import MAX_FEATURES
 
 LEARNERS = {key: m.about.name for key, m in METHODS.items() if m.about.family is not Family.FIXED}
-FEW_ROWS = 1000  # for the methods whose every step meets all pairs of rows
+ALL_PAIRS = ("nca", "gb-lmnn")  # whose every step meets all pairs of rows
+FEW_ROWS, QUICK_SECONDS = 1000, 3  # on more rows they are included if a fit is this quick
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,10 +74,13 @@ def suited(experiment: Experiment) -> Suited:
     if groups is not None:
         return Suited(("lmnn", "itml", "arc-t", "daml"), "Two classics, and two for two domains")
     methods, reason = ["lmnn", "itml", "schultz-joachims"], "They are quick, and unlike each other"
-    if cost.rows <= FEW_ROWS:
-        methods += ["nca", "gb-lmnn"]
-    else:
-        reason += f". Over {FEW_ROWS:,} training rows, NCA and GB-LMNN would be slow"
+    slow: list[str] = []
+    for key in ALL_PAIRS:
+        seconds = estimate(experiment.with_method(key)).fit_seconds
+        (methods if cost.rows <= FEW_ROWS or seconds <= QUICK_SECONDS else slow).append(key)
+    if slow:
+        names = " and ".join(LEARNERS[key] for key in slow)
+        reason += f". On {cost.rows:,} rows, {names} would be slower"
     if experiment["labeled_fraction"] < 1 or (dataset.y == UNLABELED).any():
         methods.append("laplacian")
         reason += ". The last also uses the rows without labels"

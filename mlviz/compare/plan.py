@@ -20,7 +20,7 @@ from mlviz.runs.spread import MIN_REPEATS
 USUAL_SPLITS = {Leaderboard.id: 10, Sweep.id: 5}
 AXES = ("vary", "vary2")
 KEYS = ("part", "splits", "methods", "tune", *AXES)  # the others spell the experiment
-MAX_SECONDS = 600  # by the estimate
+MAX_SECONDS = 600  # by the estimate, or else by a trial
 UNASKED_SECONDS = 120  # for what starts on arrival
 TUNE = Knob(
     "Tune each method", name="tune", kind=bool,

@@ -61,17 +61,22 @@ class About:
 
 
 class Effort(NamedTuple):
-    """What a fit typically costs, as measured. `runs/cost.py` turns it into seconds."""
+    """What a fit typically costs, as measured. `runs/cost.py` turns it into seconds.
+
+    Raising `pair` or `search` would make the Playground refuse links that it has played.
+    """
 
     steps: int = 100  # until it stops
     cube: float = 0.3  # nanoseconds, times p³, of a step on a full matrix
     pair: float = 0.0  # nanoseconds for each pair of rows, if a step meets them all
     scan_share: float = 1.0  # of the steps that do meet them all, when nobody watches
     partners: float = math.inf  # the most rows that one row meets in such a step
+    square: float = 0.0  # nanoseconds, times p², of a step on a full matrix
+    value: float = 100.0  # nanoseconds for each training value, in a step
+    search: float = 0.3  # nanoseconds for each pair of rows, in a search for neighbours
 
 
-NO_DECOMPOSITION = Effort(cube=0.02)  # of a p x p matrix, in a step
-SEVERAL_MATRICES = Effort(cube=6.0)
+SLOW_SEARCH = 1.5  # by a similarity or a local metric
 
 # Settings of the blobs on which several methods show their point.
 NOISY_BLOBS: dict[str, Value] = {"noise_features": 6, "noise_scale": 5.0, "rotation": 30.0}

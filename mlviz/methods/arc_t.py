@@ -11,7 +11,7 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, Mask, Rows, blocks, dense
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Effort, Family, Traits
+from mlviz.methods.about import SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Learner
 from mlviz.methods.explanations import sum_formula
 from mlviz.methods.rules import STEP_SIZE, bullets, momentum
@@ -39,7 +39,7 @@ class ARCt(Learner):
 
     uses_unlabeled = two_spaces = True
     needs_labels = True
-    effort = Effort(pair=4.0)
+    effort = Effort(steps=70, pair=3.5, value=20.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: CrossPairs, rng: np.random.Generator) -> Iterator[Step]:
         f, start = _Smooth(problem), np.zeros((problem.source.shape[1], problem.target.shape[1]))

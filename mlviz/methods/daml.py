@@ -11,7 +11,7 @@ import numpy as np
 from mlviz.arrays import UNLABELED, Floats
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, TOL, Embedder
 from mlviz.methods.explanations import PAIR_HINGE, SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.kernel import COMPONENTS, KERNEL, WIDTH, KernelMap, unwarped, warped
@@ -40,6 +40,7 @@ class DAML(Embedder):
     random_state: Any = None
 
     uses_unlabeled = True
+    effort = Effort(steps=170, value=1.0)
 
     def iterate(
         self, problem: tuple[Penalised, KernelMap | None], rng: np.random.Generator

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlviz.arrays import Floats, mean_square
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, Learner
 from mlviz.methods.rules import STEP_SIZE, bullets, momentum
 from mlviz.metrics import Diagonal, DotProduct
@@ -39,6 +39,7 @@ class Diag(Learner):
     random_state: Any = None
 
     baseline = DotProduct()
+    effort = Effort(steps=20, value=60.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: WeightedRanking, rng: np.random.Generator) -> Iterator[Step]:
         loss, strength = _Loss(problem), problem.strength

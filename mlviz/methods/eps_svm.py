@@ -13,7 +13,7 @@ from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.constraints import one_against_rest
 from mlviz.jit import kernel_for
 from mlviz.knobs import Knob
-from mlviz.methods.about import NO_DECOMPOSITION, NOISY_BLOBS, About, Family, Traits
+from mlviz.methods.about import NOISY_BLOBS, SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier, MapLearner
 from mlviz.methods.explanations import sum_formula
 from mlviz.metrics import Separating, Separator
@@ -79,7 +79,7 @@ class EpsilonSVM(Classifier, MapLearner):
     random_state: Any = None
 
     needs_labels = True
-    effort = NO_DECOMPOSITION
+    effort = Effort(steps=400, cube=0.0, value=50.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: TwoHinges, rng: np.random.Generator) -> Iterator[Step]:
         X, Y = problem.X, problem.signs

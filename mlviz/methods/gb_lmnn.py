@@ -36,7 +36,7 @@ class GBLMNN(Embedder):
     max_iter: Annotated[int, N_TREES] = 100
     random_state: Any = None
 
-    effort = Effort(cube=3.0, pair=10.0)
+    effort = Effort(cube=3.0, pair=1.5, value=500.0)
 
     def iterate(self, problem: LargeMargin, rng: np.random.Generator) -> Iterator[Step]:
         last = final(self._linear.iterate(problem, rng), LMNN.max_iter + 1)

@@ -109,7 +109,7 @@ class Hinge(HingeLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
-    effort = Effort(cube=1.0)
+    effort = Effort(steps=250, cube=0.6, square=150.0, value=5.0)
 
     def iterate(self, problem: PenalisedHinge, rng: np.random.Generator) -> Iterator[Step]:
         terms, batch = problem.terms, None

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from mlviz.arrays import Floats, Ints, stack
 from mlviz.constraints.graphs import Graph, nearest_edges
 from mlviz.knobs import Knob
-from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
+from mlviz.methods.about import SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import GRAPH_NEIGHBORS, MAX_ITER, TOL, Learner
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.rules import SMOOTHING, STEP_SIZE, bullets, momentum
@@ -50,7 +50,7 @@ class ISD(Learner):
     random_state: Any = None
 
     uses_unlabeled = True
-    effort = NO_DECOMPOSITION
+    effort = Effort(steps=1300, cube=0.0, value=30.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: OnGraph, rng: np.random.Generator) -> Iterator[Step]:
         return problem.steps(self.tol)  # W ← [W − η∇F(W)]+

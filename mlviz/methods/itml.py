@@ -158,7 +158,9 @@ class ITML(MapLearner):
 
     @property
     def effort(self) -> Effort:  # type: ignore[override]
-        return Effort(steps=12) if self.step_by == "sweep" else Effort(self.max_iter, cube=0.06)
+        if self.step_by == "sweep":
+            return Effort(steps=12, value=10.0)
+        return Effort(self.max_iter, cube=0.06, value=0.0)
 
     def _prior(self, X: Floats) -> Floats:
         identity = np.eye(X.shape[1])

@@ -13,7 +13,7 @@ from mlviz.arrays import Floats, Ints, Rows
 from mlviz.constraints.graphs import nearest_edges
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import GRAPH_NEIGHBORS, MAX_ITER, N_PAIRS, TOL, MapLearner
 from mlviz.methods.explanations import PAIR_HINGE, explain_violations, sum_formula
 from mlviz.methods.rules import whitened_step
@@ -49,6 +49,7 @@ class Laplacian(MapLearner):
     random_state: Any = None
 
     uses_unlabeled = True
+    effort = Effort(steps=600, cube=0.8, value=2.0)
 
     def iterate(
         self, problem: SmoothPairs | LinearLogDet, rng: np.random.Generator

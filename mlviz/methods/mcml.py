@@ -50,7 +50,7 @@ class MCML(MapLearner):
     random_state: Any = None
 
     needs_labels = True
-    effort = Effort(pair=60.0)
+    effort = Effort(steps=60, cube=0.5, pair=35.0)
 
     def iterate(self, problem: Collapse, rng: np.random.Generator) -> Iterator[Step]:
         space, start = Cone.preconditioned(covariance(problem.X)), scaled_identity(problem.X)

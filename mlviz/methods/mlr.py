@@ -39,7 +39,7 @@ class MLR(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
-    effort = Effort(cube=1.0)
+    effort = Effort(steps=60, cube=1.0, value=60.0)
 
     def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
         return problem.steps(self.tol)  # M ← Π(M − η(I + C∇loss))

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import SEVERAL_MATRICES, About, Family, Traits
+from mlviz.methods.about import SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.lmnn import MU
@@ -40,7 +40,7 @@ class MMLMNN(Learner):
     clusters: Any = None
     random_state: Any = None
 
-    effort = SEVERAL_MATRICES
+    effort = Effort(cube=4.0, value=75.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
         return problem.steps(self.tol)  # M_c ← Π(M_c − η∇F) for each cluster c

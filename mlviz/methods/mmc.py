@@ -11,7 +11,7 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints
 from mlviz.knobs import Knob
-from mlviz.methods.about import NOISY_BLOBS, About, Family, Traits
+from mlviz.methods.about import NOISY_BLOBS, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, STEP_SIZE, TOL, MapLearner
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pairwise import DiagonalSpread, PairProblem, Spread
@@ -42,6 +42,8 @@ class MMC(MapLearner):
     tol: Annotated[float, TOL] = 1e-6
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
+
+    effort = Effort(steps=60, cube=0.15, value=15.0)
 
     def _ascend(self, problem: PairProblem) -> Iterator[Step]:
         """N ← Π(N + η∇g), where N is M in whitened coordinates. There, Σ_S d² is tr N."""

@@ -11,7 +11,7 @@ import numpy as np
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import SEVERAL_MATRICES, About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.rules import whitened_step
@@ -39,7 +39,7 @@ class MTLMNN(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
-    effort = SEVERAL_MATRICES
+    effort = Effort(cube=6.0)
 
     def iterate(self, problem: ManyTasks, rng: np.random.Generator) -> Iterator[Step]:
         return problem.steps(self.tol)  # M_t ← Π(M_t − η∇F) for M₀ and each task

@@ -99,7 +99,7 @@ class NCA(MapLearner):
 
     @property
     def effort(self) -> Effort:  # type: ignore[override]
-        return Effort(pair=10.0, scan_share=0.1, partners=self.group_size)
+        return Effort(steps=50, pair=4.0, scan_share=0.45, partners=self.group_size, value=20.0)
 
     def pose(self, training: Training) -> SoftAccuracy:
         training.check_rank(self.n_components)

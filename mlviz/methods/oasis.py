@@ -11,7 +11,7 @@ import numpy as np
 from mlviz.arrays import Floats, Ints
 from mlviz.jit import kernel_for
 from mlviz.knobs import Knob
-from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
+from mlviz.methods.about import SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TRIPLETS_PER_POINT, Learner
 from mlviz.methods.driver import MAX_DENSE_FEATURES
 from mlviz.methods.explanations import triplet_rankings
@@ -82,7 +82,7 @@ class OASIS(Learner):
     random_state: Any = None
 
     baseline = DotProduct()
-    effort = NO_DECOMPOSITION
+    effort = Effort(steps=200, cube=0.0, square=10.0, value=0.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: HingeRanking, rng: np.random.Generator) -> Iterator[Step]:
         reduction = problem.reduction

@@ -33,7 +33,7 @@ class PenaltyPath(HingeLearner):
     max_iter: Annotated[int, MAX_ITER] = 100
     random_state: Any = None
 
-    effort = Effort(steps=20, cube=30.0, pair=20.0)
+    effort = Effort(steps=20, cube=30.0, pair=20.0, value=8000.0)
 
     def iterate(self, problem: tuple[Penalised, float], rng: np.random.Generator) -> Iterator[Step]:
         plain, unit = problem

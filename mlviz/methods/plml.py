@@ -11,7 +11,7 @@ import numpy as np
 from mlviz.arrays import Floats
 from mlviz.constraints.graphs import Graph, nearest_edges
 from mlviz.knobs import Knob
-from mlviz.methods.about import SEVERAL_MATRICES, About, Family, Traits
+from mlviz.methods.about import SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, Learner
 from mlviz.methods.explanations import SHARED_SOLVER, explain_violations, sum_formula
 from mlviz.methods.rules import whitened_step
@@ -45,7 +45,7 @@ class PLML(Learner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
-    effort = SEVERAL_MATRICES
+    effort = Effort(steps=60, cube=6.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: Anchored, rng: np.random.Generator) -> Iterator[Step]:
         return problem.steps(self.tol)  # M_b ← Π(M_b − η∇F) for each anchor b

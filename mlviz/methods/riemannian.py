@@ -12,7 +12,7 @@ from scipy import sparse
 
 from mlviz.arrays import Floats, mean_square
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, Learner
 from mlviz.methods.explanations import sum_formula, triplet_rankings
 from mlviz.metrics import Bilinear, DotProduct, Similarity
@@ -40,6 +40,7 @@ class Riemannian(Learner):
     random_state: Any = None
 
     baseline = DotProduct()
+    effort = Effort(steps=150, cube=0.07, value=50.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: PenalisedRanking, rng: np.random.Generator) -> Iterator[Step]:
         U = V = first_map(problem.X, self.rank).T

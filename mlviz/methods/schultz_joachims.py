@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from mlviz.knobs import Knob
-from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
 from mlviz.methods.explanations import explain_violations, sum_formula
 from mlviz.metrics import Mahalanobis
@@ -36,7 +36,7 @@ class SchultzJoachims(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 2000
     random_state: Any = None
 
-    effort = NO_DECOMPOSITION
+    effort = Effort(cube=0.02, value=10.0)
 
     def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
         assert isinstance(problem.terms, ListedHinges)

@@ -11,7 +11,7 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, stack
 from mlviz.knobs import Knob
-from mlviz.methods.about import NO_DECOMPOSITION, NOISY_BLOBS, About, Family, Traits
+from mlviz.methods.about import NOISY_BLOBS, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_NEIGHBORS, TOL, MapLearner
 from mlviz.methods.explanations import SHARED_SOLVER, TRIPLET_HINGE, explain_violations, sum_formula
 from mlviz.methods.rules import SMOOTHING, STEP_SIZE, bullets, momentum
@@ -46,7 +46,7 @@ class SCML(MapLearner):
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
 
-    effort = NO_DECOMPOSITION
+    effort = Effort(cube=0.02, value=50.0)
 
     def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
         return problem.steps(self.tol)  # w ← [w − η(∇loss + β)]+

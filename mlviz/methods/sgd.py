@@ -14,7 +14,7 @@ from mlviz.arrays import Ints
 from mlviz.constraints.sampling import INCOMPLETE, SCHEMES, SUBSAMPLE, draw, subsample_size
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import NOISY_BLOBS, About, Family, Traits
+from mlviz.methods.about import NOISY_BLOBS, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, MapLearner
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import every_pair, pair_risk, signed_pairs
@@ -37,6 +37,8 @@ class SGD(MapLearner):
     learning_rate: Annotated[float, LEARNING_RATE] = 0.01
     max_iter: Annotated[int, MAX_ITER] = 500
     random_state: Any = None
+
+    effort = Effort(steps=500, cube=0.15, square=50.0, value=0.0)
 
     def iterate(self, problem: Penalised, rng: np.random.Generator) -> Iterator[Step]:
         X, M = problem.X, problem.start

@@ -11,7 +11,7 @@ import numpy as np
 
 from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.knobs import Knob
-from mlviz.methods.about import NO_DECOMPOSITION, About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, N_PAIRS, Embedder
 from mlviz.metrics import Warped
 from mlviz.objectives.pairwise import PairProblem
@@ -36,7 +36,7 @@ class Siamese(Embedder):
     max_iter: Annotated[int, MAX_ITER] = 500
     random_state: Any = None
 
-    effort = NO_DECOMPOSITION
+    effort = Effort(steps=500, cube=0.0, square=2.0, value=0.0)
 
     def iterate(self, problem: Contrastive, rng: np.random.Generator) -> Iterator[Step]:
         network = Network.random(problem.X, [self.hidden, self.hidden, self.n_components], rng)

@@ -12,7 +12,7 @@ from mlviz.arrays import Floats, Ints, Rows, dense
 from mlviz.constraints import one_against_rest
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import NO_DECOMPOSITION, NOISY_BLOBS, About, Family, Traits
+from mlviz.methods.about import NOISY_BLOBS, SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, Classifier
 from mlviz.methods.explanations import sum_formula
 from mlviz.metrics import Bilinear, DotProduct, Separator
@@ -42,7 +42,7 @@ class SLLC(Classifier):
 
     baseline = DotProduct()
     needs_labels = True
-    effort = NO_DECOMPOSITION
+    effort = Effort(steps=10, cube=0.0, value=10.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: GoodSimilarity, rng: np.random.Generator) -> Iterator[Step]:
         X, Y, beta = problem.X, problem.signs, problem.strength

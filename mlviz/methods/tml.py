@@ -12,7 +12,7 @@ from mlviz.arrays import Floats, Ints, covariance, stack
 from mlviz.constraints.sampling import random_tuples
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, MapLearner
 from mlviz.methods.explanations import sum_formula
 from mlviz.metrics import Mahalanobis
@@ -47,6 +47,7 @@ class TML(MapLearner):
     random_state: Any = None
 
     needs_labels = True
+    effort = Effort(steps=15, cube=90.0, square=65_000.0)
 
     def iterate(self, problem: Transfer, rng: np.random.Generator) -> Iterator[Step]:
         M, count = problem.start, len(problem.sources) + 1

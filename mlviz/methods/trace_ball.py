@@ -10,7 +10,7 @@ import numpy as np
 
 from mlviz.arrays import Floats
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.pair_risk import triplet_risk
@@ -34,6 +34,8 @@ class TraceFW(MapLearner):
     tol: Annotated[float, TOLERANCE] = 1e-4
     max_iter: Annotated[int, MAX_ITER] = 3000
     random_state: Any = None
+
+    effort = Effort(steps=800, cube=0.2, value=80.0)
 
     def iterate(self, problem: TraceBall, rng: np.random.Generator) -> Iterator[Step]:
         terms, M, bound = problem.terms, 0 * problem.start, 0.0

@@ -104,6 +104,9 @@ class Compare(Page):
         comparison = self.plan.comparison
         job = self._job(comparison)
         status, rows = job_status.watch(self, job), job.rows
+        if job.error and not rows and comparison.split_seconds * comparison.splits > MAX_SECONDS:
+            # Its trial has refused it, so there is nothing to draw.
+            return [el.box("status", status), el.box("row", self.ways_out())]
         standings = Standings(comparison, rows)
         advice = recommend(standings) if isinstance(comparison, Leaderboard) else None
         if rows and not self.refresh_seconds:
@@ -127,13 +130,14 @@ class Compare(Page):
         with visitor.lock:
             jobs = visitor.jobs[comparison.id]
             if comparison not in jobs:
-                comparison.check(MAX_SECONDS)
+                comparison.check_hopeful(MAX_SECONDS)  # a trial is left to the worker
                 self._keep_measured()
                 if comparison.experiment.own:
                     self._drop_unfinished()
                 known = {k: visitor.measured[k] for k in comparison.keys if k in visitor.measured}
                 n_bytes = job_bytes(comparison.experiment)
-                jobs[comparison] = Job(WORKER.updates(partial(comparison.run, known), n_bytes))
+                run = partial(comparison.run_within, MAX_SECONDS, known)
+                jobs[comparison] = Job(WORKER.updates(run, n_bytes))
             return jobs[comparison]
 
     def _keep_measured(self) -> None:

@@ -1,5 +1,7 @@
 """Two sections of the Export dialog: the refit for an index, and the tables of mistakes."""
 
+from collections.abc import Iterator
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from mlviz.errors import InputError
@@ -8,6 +10,7 @@ from mlviz.export.affine import why_not_affine
 from mlviz.export.faiss_script import faiss_script
 from mlviz.export.mistakes import RowTable, changed_votes, why_no_votes
 from mlviz.export.refit import Refit, refit
+from mlviz.export.relearn import Work
 from mlviz.export.script import file_stem
 from mlviz.export.suspects import FOLDS, Suspects, find_suspects
 from mlviz.export.tables import csv
@@ -15,13 +18,21 @@ from mlviz.figures.style import Json
 from mlviz.pages import elements as el
 from mlviz.pages import long_exports
 from mlviz.pages.row_table import row_table
-from mlviz.runs.limits import check_fit
+from mlviz.runs.cost import up_to
+from mlviz.runs.experiment import Experiment
+from mlviz.runs.limits import check_hopeful, fit_trial
 from mlviz.runs.run import Run
+from mlviz.runs.trial import Charge
+from mlviz.serving.footprint import job_bytes
+from mlviz.serving.jobs import Job
+from mlviz.serving.worker import WORKER
 from mlviz.step import Step
+from mlviz.studies.base import Update
 from mlviz.words import counted
 
 REFIT, SUSPECTS = "refit", "mislabelled"
-MAX_SECONDS = 300  # estimated, for one fit on the Playground's share of the rows
+MAX_SECONDS = 600  # of a refit: by the estimate, or else by a trial
+WAY_OUT = "Use mlviz refit, on the command line."
 CHANGES = {
     "fixed": "kNN got wrong without learning, and gets right at this step",
     "broken": "kNN got right without learning, and gets wrong at this step",
@@ -37,18 +48,41 @@ def obey(run: Run, command: str) -> None:
         long_exports.of(run).pop(name, None)
     elif word.isdecimal() and len(word) < 10:
         experiment, split, limit = run.experiment, run.split, min(int(word), run.experiment.limit)
-        if name == REFIT and not _too_costly(run):
-            long_exports.start(run, name, limit, lambda: refit(experiment, limit))
+        if name == REFIT and not _too_costly(experiment, limit):
+            long_exports.start(run, name, limit, lambda: _refit_within(experiment, limit))
         elif name == SUSPECTS and not why_no_votes(run.scorer):
             long_exports.start(run, name, limit, lambda: find_suspects(experiment, split, limit))
 
 
-def _too_costly(run: Run) -> str:
+def _as_refitted(experiment: Experiment, limit: int) -> Experiment:
+    return up_to(experiment.with_settings({"max_rows": None}), limit)
+
+
+def _too_costly(experiment: Experiment, limit: int) -> str:
+    """Why a refit is not even worth a trial; empty if it is."""
     try:
-        check_fit(run.experiment.with_settings({"max_rows": None}), MAX_SECONDS)
+        check_hopeful(_as_refitted(experiment, limit), MAX_SECONDS, refit=True)
     except InputError as error:
-        return f"{error} Use mlviz refit, on the command line."
+        return f"{error} {WAY_OUT}"
     return ""
+
+
+def _refit_within(experiment: Experiment, limit: int) -> Work[Refit]:
+    """If the estimate is too long, the worker times a trial first."""
+    whole = _as_refitted(experiment, limit)
+    if Charge.of(whole, refit=True).seconds > MAX_SECONDS:
+        job = Job(WORKER.updates(partial(_trial, whole, MAX_SECONDS), job_bytes(whole)))
+        while job.running:
+            job.watch()
+            yield long_exports.WAITING
+        if job.error:
+            raise InputError(f"{job.error} {WAY_OUT}")
+    return (yield from refit(experiment, limit))
+
+
+def _trial(experiment: Experiment, max_seconds: float) -> Iterator[Update]:
+    for _ in fit_trial(experiment, max_seconds, refit=True):
+        yield Update(0, long_exports.WAITING)
 
 
 def _launcher(run: Run, name: str, label: str, limit: int, help: str, obstacle: str) -> list[Json]:
@@ -67,18 +101,20 @@ def _launcher(run: Run, name: str, label: str, limit: int, help: str, obstacle: 
 
 def refit_section(run: Run, step: Step) -> list[Json]:
     width = run.split.dataset.X.shape[1]
-    obstacle = why_not_affine(step.metric, run.experiment["scaling"], width) or _too_costly(run)
+    unfit = why_not_affine(step.metric, run.experiment["scaling"], width)
+    obstacle = unfit or _too_costly(run.experiment, run.experiment.limit)
     help = (
         "Learns again to the solver's end, from the validation and test rows too, and gives one "
         "W and b for your raw vectors."
     )
     parts = _launcher(run, REFIT, "Refit on all rows", run.experiment.limit, help, obstacle)
-    early = 0 if step.stop or obstacle else step.iteration
+    early = 0 if step.stop or unfit else step.iteration
     if (export := long_exports.of(run).get(REFIT)) and export.running:
         early = export.limit  # its Stop stays, even if the timeline moves
     if 0 < early < run.experiment.limit:
         help = "The same, but it stops early, as on screen."
-        parts += _launcher(run, REFIT, f"Refit for {counted(early, 'step')}", early, help, "")
+        label, obstacle = f"Refit for {counted(early, 'step')}", _too_costly(run.experiment, early)
+        parts += _launcher(run, REFIT, label, early, help, obstacle)
     for offer in _refit_files(run):
         parts += [el.button(offer.label, download=offer.id), el.text(offer.help, "caption")]
     return [el.text("For a vector index", "strong"), el.box("downloads", parts)]

@@ -10,6 +10,7 @@ from mlviz.export.relearn import Result, Work
 from mlviz.runs.run import Run
 
 MOMENT_SECONDS = 2.0  # long enough to get its share beside a player that is fetching frames
+WAITING = "Timing the first steps"  # in the worker, so there is nothing to do here but look again
 
 
 class LongExport(Generic[Result]):
@@ -29,6 +30,8 @@ class LongExport(Generic[Result]):
         try:
             while self.running and time.monotonic() < deadline:
                 self.doing = next(self._work)
+                if self.doing == WAITING:
+                    return
         except StopIteration as end:
             self.result = end.value
         except InputError as error:

@@ -1,7 +1,7 @@
 """A rough estimate of what an experiment costs, made before anything is split or fitted.
 
-The rates were measured on one core of a server, with three classes. They hold to within about a
-factor of five; how much the classes overlap matters most. `trial.py` corrects them by the clock.
+The rates were measured on one core of a server, with three classes: see `benchmarks/estimate.py`.
+How much the classes overlap matters most. `trial.py` corrects them by the clock.
 """
 
 import math
@@ -16,9 +16,10 @@ from mlviz.runs.experiment import Experiment
 TRAINING_SHARE = 0.6
 QUERIES = 1000
 NANOSECOND = 1e-9
-# For each pair of rows, in a search for neighbours: by itself, for each feature, and if sparse.
-SEARCH, SEARCH_FEATURE, SEARCH_SPARSE = 1.5, 0.065, 25.0
-STEP_VALUE = 100.0  # for each training value, in a step
+# For each pair of rows, in a search for neighbours: for each feature, or in all if they are sparse.
+SEARCH_FEATURE, SEARCH_SPARSE = 0.065, 25.0
+READ_VALUE = 100.0  # the most that one pass over the training values takes, for each
+STEP = 1e5  # however small the data
 BATCH_STEP, BATCH_FEATURE = 1e6, 8e3  # for a step on one batch: by itself, and for each feature
 
 
@@ -31,6 +32,7 @@ class Cost(NamedTuple):
     score_seconds: float  # for the leave-one-out error, which every frame shows
     fit_seconds: float
     solving_seconds: float  # the part of the fit that its steps take
+    row_seconds: float  # the part of a frame that compares the rows, and reads them once
 
     @property
     def frame_seconds(self) -> float:
@@ -41,6 +43,13 @@ def sampled_queries(experiment: Experiment) -> int | None:
     """On many embeddings, scoring every row would take far longer than learning does."""
     rows = min(len(experiment.dataset().y), experiment["max_rows"] or math.inf)
     return QUERIES if experiment.method_type.takes_embeddings and rows > 5 * QUERIES else None
+
+
+def up_to(experiment: Experiment, step: int | None) -> Experiment:
+    """For the cost of a run that is wanted only as far as that step."""
+    if step is None or step >= experiment.limit or "max_iter" not in experiment.knobs:
+        return experiment
+    return experiment.with_settings({"max_iter": max(step, 1)})
 
 
 def estimate(experiment: Experiment, *, refit: bool = False) -> Cost:
@@ -60,12 +69,15 @@ def estimate(experiment: Experiment, *, refit: bool = False) -> Cost:
     width = experiment["kernel_components"] if experiment.kernelized else p
     share = 1.0 if refit else TRAINING_SHARE
     pairs = (share * n) ** 2
-    score = pairs * (SEARCH_SPARSE if is_sparse else SEARCH + SEARCH_FEATURE * p)
-    shown = score * min((sampled_queries(experiment) or n) / (share * n or 1), 1)
     effort, scan = learner.effort, 0.0
-    step = STEP_VALUE * share * values + effort.cube * p**3 * learner.full_matrix
+    score = pairs * (SEARCH_SPARSE if is_sparse else effort.search + SEARCH_FEATURE * p)
+    shown = score * min((sampled_queries(experiment) or n) / (share * n or 1), 1)
+    step = STEP + effort.value * share * (n * width if experiment.kernelized else values)
+    if learner.full_matrix or experiment.kernelized:
+        step += effort.square * width**2 + effort.cube * width**3
+    read = min(effort.value, READ_VALUE) * share * values
     if learner.takes_embeddings:
-        step = BATCH_STEP + BATCH_FEATURE * p
+        step, read = BATCH_STEP + BATCH_FEATURE * p, 0.0
     if dataset.marks is None or learner.needs_labels:
         scan = pairs * effort.pair * (1 + width / 100)
 
@@ -80,5 +92,5 @@ def estimate(experiment: Experiment, *, refit: bool = False) -> Cost:
     # Steps that meet only some rows leave the first and the last objective to be measured.
     fit = solving + searches * score + 2 * exact * (met < 1)
     # Every frame shows the exact objective, and so pays for a scan.
-    times = (NANOSECOND * time for time in (step + scan, shown, fit, solving))
+    times = (NANOSECOND * time for time in (step + scan, shown, fit, solving, read + scan + shown))
     return Cost(n, p, values, steps, *times)

@@ -1,7 +1,7 @@
 """What the Playground and a plain fit can afford, and what to offer in place of the rest."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from mlviz.datasets.scaling import check_scaling
 from mlviz.errors import InputError
@@ -10,7 +10,7 @@ from mlviz.methods import METHODS, Euclidean
 from mlviz.methods.driver import MAX_DENSE_FEATURES, check_width, max_features
 from mlviz.runs.cost import Cost, estimate
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.trial import timed_seconds
+from mlviz.runs.trial import Charge, timed_totals
 from mlviz.words import duration, size
 
 MAX_FEATURES = 200  # for a full matrix
@@ -57,7 +57,9 @@ def check_playable(experiment: Experiment, slowdown: float = 1) -> None:
             f"With this scaling the data hold {cost.values:,} nonzero values, and the Playground "
             f"takes at most {MAX_VALUES * cost.values // stored:,}. Use fewer rows or features."
         )
-    if (seconds := slowdown * cost.frame_seconds) > MAX_FRAME_SECONDS:
+    # The limits on features and values have already bounded the rest of a frame.
+    if slowdown * cost.row_seconds > MAX_FRAME_SECONDS:
+        seconds = slowdown * cost.frame_seconds
         raise InputError(
             f"On {cost.rows:,} rows, each frame of {learner.about.name} would take roughly "
             f"{duration(seconds)}, since it compares every row with every other."
@@ -68,25 +70,52 @@ def check_fit(experiment: Experiment, max_seconds: float = MAX_FIT_SECONDS) -> N
     """The same for a fit that nobody watches."""
     cost, learner = _checked_cost(experiment, MAX_DENSE_FEATURES), experiment.estimator()
     if learner.full_matrix and (needed := 8 * cost.rows * cost.features) > MAX_FIT_BYTES:
-        raise InputError(_would_take(experiment, cost, f"over {size(needed)} of memory"))
+        raise InputError(f"{_subject(experiment)} would take over {size(needed)} of memory.")
     if cost.fit_seconds > max_seconds:
-        raise InputError(_would_take(experiment, cost, f"roughly {duration(cost.fit_seconds)}"))
+        raise InputError(f"{_subject(experiment)} would take roughly {duration(cost.fit_seconds)}.")
 
 
-def _would_take(experiment: Experiment, cost: Cost, amount: str) -> str:
-    name = experiment.estimator().about.name
-    return f"{name} on {cost.rows:,} rows of {cost.features:,} features would take {amount}."
+def _subject(experiment: Experiment) -> str:
+    name, cost = experiment.estimator().about.name, estimate(experiment)
+    return f"{name} on {cost.rows:,} rows of {cost.features:,} features"
 
 
-def check_timed(experiment: Experiment, *, refit: bool = False) -> None:
-    """As `check_fit`, but a trial of a few seconds can overrule an estimate that is too long."""
+def is_hopeless(charges: Sequence[Charge], max_seconds: float) -> bool:
+    """Whether they are refused without a trial."""
+    return sum(charge.solving for charge in charges) > HOPELESS * max_seconds
+
+
+def trial(charges: Sequence[Charge], max_seconds: float, subject: str) -> Iterator[float]:
+    """Pauses after each timed step, if any is needed. Raises InputError if they take too long."""
+    seconds = sum(charge.seconds for charge in charges)
+    if not is_hopeless(charges, max_seconds):
+        for seconds in timed_totals(charges, max_seconds):
+            yield seconds
+    if seconds > max_seconds:
+        raise InputError(f"{subject} would take roughly {duration(seconds)}.")
+
+
+def fit_trial(
+    experiment: Experiment, max_seconds: float, *, refit: bool = False
+) -> Iterator[float]:
+    """The `trial` of one fit."""
     check_fit(experiment, math.inf)
-    cost = estimate(experiment, refit=refit)
-    seconds = cost.fit_seconds
-    if seconds > MAX_FIT_SECONDS and cost.solving_seconds <= HOPELESS * MAX_FIT_SECONDS:
-        seconds = timed_seconds(experiment, MAX_FIT_SECONDS, refit=refit)
-    if seconds > MAX_FIT_SECONDS:
-        raise InputError(_would_take(experiment, cost, f"roughly {duration(seconds)}"))
+    return trial([Charge.of(experiment, refit=refit)], max_seconds, _subject(experiment))
+
+
+def check_hopeful(experiment: Experiment, max_seconds: float, *, refit: bool = False) -> None:
+    """The part of `check_timed` that needs no trial, and so can be done while a page waits."""
+    check_fit(experiment, math.inf)
+    if is_hopeless([Charge.of(experiment, refit=refit)], max_seconds):
+        check_timed(experiment, max_seconds, refit=refit)  # which refuses it at once
+
+
+def check_timed(
+    experiment: Experiment, max_seconds: float = MAX_FIT_SECONDS, *, refit: bool = False
+) -> None:
+    """As `check_fit`, but a trial of a few seconds can overrule an estimate that is too long."""
+    for _ in fit_trial(experiment, max_seconds, refit=refit):
+        pass
 
 
 def check_affordable(experiment: Experiment) -> None:

@@ -2,12 +2,14 @@
 
 What a step costs, and how many are needed, depends on the data and the machine. One step of the
 fit itself can take minutes and cannot be interrupted, so the copy has fewer rows or features.
+A trial pauses after each step, so that the studies' worker can share its time.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from time import perf_counter
 from typing import NamedTuple
 
+from mlviz.clock import thread_seconds
 from mlviz.errors import InputError
 from mlviz.reading.upload import Upload
 from mlviz.runs.cost import Cost, estimate
@@ -20,6 +22,7 @@ TRIAL_SECONDS = 3.0  # after which no further step is started
 STEP_SECONDS, OTHER_SECONDS = 0.3, 2.0  # as estimated for the copy: a step, and all but its steps
 GROWTH = 4  # of the estimate, from one copy to the next
 FEWEST_ROWS, FEWEST_FEATURES = 200, 50
+MAX_TRIALS = 3  # for many fits together
 
 
 class Timing(NamedTuple):
@@ -29,58 +32,108 @@ class Timing(NamedTuple):
     other_seconds: float  # for the constraints, the objective and the scores
 
 
+class Charge(NamedTuple):
+    """The estimated seconds for a fit, or for several like it."""
+
+    experiment: Experiment
+    solving: float
+    other: float
+    refit: bool = False
+
+    @classmethod
+    def of(cls, experiment: Experiment, *, refit: bool = False) -> "Charge":
+        cost = estimate(experiment, refit=refit)
+        return cls(experiment, cost.solving_seconds, _other_seconds(cost), refit)
+
+    @property
+    def seconds(self) -> float:
+        return self.solving + self.other
+
+    def times(self, count: float) -> "Charge":
+        return self._replace(solving=count * self.solving, other=count * self.other)
+
+
 class Pace(NamedTuple):
     """Measured time over estimated time, for the two parts of a fit."""
 
     solving: float = 1.0
     other: float = 1.0
 
-    def seconds(self, cost: Cost) -> float:
-        return self.solving * cost.solving_seconds + self.other * _other_seconds(cost)
+    def seconds(self, charge: Charge) -> float:
+        return self.solving * charge.solving + self.other * charge.other
 
 
-def timed_seconds(experiment: Experiment, enough: float = 0, *, refit: bool = False) -> float:
-    """The estimate, lowered as far as copies were quicker, or until it is at most `enough`."""
-    cost, pace, budget = estimate(experiment, refit=refit), Pace(), 1.0
+def timed_totals(charges: Sequence[Charge], enough: float) -> Iterator[float]:
+    """Their sum, after each step of a trial. It falls as copies prove quicker, until `enough`.
+
+    The costliest fit is tried first, and speaks for the others of its method too.
+    """
+    seconds, untried = [charge.seconds for charge in charges], list(range(len(charges)))
+    for _ in range(min(MAX_TRIALS, len(charges))):
+        tried = sum(seconds) - sum(seconds[i] for i in untried)
+        if sum(seconds) <= enough or tried > enough:
+            return
+        untried.remove(chosen := max(untried, key=seconds.__getitem__))
+        method, before = charges[chosen].experiment.method, seconds
+        for pace in _paces(charges[chosen]):
+            seconds = [
+                min(so_far, pace.seconds(charge)) if charge.experiment.method == method else so_far
+                for charge, so_far in zip(charges, before, strict=True)
+            ]
+            yield sum(seconds)
+            if sum(seconds) <= enough:
+                return
+
+
+def _paces(charge: Charge) -> Iterator[Pace]:
+    """After each step, that of the largest copy which has been timed to its end."""
+    experiment, refit, pace, budget = charge.experiment, charge.refit, Pace(), 1.0
+    usual_steps = estimate(experiment, refit=refit).steps
     while True:
         copy = smaller_copy(experiment, budget)
         try:
-            timing = _time_warm(copy, cost.steps, scored=not refit)
+            # The first, short fit loads or compiles the kernels, which a fit does only once.
+            for limit in (1, usual_steps):
+                for timing in time_fit(copy, limit, scored=not refit):  # noqa: B007
+                    yield pace
         except InputError:  # the copy has lost something that the method needs
-            return pace.seconds(cost)
+            return
         expected = estimate(copy)
-        steps = timing.steps if timing.finished else cost.steps
+        steps = timing.steps if timing.finished else usual_steps
         pace = Pace(
             _ratio(steps * timing.step_seconds, expected.solving_seconds),
             # Without the scores, one of a fit's three searches is left.
             _ratio(timing.other_seconds, _other_seconds(expected) / (3 if refit else 1)),
         )
+        yield pace
         # A very quick copy timed mostly overheads, so a larger one is tried.
         used = max(timing.step_seconds / STEP_SECONDS, timing.other_seconds / OTHER_SECONDS)
-        if pace.seconds(cost) <= enough or copy is experiment or used * GROWTH > 1:
-            return pace.seconds(cost)
+        if copy is experiment or used * GROWTH > 1:
+            return
         budget *= GROWTH
 
 
-def _time_warm(copy: Experiment, limit: int, *, scored: bool) -> Timing:
-    time_fit(copy, 1, scored=scored)  # loads or compiles the kernels, which a fit does only once
-    return time_fit(copy, limit, scored=scored)
-
-
-def time_fit(experiment: Experiment, limit: int, *, scored: bool) -> Timing:
-    """Runs at most `limit` steps, and fewer if they are slow."""
-    prepared, started = PreparedExperiment(experiment), perf_counter()
+def time_fit(experiment: Experiment, limit: int, *, scored: bool) -> Iterator[Timing]:
+    """So far, in processor time. It runs at most `limit` steps, and fewer if they are slow."""
+    prepared, started = PreparedExperiment(experiment), thread_seconds()
     steps, _ = prepared.start(limit)
-    last, first_step = next(steps), perf_counter()
-    for last in steps:  # noqa: B007
-        if perf_counter() - first_step > TRIAL_SECONDS:
-            break
-    solving = perf_counter() - first_step
+    last, solving = next(steps), 0.0
+    other = thread_seconds() - started
+
+    def timing() -> Timing:
+        finished = last.stop not in (None, Stop.LIMIT)
+        return Timing(last.iteration, finished, solving / max(last.iteration, 1), other)
+
+    while not last.stop and solving <= TRIAL_SECONDS:
+        yield timing()
+        started = thread_seconds()
+        last = next(steps)
+        solving += thread_seconds() - started
     if scored:
+        started = thread_seconds()
         report(prepared, last, [])
-    finished = last.stop not in (None, Stop.LIMIT)
-    other = perf_counter() - started - solving
-    return Timing(last.iteration, finished, solving / max(last.iteration, 1), other)
+        other += thread_seconds() - started
+    yield timing()
 
 
 def smaller_copy(experiment: Experiment, budget: float) -> Experiment:

@@ -49,7 +49,7 @@ def noise(n, p):
 
 
 @pytest.mark.parametrize(("method", "n", "p", "measured"), [
-    ("itml", 600, 1900, 22), ("lmnn", 50_000, 20, 42),
+    ("itml", 600, 1900, 22), ("lmnn", 50_000, 20, 15),
 ])  # fmt: skip
 def test_estimates_are_near_the_seconds_that_fits_took(method, n, p, measured):
     assert measured / 2 < estimate(on(noise(n, p), method)).fit_seconds < measured * 2

@@ -125,7 +125,7 @@ def test_too_many_rows_get_an_estimate_and_ways_out():
     with pytest.raises(InputError, match=r"100,000 rows, each frame of NCA .* roughly \d+ seconds"):
         check_playable(experiment)
     offers = alternatives(experiment)
-    assert "Use a sample of 10,000 rows" in offers and all(map(is_playable, offers.values()))
+    assert "Use a sample of 20,000 rows" in offers and all(map(is_playable, offers.values()))
     with pytest.raises(InputError, match=r"roughly .*\. Try: --set max_rows=\d+; method .*--force"):
         check_affordable(on(table(400_000, 5), "mcml"))
     half = experiment.with_settings({"max_rows": 50_000})

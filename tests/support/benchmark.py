@@ -9,6 +9,7 @@ ROOT = Path(__file__).parents[2]
 PLAIN = {
     "accuracy": ([], "HDSL() with defaults"),
     "contrastive": ([], "with the data"),
+    "estimate": ([], "with a median of"),
     "grading": (["--students", "2"], "Moodle:"),
     "memory": ([], "peak"),
     "mislabelled": (["lmnn", "wine"], "precision"),

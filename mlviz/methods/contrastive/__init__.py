@@ -15,7 +15,7 @@ from mlviz.arrays import Floats, dense, evenly, top_eigen
 from mlviz.constraints.batches import ClassSampler, Contrasts, MarkSampler, Sampler
 from mlviz.errors import TooFewMarks
 from mlviz.knobs import Knob, Value
-from mlviz.methods.about import NOISY_BLOBS, About, Effort, Family, Traits
+from mlviz.methods.about import NOISY_BLOBS, SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, Embedder
 from mlviz.methods.contrastive import explanations
 from mlviz.metrics import Cosine, Metric, QueryMap, Spherical, Warped
@@ -85,7 +85,6 @@ class Contrastive(Embedder):
     for_new_classes: ClassVar[dict[str, Value]] = {"aim": "unseen", "temperature": 0.15}
     baseline = Cosine()
     takes_embeddings = True
-    effort = Effort(steps=800, cube=0.0)
 
     def iterate(self, problem: Contrast, rng: np.random.Generator) -> Iterator[Step]:
         L = self._first_map(problem.X)
@@ -125,6 +124,10 @@ class Contrastive(Embedder):
 
     def _metric(self, L: Floats) -> Metric:
         return QueryMap(L) if self.queries_only else Warped(Spherical(L))
+
+    @property
+    def effort(self) -> Effort:  # type: ignore[override]
+        return Effort(self.n_steps or (60 if self.aim == "unseen" else 800), search=SLOW_SEARCH)
 
     def pose(self, training: Training) -> Contrast:
         training.check_rank(None if self.queries_only else self.n_components)

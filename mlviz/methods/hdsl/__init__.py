@@ -12,7 +12,7 @@ import numpy as np
 from mlviz.arrays import Floats, Ints
 from mlviz.errors import InputError
 from mlviz.knobs import Knob
-from mlviz.methods.about import About, Family, Traits
+from mlviz.methods.about import SLOW_SEARCH, About, Effort, Family, Traits
 from mlviz.methods.base import MAX_ITER, TOL, TRIPLETS_PER_POINT, MapLearner
 from mlviz.methods.hdsl.atom_search import AtomSearch
 from mlviz.metrics import DotProduct, SparseBilinear
@@ -48,6 +48,7 @@ class HDSL(MapLearner):
     random_state: Any = None
 
     baseline = DotProduct()
+    effort = Effort(steps=200, value=70.0, search=SLOW_SEARCH)
 
     def iterate(self, problem: Ranking, rng: np.random.Generator) -> Iterator[Step]:
         search, scale = AtomSearch(problem.X, problem.triplets), float(self.scale)

@@ -196,8 +196,8 @@ class LMNN(MapLearner):
     @property
     def effort(self) -> Effort:  # type: ignore[override]
         if self.solver == "textbook":
-            return Effort(steps=500, cube=1.0, pair=40.0)
-        return Effort(pair=4.0, scan_share=0.1)
+            return Effort(steps=300, cube=4.0, pair=25.0)
+        return Effort(steps=60, cube=0.1, pair=1.5, scan_share=0.15, value=60.0)
 
     @property
     def update_rule(self) -> str:

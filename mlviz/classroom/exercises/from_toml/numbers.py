@@ -19,11 +19,19 @@ from mlviz.classroom.facts import FACTS
 from mlviz.classroom.lookup import Lookup
 from mlviz.classroom.measuring import Facts
 from mlviz.errors import InputError
+from mlviz.runs.cost import up_to
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_fit
 from mlviz.runs.link import Link
 
-MAX_RUN_SECONDS = 10  # as estimated
+MAX_RUN_SECONDS = 10  # `class check` holds a run to this, by a trial if need be
+# No clock may decide a variant or a mark, so these two go by the bare estimate, which is rough.
+DEALING_SECONDS = 2 * MAX_RUN_SECONDS
+MARKING_SECONDS = 30 * MAX_RUN_SECONDS  # a better estimate must not shut out stored work
+RUN_ADVICE = (
+    f"A run of an exercise may take {MAX_RUN_SECONDS} seconds. Lower max_rows or max_iter in its "
+    "link."
+)
 
 
 class Numbers:
@@ -33,6 +41,7 @@ class Numbers:
         self.file, self.seed = file, seed
         self.drawn = {name: _pick(values, seed, name) for name, values in file.variables.items()}
         self.first = file.spec.runs[0].name if file.spec.runs else ""
+        self.max_seconds = MARKING_SECONDS  # of a run, as estimated
         self._facts: dict[tuple[str, Setting, bool, str], float] = {}
 
     @cached_property
@@ -55,6 +64,11 @@ class Numbers:
         }
         step = chosen.pop(STEP, link.step)
         return link._replace(experiment=link.experiment.with_settings(chosen), step=step)
+
+    def fitted(self, run: str, setting: Setting) -> Experiment:
+        """For its cost: the run, as far as the last step that is asked for."""
+        link = self.link(run, setting)
+        return up_to(link.experiment, max(self.stops(run), default=link.step))
 
     def value(self, field: str, expression: float | str, setting: Setting) -> float:
         with in_field(self.file.file_name, field):
@@ -114,7 +128,7 @@ class Numbers:
         key = run, setting if is_tuned else (), mean
         if (*key, name) not in self._facts:
             link, stops = self.link(run, setting), self.stops(run)
-            _check_affordable(link.experiment)
+            _check_affordable(self.fitted(run, setting), self.max_seconds)
             facts = Facts(link.experiment, link.step, range(SEEDS if mean else 1), stops)
             value = link.step if name == STEP else facts.get(name)  # a knob may be auto
             self._facts[*key, name] = math.nan if value is None else float(value)
@@ -144,11 +158,8 @@ def _pick(values: list[float], seed: int, name: str) -> float:
 
 
 @lru_cache(maxsize=256)
-def _check_affordable(experiment: Experiment) -> None:
+def _check_affordable(experiment: Experiment, max_seconds: float) -> None:
     try:
-        check_fit(experiment, MAX_RUN_SECONDS)
+        check_fit(experiment, max_seconds)
     except InputError as error:
-        raise InputError(
-            f"{error} A run of an exercise may take {MAX_RUN_SECONDS} seconds. Lower max_rows or "
-            "max_iter in its link."
-        ) from None
+        raise InputError(f"{error} {RUN_ADVICE}") from None

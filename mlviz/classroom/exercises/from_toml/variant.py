@@ -10,7 +10,7 @@ from mlviz.classroom.exercises.base import Answer, Exercise, Random, Shown, Verd
 from mlviz.classroom.exercises.from_toml.basis import basis_of
 from mlviz.classroom.exercises.from_toml.charts import charts
 from mlviz.classroom.exercises.from_toml.definition import Definition, Setting
-from mlviz.classroom.exercises.from_toml.numbers import Numbers
+from mlviz.classroom.exercises.from_toml.numbers import DEALING_SECONDS, MARKING_SECONDS, Numbers
 from mlviz.classroom.exercises.from_toml.schema import WrongAnswer
 from mlviz.errors import InputError
 from mlviz.figures.report import Chart
@@ -58,6 +58,7 @@ class TomlExercise(Exercise):
         return list(dict.fromkeys(found))
 
     def flaw(self) -> str:
+        self.numbers.max_seconds = DEALING_SECONDS
         try:
             if field := self.numbers.unmet("fair", self.file.spec.fair, self.file.start):
                 raise self.fault(field, "It does not hold.")
@@ -66,6 +67,8 @@ class TomlExercise(Exercise):
             self.numbers.check(self.setting(self.solution) or (), "worked", "feedback", "charts")
         except InputError as error:
             return str(error).rstrip(".")
+        finally:
+            self.numbers.max_seconds = MARKING_SECONDS
         return ""
 
     def mistaken_answers(self) -> dict[str, float]:
