@@ -66,7 +66,7 @@ def sum_by(groups: Ints, rows: Floats, n_groups: int) -> Floats:
 
 def evenly(n: int, most: int) -> Ints:
     """At most so many of the places 0 to n − 1, evenly spaced."""
-    return np.linspace(0, n - 1, min(n, most)).astype(int)
+    return np.arange(n) if n <= most else np.linspace(0, n - 1, most).astype(int)
 
 
 def turn_to(P: Floats, model: Floats) -> Floats:
