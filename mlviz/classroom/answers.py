@@ -30,8 +30,8 @@ class AnswerFile(Record, frozen=True, forbid_unknown_fields=False, omit_defaults
 
 def write_answers(assignment: Assignment, work: Work) -> bytes:
     # Only events with a basis may differ in their draw, or the file would be refused.
-    agreeing = one_draw_each([event for event in work.events if not event.basis])
-    events = [unmarked(event) for event in work.events if event.basis or event in agreeing]
+    agreeing = set(map(id, one_draw_each([event for event in work.events if not event.basis])))
+    events = [unmarked(event) for event in work.events if event.basis or id(event) in agreeing]
     student = work.student
     who = student.origin, student.name, student.seat
     program = f"mlviz {version('mlviz')}"

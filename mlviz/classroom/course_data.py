@@ -21,6 +21,8 @@ from mlviz.classroom.lookup import Lookup
 from mlviz.datasets import DATASETS
 from mlviz.datasets.base import Origin
 from mlviz.datasets.drawing import Drawing
+from mlviz.environment import ASSIGNMENT as ASSIGNMENT
+from mlviz.environment import LESSONS as LESSONS
 from mlviz.errors import InputError
 from mlviz.knobs import spell
 from mlviz.reading.choices import Choices, reader_settings
@@ -29,8 +31,6 @@ from mlviz.reading.upload import CourseData, Upload
 VERSION = 1
 FOLDER, LISTING = "data", "datasets.toml"
 PARSED = "parsed"  # holds the datasets of a bundled course, which has no listing
-# The command line passes the course on through these variables of the environment.
-LESSONS, ASSIGNMENT = "MLVIZ_LESSONS", "MLVIZ_ASSIGNMENT"
 
 Datasets = Mapping[str, CourseData]
 

@@ -1,6 +1,6 @@
 """Puts together one student's work from two places."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from msgspec import structs
 
@@ -10,8 +10,14 @@ from mlviz.classroom.progress import Event, unmarked
 
 def new_events(held: Sequence[Event], more: Sequence[Event]) -> list[Event]:
     """Those of `more` that are not held. The same try may be marked otherwise after an edit."""
-    known = list(map(unmarked, held))
-    return [event for event in more if unmarked(event) not in known]
+    known = set(map(_identity, held))
+    return [event for event in more if _identity(event) not in known]
+
+
+def _identity(event: Event) -> Hashable:
+    """All of it but its marking."""
+    given = ((name, tuple(v) if isinstance(v, list) else v) for name, v in event.answer.items())
+    return event.exercise, event.draw, event.kind, event.time, event.basis, frozenset(given)
 
 
 def one_draw_each(events: Sequence[Event]) -> list[Event]:

@@ -4,9 +4,8 @@ import argparse
 import os
 from pathlib import Path
 
+from mlviz.environment import OWN_METHOD
 from mlviz.errors import InputError
-
-OWN_METHOD = "MLVIZ_OWN_METHOD"  # `methods/own_file.py` reads it, and cannot be imported before
 
 
 def add_course(parser: argparse.ArgumentParser) -> None:

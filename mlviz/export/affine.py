@@ -7,7 +7,7 @@ import numpy as np
 from mlviz.arrays import Floats, Rows, dense
 from mlviz.datasets.scaling import CENTRING
 from mlviz.datasets.split import Split
-from mlviz.export.matrices import map_of, sphere_map_of, why_no_space
+from mlviz.export.matrices import map_of, why_no_space
 from mlviz.metrics import (
     Bilinear,
     CrossDomain,
@@ -18,6 +18,7 @@ from mlviz.metrics import (
     QueryMap,
     Similarity,
     Warped,
+    sphere_map_of,
 )
 from mlviz.metrics.reduction import unit_rows
 

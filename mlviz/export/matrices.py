@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlviz.arrays import Floats, Rows
+from mlviz.arrays import Rows
 from mlviz.metrics import (
     Euclidean,
     Local,
@@ -12,7 +12,6 @@ from mlviz.metrics import (
     MultiTask,
     QueryMap,
     SparseBilinear,
-    Spherical,
     Warped,
     unwarp,
 )
@@ -30,13 +29,6 @@ def map_of(metric: Metric) -> Rows | None:
     """L, if it acts on the scaled features and gives M exactly."""
     linear = isinstance(metric, Mahalanobis | SparseBilinear) and not why_no_space(metric)
     return metric.L if linear else None  # type: ignore[attr-defined]
-
-
-def sphere_map_of(metric: Metric) -> Floats | None:
-    """L, if the metric compares the directions of Lx."""
-    if isinstance(metric, Warped) and isinstance(metric.warp, Spherical):
-        return metric.warp.L
-    return metric.L if isinstance(metric, QueryMap) else None
 
 
 def why_no_space(metric: Metric) -> str:

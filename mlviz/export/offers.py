@@ -7,7 +7,7 @@ from scipy import sparse
 
 from mlviz.export import tables
 from mlviz.export.curves import curves_until
-from mlviz.export.matrices import map_of, matrix_of, sphere_map_of, why_no_map, why_no_space
+from mlviz.export.matrices import map_of, matrix_of, why_no_map, why_no_space
 from mlviz.export.saved import write_run
 from mlviz.export.script import file_stem, notebook, script
 from mlviz.metrics import (
@@ -19,6 +19,7 @@ from mlviz.metrics import (
     QueryMap,
     Similarity,
     Warped,
+    sphere_map_of,
     unwarp,
 )
 from mlviz.runs.run import Run

@@ -16,12 +16,12 @@ from mlviz.errors import DataNote, InputError
 from mlviz.export.container import MAX_UNPACKED, Container, is_container, pack, require
 from mlviz.export.curves import Curves
 from mlviz.export.data import Data, with_checked
-from mlviz.export.matrices import map_of, matrix_of, sphere_map_of, why_no_space
+from mlviz.export.matrices import map_of, matrix_of, why_no_space
 from mlviz.export.migrations import VERSION, migrate
 from mlviz.export.uploads import read_upload, write_upload
 from mlviz.methods import METHODS
 from mlviz.methods.base import Learner
-from mlviz.metrics import Spherical
+from mlviz.metrics import Spherical, sphere_map_of
 from mlviz.reading.upload import Upload
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.prepared import PreparedExperiment

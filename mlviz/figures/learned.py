@@ -18,10 +18,9 @@ from mlviz.metrics import (
     Local,
     Mahalanobis,
     Metric,
-    QueryMap,
     Similarity,
-    Spherical,
     Warped,
+    sphere_map_of,
     unwarp,
 )
 from mlviz.runs.flatten import ORIENTING_ROWS, Flat, flatten
@@ -49,8 +48,8 @@ def learned(
     if isinstance(inner, CrossDomain) and not cloud.choosable.all():
         return _two_domains(spaces, metric)
 
-    on_sphere = isinstance(getattr(metric, "warp", metric), Spherical | QueryMap)
-    if on_sphere and isinstance(metric, Warped) and len(metric.warp.L) == 2:  # type: ignore[attr-defined]
+    on_sphere = (L := sphere_map_of(metric)) is not None
+    if L is not None and isinstance(metric, Warped) and len(L) == 2:
         caption = "Each point x is at Lx ÷ its length, on the unit circle. Only its angle counts."
         return Learned(metric.embed(cloud.X), [style.lines([CIRCLE], style.GRID, 1.2)], caption)
 

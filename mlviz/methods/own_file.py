@@ -9,12 +9,12 @@ from collections.abc import Collection
 from pathlib import Path
 from types import ModuleType
 
+from mlviz.environment import OWN_METHOD as OWN_METHOD
 from mlviz.errors import InputError
 from mlviz.knobs import knobs_of
 from mlviz.methods.about import About
 from mlviz.methods.base import Learner
 
-OWN_METHOD = "MLVIZ_OWN_METHOD"  # the file's path, which child processes inherit
 # Within this package, so that a process which unpickles such a method first loads the file.
 MODULE = "mlviz.methods.own"
 

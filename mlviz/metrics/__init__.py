@@ -23,4 +23,4 @@ from mlviz.metrics.similarities import (
     Similarity,
     SparseBilinear,
 )
-from mlviz.metrics.spherical import QueryMap, Spherical
+from mlviz.metrics.spherical import QueryMap, Spherical, sphere_map_of

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from mlviz.arrays import Floats, Rows, dense
+from mlviz.metrics.base import Metric
 from mlviz.metrics.columns import in_order
+from mlviz.metrics.nonlinear import Warped
 from mlviz.metrics.reduction import unit_rows
 from mlviz.metrics.similarities import Similarity
 
@@ -52,3 +54,10 @@ class QueryMap(Similarity):
 
     def dot_factors(self, queries: Rows, references: Rows) -> tuple[Floats, Floats]:
         return self.embed(queries), self.embed_references(references)
+
+
+def sphere_map_of(metric: Metric) -> Floats | None:
+    """L, if the metric compares the directions of Lx."""
+    if isinstance(metric, Warped) and isinstance(metric.warp, Spherical):
+        return metric.warp.L
+    return metric.L if isinstance(metric, QueryMap) else None

@@ -14,6 +14,7 @@ from mlviz.datasets.split import Part, Split
 from mlviz.errors import InputError
 from mlviz.methods.driver import MAX_DENSE_FEATURES
 from mlviz.metrics import Metric, Warped
+from mlviz.metrics.reduction import unit_rows
 from mlviz.runs.choosing import Model
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.goals import CLASSIFICATION, ERROR, goal_of
@@ -62,7 +63,7 @@ class Projection:
 
     def __call__(self, X: Rows) -> Floats:
         Z = dense(X @ self.axes)
-        return Z / np.linalg.norm(Z, axis=1, keepdims=True).clip(1e-300) if self.unit else Z
+        return unit_rows(Z) if self.unit else Z
 
 
 def lda_by_cosine(scaling: str, n_classes: int) -> bool:

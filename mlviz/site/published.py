@@ -2,6 +2,7 @@
 
 import os
 
+from mlviz import environment
 from mlviz.paths import SITE
 
 PREPARED = SITE / "prepared"
@@ -12,9 +13,9 @@ COURSE, OWN_METHOD, HOMEWORK = "course", "own_method.py", "homework.json"
 def install() -> None:
     """As the command line would. Call it before the methods are imported."""
     for variable, path in (
-        ("MLVIZ_LESSONS", PREPARED / COURSE / "lessons"),
-        ("MLVIZ_ASSIGNMENT", PREPARED / COURSE / "assignment.toml"),
-        ("MLVIZ_OWN_METHOD", PREPARED / OWN_METHOD),
+        (environment.LESSONS, PREPARED / COURSE / "lessons"),
+        (environment.ASSIGNMENT, PREPARED / COURSE / "assignment.toml"),
+        (environment.OWN_METHOD, PREPARED / OWN_METHOD),
     ):
         if path.exists():
             os.environ[variable] = str(path)
