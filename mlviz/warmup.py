@@ -16,6 +16,20 @@ def warm(methods: Iterable[str]) -> None:
         Run(Experiment.showcase(method)).advance(2)
 
 
+def warm_large_lmnn() -> None:
+    """Many rows or features have kernels of their own, which no showcase reaches."""
+    import numpy as np
+
+    from mlviz import LMNN
+    from mlviz.step import final
+
+    y = np.arange(600) % 3
+    noise = np.random.default_rng(0).normal(size=(len(y), 10))
+    for gap in 1, 1000:  # a scan sifts in single precision, unless the classes lie far apart
+        for settings in {}, {"n_components": 2}, {"impostors": "nearest"}:
+            final(LMNN(max_iter=2).set_params(**settings).steps(noise + gap * y[:, None], y))
+
+
 def warm_high_p() -> None:
     from mlviz.studies.growth_run import GrowthRun
     from mlviz.studies.high_p import Growth
@@ -43,5 +57,6 @@ if __name__ == "__main__":
     from mlviz.runs.experiment import ENTRIES
 
     warm(ENTRIES)
+    warm_large_lmnn()
     warm_high_p()
     warm_worker()

@@ -65,7 +65,8 @@ def prepare(
             "Give class labels, or row indices as similar= and dissimilar=, or as triplets=."
         )
     single = learner.takes_embeddings and getattr(X, "dtype", None) == np.float32
-    X = validate_data(learner, X, **AS_ROWS | ({"dtype": np.float32} if single else {}))
+    checks = AS_ROWS | ({"dtype": np.float32} if single else {})
+    X = validate_data(learner, X, skip_check_array=_is_clean(X), **checks)
     if learner.full_matrix:
         check_width(learner.about.name, X.shape[1], max_features(learner))
     if sparse.issparse(X) or not single:
@@ -103,6 +104,12 @@ def prepare(
     return training if learner.uses_unlabeled else training.only(known)
 
 
+def _is_clean(X: Any) -> bool:
+    """Whether scikit-learn's checks would leave X as it is. They cost as much as several steps."""
+    plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64
+    return plain and X.size > 0 and bool(np.isfinite(X.min()) and np.isfinite(X.max()))
+
+
 def row_mask(name: str, given: Any, n_rows: int) -> Mask:
     problem = f"{name} must hold True or False for each of the {n_rows} rows."
     try:
@@ -117,7 +124,9 @@ def row_mask(name: str, given: Any, n_rows: int) -> Mask:
 def known_labels(y: Any, known: Mask) -> Any:
     """The labels of the known rows. The others may be anything, gaps included."""
     gaps = np.asarray(y.isna()).ravel() if hasattr(y, "isna") else None
-    y = column_or_1d(y, warn=True) if gaps is None and known.all() else np.asarray(y).ravel()
+    numbered = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iu"  # needs no check
+    unchecked = gaps is None and known.all() and not numbered
+    y = column_or_1d(y, warn=True) if unchecked else np.asarray(y).ravel()
     if len(y) != len(known):
         raise InputError(f"There are {len(known):,} rows, but {len(y):,} labels.")
     y = y[known]

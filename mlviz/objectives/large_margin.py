@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -67,7 +68,7 @@ class LargeMargin(Problem):
     def from_triplets(cls, X: Floats, mu: float, pairs: Ints, triplets: Ints) -> "LargeMargin":
         return cls(X, mu, pairs[:, 0], pairs[:, 1:], Triplets.from_rows(triplets))
 
-    @property
+    @cached_property
     def pairs(self) -> Ints:
         """The (anchor, target) pairs."""
         groups, places = np.nonzero(self.targets >= 0)
@@ -77,8 +78,7 @@ class LargeMargin(Problem):
         """Pairs of a point and an impostor that is likely to matter."""
         if self.listed is None:
             assert self.rule is not None
-            nearest = class_neighbors(self.X, self.rule.y, 1, self.rule.metric, similar=False)
-            return np.column_stack([self.anchors, nearest])
+            return np.column_stack([self.anchors, _nearest_of_another_class(self.X, self.rule)])
         anchors, _, starts, impostors = self.listed
         return np.column_stack([anchors, impostors[starts[:-1]]])
 
@@ -138,6 +138,15 @@ class LargeMargin(Problem):
         squared = metric.table(self.X, self.X[[row]])[:, 0]
         radius = float(squared[targets].max())
         return Margin(targets, candidates[squared[candidates] < radius + 1], radius)
+
+
+def _nearest_of_another_class(X: Floats, rule: NeighborRule) -> Ints:
+    largest = int((sizes := np.bincount(rule.y)).max())
+    if largest >= len(sizes):
+        return class_neighbors(X, rule.y, 1, rule.metric, similar=False)[:, 0]
+    # With many small classes, one search that looks past the classmates beats one for each class.
+    near = rule.metric.neighbors(X, X, largest + 1)
+    return near[np.arange(len(X)), (rule.y[near] != rule.y[:, None]).argmax(axis=1)]
 
 
 def _duplicates(X: Floats, anchors: Ints, targets: Ints) -> Mask:

@@ -12,88 +12,86 @@ from mlviz.arrays import Floats, Ints, sum_by
 from mlviz.jit import COMPILED, kernel_for
 from mlviz.metrics.neighbors import aligned_zeros
 from mlviz.optim.impostors import HingeSmoothing, HingeSums, Triplets, plain_hinges, sum_hinges
+from mlviz.optim.tall_products import LANES, drain, map_rows
 
 if COMPILED:
     from mlviz.metrics.simd import dot_rows, full, load, maximum, minimum, pick, store, total
 
-LANES = 8  # numbers that the kernels take at a time
 MAX_SQUARED_LENGTH = 1e4  # of a row, so that a distance is right to 1e-12 of the margin
+MIN_LISTED, MAX_LISTED = 2000, 300_000  # fewer distances save no time, and more cost memory
+UNLISTED = np.empty((0, 0))
 
 
 class HingeProducts:
-    """Sums hinges among fixed rows Z, under one metric after another, in memory that it keeps."""
+    """Sums hinges among fixed rows Z, under one metric after another, in memory that it keeps.
+
+    After a sum over a list of one group, `squared` holds that group's squared distances in one row:
+    anchor after anchor, and targets first. It is empty for other groups, and too few or many pairs.
+    """
 
     def __init__(self, Z: Floats) -> None:
         n, p = Z.shape
         # Columns of zeros change no distance, and fill the kernels' last vector.
-        self._rows, self._mapped, self._sums = aligned_zeros((3, n, p + -p % LANES))
-        self._rows[:, :p], self._Z = Z, self._rows[:, :p]
-        self._lengths, self._degrees = np.empty(n), np.empty(n)
+        self._rows, self._sums, room = aligned_zeros((3, n, p + -p % LANES))
+        self._rows[:, :p], self._lengths, self._degrees = Z, np.empty(n), np.zeros(n)
+        self._room, self.squared = room.ravel(), UNLISTED
 
     def under_map(
         self, L: Floats, groups: Iterable[Triplets], smoothing: HingeSmoothing
     ) -> HingeSums:
         """The hinges under the metric LᵀL."""
-        columns = np.zeros((L.shape[1], len(L) + -len(L) % LANES))
-        columns[:, : len(L)] = L.T
-        n, width = len(self._Z), columns.shape[1]
-        # L can have more rows than Z has columns, since whitening drops the constant ones.
-        room = self._sums if width <= self._sums.shape[1] else aligned_zeros((n, width))
-        E = np.matmul(self._Z, columns, out=room.ravel()[: n * width].reshape(n, width))
-        if not _measure_rows(E, E, self._lengths) < MAX_SQUARED_LENGTH:
+        E, self.squared = self._table(len(L)), UNLISTED
+        if not map_rows(self._rows, L, E, E, self._lengths) < MAX_SQUARED_LENGTH:
             return sum_hinges(E, E, groups, smoothing)
-        arrays = self._sums[:0], self._degrees
-        return HingeSums.of([_add(E, E, self._lengths, *g, *smoothing, *arrays) for g in groups])
+        self.squared = _blank_list(groups)
+        return self._sum(E, E, groups, smoothing, UNLISTED)
 
     def with_gradient(
-        self, N: Floats, groups: Iterable[Triplets], smoothing: HingeSmoothing
+        self,
+        N: Floats,
+        groups: Iterable[Triplets],
+        smoothing: HingeSmoothing,
+        squared: Floats = UNLISTED,
     ) -> tuple[HingeSums, Floats]:
-        """The hinges under any symmetric N, and the gradient in N of their smoothed sum."""
-        A, B, R, p = self._rows, self._mapped, self._sums, len(N)
-        np.matmul(self._Z, N, out=B[:, :p])
-        R.fill(0)
-        if _measure_rows(A, B, self._lengths) < MAX_SQUARED_LENGTH:
-            self._degrees.fill(0)
-            arrays = R, self._degrees
-            hinges = HingeSums.of(
-                [_add(A, B, self._lengths, *g, *smoothing, *arrays) for g in groups]
-            )
-            _add_own_rows(A, *arrays)
+        """The hinges under any symmetric N, and the gradient in N of their smoothed sum.
+
+        `squared` are the distances of these same groups under N, if they are known.
+        """
+        A, sums, gradient, self.squared = self._rows, self._sums, np.empty(N.shape), squared
+        if len(squared):
+            hinges = self._sum(A, UNLISTED, groups, smoothing, sums)
+        elif map_rows(A, N, B := self._table(len(N)), A, self._lengths) < MAX_SQUARED_LENGTH:
+            self.squared = _blank_list(groups)
+            hinges = self._sum(A, B, groups, smoothing, sums)
         else:
-            hinges = sum_hinges(A, B, groups, smoothing, R)
-        G = self._Z.T @ R[:, :p]
-        return hinges, (G + G.T) / 2
+            hinges = sum_hinges(A, B, groups, smoothing, sums)
+        drain(A, sums, self._degrees, gradient)
+        return hinges, gradient
+
+    def _table(self, n_columns: int) -> Floats:
+        """Room for the mapped rows, which the next call takes back."""
+        n, width = len(self._rows), n_columns + -n_columns % LANES
+        if len(self._room) < n * width:  # L may have more rows than Z has columns
+            self._room = aligned_zeros((n * width,))
+        return self._room[: n * width].reshape(n, width)
+
+    def _sum(
+        self,
+        A: Floats,
+        B: Floats,
+        groups: Iterable[Triplets],
+        smoothing: HingeSmoothing,
+        sums: Floats,
+    ) -> HingeSums:
+        rest = *smoothing, self.squared, sums, self._degrees
+        return HingeSums.of([_add(A, B, self._lengths, *group, *rest) for group in groups])
 
 
-def _plain_measure_rows(A: Floats, B: Floats, lengths: Floats) -> float:
-    lengths[:] = (A * B).sum(axis=1)
-    return float(abs(lengths).max())
-
-
-@kernel_for(_plain_measure_rows)
-def _measure_rows(A: Floats, B: Floats, lengths: Floats) -> float:
-    """Each row's squared length, and the largest of them."""
-    largest = 0.0
-    for i in range(len(A)):
-        products = full(0.0, LANES)
-        for a in range(0, A.shape[1], LANES):
-            products += load(A, i, a, LANES) * load(B, i, a, LANES)
-        lengths[i] = total(products)
-        largest = max(largest, abs(lengths[i]))
-    return largest
-
-
-def _plain_add_own_rows(A: Floats, sums: Floats, degrees: Floats) -> None:
-    sums += degrees[:, None] * A
-
-
-@kernel_for(_plain_add_own_rows)
-def _add_own_rows(A: Floats, sums: Floats, degrees: Floats) -> None:
-    """Σ w (A_i − A_j)(A_i − A_j)ᵀ is then the symmetric part of Aᵀ·sums."""
-    for i in range(len(A)):
-        for a in range(0, A.shape[1], LANES):
-            own = full(degrees[i], LANES) * load(A, i, a, LANES)
-            store(sums, i, a, load(sums, i, a, LANES) + own)
+def _blank_list(groups: Iterable[Triplets]) -> Floats:
+    if not isinstance(groups, list) or len(groups) != 1:
+        return UNLISTED
+    size = groups[0].targets.size + len(groups[0].impostors)
+    return np.zeros((1, size + LANES)) if MIN_LISTED <= size <= MAX_LISTED else UNLISTED
 
 
 def _plain_add(
@@ -106,14 +104,26 @@ def _plain_add(
     impostors: Ints,
     width: float,
     shift: float,
+    squared: Floats,
     sums: Floats,
     degrees: Floats,
 ) -> tuple[float, float, float, float]:
-    def squared(i: Ints, j: Ints) -> Floats:
+    def measured(i: Ints, j: Ints) -> Floats:
         return lengths[i] + lengths[j] - 2 * (B[i] * A[j]).sum(axis=-1)
 
+    (n, k), counts = targets.shape, np.diff(starts)
+    owners = np.repeat(np.arange(n), counts)
+    near_places = (starts[:-1] + k * np.arange(n))[:, None] + np.arange(k)
+    far_places = np.arange(len(owners)) + k * (owners + 1)
+    if len(B):
+        near = measured(anchors[:, None], targets.clip(0)) * (counts > 0)[:, None]
+        far = measured(anchors[owners], impostors[: starts[-1]])
+    else:
+        near, far = squared[0, near_places], squared[0, far_places]
+    if len(squared):
+        squared[0, near_places], squared[0, far_places] = near, far
     group = Triplets(anchors, targets, starts, impostors)
-    hinges, pairs, weights = plain_hinges(squared, group, HingeSmoothing(width, shift))
+    hinges, pairs, weights = plain_hinges(near, far, group, HingeSmoothing(width, shift))
     if len(sums):
         i, j = pairs.T % len(A)
         sums -= 2 * sum_by(i, weights[:, None] * A[j], len(A))
@@ -132,12 +142,14 @@ def _add(
     impostors: Ints,
     width: float,
     shift: float,
+    squared: Floats,
     sums: Floats,
     degrees: Floats,
 ) -> tuple[float, float, float, float]:
     """The hinges. A pair of weight w adds −2w·A_j to `sums[i]`, and w to `degrees[j]`.
 
-    The anchor's own degree does not change, since its pulls and its pushes cancel.
+    The anchor's own degree does not change, since its pulls and its pushes cancel. If B is empty,
+    the distances are read from `squared`. Otherwise they are written there, unless that is empty.
     """
     k, longest = targets.shape[1], 0
     for g in range(len(anchors)):
@@ -156,9 +168,18 @@ def _add(
             rows[t] = max(targets[g, t], 0)
         for place in range(count - k):  # unsigned indices spare the check for negative ones
             rows[np.uint64(k + place)] = impostors[np.uint64(starts[g] + place)]
+        at = starts[g] + k * g
         for place in range(0, count, LANES):
-            both = full(lengths[i], LANES) + pick(lengths, rows, place)
-            store(pairs, 0, place, both - two * dot_rows(B, i, A, rows, place))
+            if len(B):
+                both = full(lengths[i], LANES) + pick(lengths, rows, place)
+                distances = both - two * dot_rows(B, i, A, rows, place)
+                if len(squared):
+                    store(squared, 0, at + place, distances)
+            else:
+                distances = load(squared, 0, at + place, LANES)
+            store(pairs, 0, place, distances)
+        if len(B) and len(squared):
+            store(squared, 0, at + count, zero)  # in place of what filled the last vector
         store(pairs, 0, count, full(1e300, LANES))  # what fills the last vector is no impostor
         for t in range(k):
             margin, pull = full(1 + pairs[0, t] if targets[g, t] >= 0 else -1e300, LANES), zero

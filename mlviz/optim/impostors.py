@@ -1,6 +1,6 @@
 """Large-margin hinges [1 + d²(i, target) − d²(i, impostor)]+, without listing the triplets."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -62,13 +62,16 @@ class HingeSums(NamedTuple):
 
 
 def plain_hinges(
-    squared: Callable[[Ints, Ints], Floats], triplets: Triplets, smoothing: HingeSmoothing
+    near: Floats, far: Floats, triplets: Triplets, smoothing: HingeSmoothing
 ) -> tuple[HingeSums, Ints, Floats]:
-    """The sums; the pairs, those with targets first; and each pair's weight ∂smoothed/∂d²."""
+    """The sums; the pairs, those with targets first; and each pair's weight ∂smoothed/∂d².
+
+    `near` holds the squared distance to each target, and `far` that to each impostor.
+    """
     (anchors, targets, starts, impostors), (width, shift) = triplets, smoothing
     # One row for each pair of an anchor and an impostor, and one column for each target.
     group, impostors = np.repeat(np.arange(len(anchors)), np.diff(starts)), impostors[: starts[-1]]
-    r = 1 + squared(anchors[:, None], targets)[group] - squared(anchors[group], impostors)[:, None]
+    r = 1 + near[group] - far[:, None]
     exists = targets[group] >= 0
     hinge = np.maximum(r, 0) * exists
     u = (np.clip(r + shift, 0, width) / width if width else r + shift > 0) * (1.0 * exists)
@@ -118,7 +121,9 @@ def _plain_sum_hinges(
         return np.einsum("...a,...a->...", A[i] - A[j], B[i] - B[j])
 
     group = Triplets(anchors, targets, starts, impostors)
-    sums, pairs, weights = plain_hinges(squared, group, HingeSmoothing(width, shift))
+    near = squared(anchors[:, None], targets)
+    far = squared(np.repeat(anchors, np.diff(starts)), impostors[: starts[-1]])
+    sums, pairs, weights = plain_hinges(near, far, group, HingeSmoothing(width, shift))
     if len(row_gradients):
         row_gradients += laplacian_product(A, pairs, weights)
     if len(violation_counts):

@@ -21,6 +21,10 @@ class Smooth(ABC):
     @abstractmethod
     def value_and_gradient(self, z: Floats) -> tuple[float, Floats]: ...
 
+    def foresee(self, y: Floats, z: Floats, previous: Floats, momentum: float) -> None:
+        """Learns that the next gradient is wanted at y = z + momentum·(z − previous)."""
+        return  # most functions have nothing to prepare
+
 
 class Descent:
     """The state of the method: the iterate `z`, a look-ahead point y, momentum, a step size."""
@@ -76,10 +80,12 @@ class Descent:
         model = value + np.vdot(self._gradient, change) + np.vdot(change, change) / (2 * eta)
         if not (reached := f.value(z)) <= model + 1e-12 * abs(value):
             return False
-        if np.vdot(change, z - self.z) < 0:  # the momentum points uphill
+        if np.vdot(change, move := z - self.z) < 0:  # the momentum points uphill
             self._theta = 1.0
         theta = (1 + math.sqrt(1 + 4 * self._theta**2)) / 2
-        self._y = z + (self._theta - 1) / theta * (z - self.z)
+        momentum = (self._theta - 1) / theta
+        self._y = z + momentum * move
+        f.foresee(self._y, z, self.z, momentum)
         self.z, self.unprojected, self.value = z, V, reached
         self._theta, self._eta = theta, min(eta, 1e100)
         return True

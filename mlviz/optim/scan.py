@@ -35,7 +35,7 @@ def scan(
     _limits(E, anchors, targets, margin, widening, limits)
     if (size := len(anchors) * n_candidates) <= BLOCK_ENTRIES:
         starts, found = np.zeros(len(anchors) + 1, np.int64), np.empty(size + 1, np.int32)
-        _compare_all(E, E[:n_candidates].T.copy(), anchors, limits, y, starts, found)
+        _compare_all(E, n_candidates, anchors, limits, y, starts, found)
         yield Triplets(anchors, targets, starts, found[: starts[-1]].copy())
         return
 
@@ -98,30 +98,38 @@ def _limits(
 
 
 def _plain_compare_all(
-    E: Floats, columns: Floats, anchors: Ints, limits: Floats, y: Ints, starts: Ints, found: Ints
+    E: Floats, n_candidates: int, anchors: Ints, limits: Floats, y: Ints, starts: Ints, found: Ints
 ) -> None:
-    squared = sum((E[anchors, a, None] - column) ** 2 for a, column in enumerate(columns))
-    close = (squared < limits[:, None]) & (y[anchors, None] != y[: columns.shape[1]])
+    squared = sum((column[anchors, None] - column[:n_candidates]) ** 2 for column in E.T)
+    close = (squared < limits[:, None]) & (y[anchors, None] != y[:n_candidates])
     starts[1:] = np.cumsum(close.sum(axis=1))
     found[: starts[-1]] = np.nonzero(close)[1]
 
 
 @kernel_for(_plain_compare_all)
 def _compare_all(
-    E: Floats, columns: Floats, anchors: Ints, limits: Floats, y: Ints, starts: Ints, found: Ints
+    E: Floats, n_candidates: int, anchors: Ints, limits: Floats, y: Ints, starts: Ints, found: Ints
 ) -> None:
     """For few points, this is over before a matrix product could be prepared."""
-    count, squared = 0, np.empty(columns.shape[1])
+    p, count = E.shape[1], 0
+    columns = np.zeros((p + 1, n_candidates + TILE))  # the labels are the last row
+    for j in range(n_candidates):
+        for a in range(p):
+            columns[a, j] = E[j, a]
+        columns[p, j] = y[j]
     for g, i in enumerate(anchors):
-        squared[:] = 0
-        for a in range(len(columns)):
-            own = E[i, a]
-            for j in range(len(squared)):
-                squared[j] += (own - columns[a, j]) ** 2
-        limit, label = limits[g], y[i]
-        for j in range(len(squared)):
-            if squared[j] < limit and y[j] != label:
-                found[count] = j
+        for first in range(0, n_candidates, TILE):
+            squared = full(0.0, TILE)
+            for a in range(p):
+                difference = full(np.float64(E[i, a]), TILE) - load(columns, a, first, TILE)
+                squared += difference * difference
+            bits = below(squared, full(limits[g], TILE))
+            bits &= differs(load(columns, p, first, TILE), full(np.float64(y[i]), TILE))
+            if n_candidates - first < TILE:  # what fills the last tile is no point
+                bits &= (1 << (n_candidates - first)) - 1
+            while bits:
+                found[count] = first + lowest_bit(bits)
+                bits &= bits - 1  # clears that bit
                 count += 1
         starts[g + 1] = count
 

@@ -20,6 +20,7 @@ QUERIES = [
     "data=needle&method=schultz-joachims",
     "data=needle&method=hinge&loss=triplet",
     "data=balance-scale&method=lmnn",  # full of ties, and too large for a plain scan
+    "data=wine&method=lmnn",  # enough features to fill a vector
     "data=crossed-stripes&method=isd",
     "data=topics&n=90&method=hdsl&search=exact",
     "data=topics&n=90&method=hdsl",
@@ -48,6 +49,8 @@ def checked(kernel, calls):
             arrays["found"] = tuple(found[: arrays["starts"][0][-1]] for found in arrays["found"])
         if kernel.__name__ == "_best_pair":  # rounding decides which of the two is named first
             result, plain = ((*sorted(found[:2]), found[2]) for found in (result, plain))
+        if kernel.__name__ == "_positive_part":  # eigenvectors come in any order, of either sign
+            arrays["L"] = tuple(L[:result].T @ L[:result] for L in arrays["L"])
         assert same(result, plain), kernel
         assert [name for name in arrays if name not in SCRATCH and not same(*arrays[name])] == []
         calls[kernel] += 1

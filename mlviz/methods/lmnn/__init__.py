@@ -265,8 +265,9 @@ LMNN.about = About(
     source="Weinberger, Blitzer and Saul 2005; Weinberger and Saul 2009",
     risk="How far impostors are inside margins, for each target",
     update=FAST_RULE,
-    departures="The objective is the paper's. The textbook solver takes the paper's step, as we "
-    "remember it, with our own rule for the step size. The fast solver is ours. Both "
+    departures="The objective is the paper's. The textbook solver takes projected subgradient "
+    "steps with our own rule for their size, and was not checked against the paper's "
+    "algorithm. The fast solver is ours. Both "
     "start from the Euclidean distance, scaled so that targets lie at d² = 1 on average. The "
     "curves show the exact objective on all triplets, which need not fall at every step. With "
     "a rank limit or re-picked targets the problem is not convex.",

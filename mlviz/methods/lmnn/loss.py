@@ -1,6 +1,7 @@
 """The large-margin objective as a smooth function, on a working set of impostors."""
 
 import math
+from collections import deque
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -12,9 +13,9 @@ from mlviz.jit import COMPILED
 from mlviz.methods.lmnn.exact import Optimum, solve_exactly
 from mlviz.metrics import Mahalanobis
 from mlviz.objectives.large_margin import LargeMargin
-from mlviz.optim.hinge_products import HingeProducts
+from mlviz.optim.eigen import largest_eigenvalue, positive_part
+from mlviz.optim.hinge_products import UNLISTED, HingeProducts
 from mlviz.optim.impostors import HingeSmoothing, HingeSums, Triplets, sum_hinges
-from mlviz.optim.projections import psd_factor
 from mlviz.optim.proximal import Smooth
 from mlviz.optim.whitening import whiten
 
@@ -22,7 +23,7 @@ FIRST_WIDTH = 0.2  # of the hinge's smoothing, as a share of the margin
 WORKING_SET_WIDENING = 1.15  # the working set takes in points this factor outside a margin
 IMPOSTOR_WEIGHT = 0.003  # of impostor pairs beside target pairs, in the whitening
 FEW_POINTS = 100  # up to here, keeping every triplet costs less than guessing
-MANY_POINTS = 250  # from here on, hinges are summed faster from dot products than from differences
+MANY_POINTS, MANY_FEATURES = 250, 8  # with either, dot products beat differences at summing hinges
 MAX_CANDIDATES = 150_000_000  # 600 MB
 
 
@@ -51,7 +52,10 @@ class MarginLoss(Smooth):
         self.whitening = whiten(problem.X, np.vstack([pairs, impostor_pairs]), 1.0, weights)
         self.Z = self.whitening.Z
         self._push = problem.mu * self.Z.T  # turns the rows' gradients into that of N
-        self._products = HingeProducts(self.Z) if COMPILED and len(self.Z) > MANY_POINTS else None
+        large = len(self.Z) > MANY_POINTS or self.Z.shape[1] >= MANY_FEATURES
+        self._products = HingeProducts(self.Z) if COMPILED and large else None
+        # The latest points, each with the squared distances that it gives the working set.
+        self._measured: deque[tuple[Floats, Floats]] = deque(maxlen=4)
         V = self.Z[pairs[:, 0]] - self.Z[pairs[:, 1]]
         self.pull = (1 - problem.mu) * V.T @ V
         values, vectors = np.linalg.eigh(self.pull)
@@ -79,8 +83,7 @@ class MarginLoss(Smooth):
         return self.whitening.metric(z)
 
     def project(self, V: Floats) -> Floats:
-        self._factor = psd_factor(V)
-        self._projected = self._factor.T @ self._factor
+        self._projected, self._factor = positive_part(V)
         return self._projected
 
     def value(self, z: Floats) -> float:
@@ -93,6 +96,8 @@ class MarginLoss(Smooth):
         self.latest_pull = pull
         if self._products:
             self.latest = self._products.under_map(L, triplets, self.smoothing)
+            if len(squared := self._products.squared) and not self.full_scan:
+                self._measured.append((z, squared))
         else:
             self.latest = sum_hinges(E := self.Z @ L.T, E, triplets, self.smoothing)
         return pull + self.problem.mu * self.latest.smoothed
@@ -104,9 +109,23 @@ class MarginLoss(Smooth):
         value = pull + self.problem.mu * hinges.smoothed
         return value if pull >= self.min_pull else math.inf, gradient
 
+    def foresee(self, y: Floats, z: Floats, previous: Floats, momentum: float) -> None:
+        """Squared distances are linear in N, so those at y need no measuring."""
+        if len(now := self._squared(z)) and len(before := self._squared(previous)):
+            self._measured.append((y, now + momentum * (now - before)))
+
+    def _squared(self, z: Floats) -> Floats:
+        for point, squared in reversed(self._measured):
+            if point is z:
+                return squared
+        return UNLISTED
+
     def _differentiate(self, z: Floats) -> tuple[HingeSums, Floats]:
         if self._products:
-            hinges, push = self._products.with_gradient(z, self.working_set, self.smoothing)
+            known = self._squared(z)
+            hinges, push = self._products.with_gradient(z, self.working_set, self.smoothing, known)
+            if (squared := self._products.squared) is not known:
+                self._measured.append((z, squared))
             return hinges, self.pull + self.problem.mu * push
         row_gradients = np.zeros(self.Z.shape)
         hinges = sum_hinges(self.Z, self.Z @ z, self.working_set, self.smoothing, row_gradients)
@@ -117,13 +136,14 @@ class MarginLoss(Smooth):
 
     def _map(self, z: Floats) -> Floats:
         """The L for which LᵀL is the matrix N that z stands for."""
-        return self._factor if z is self._projected else psd_factor(z)
+        return self._factor if z is self._projected else positive_part(z)[1]
 
     def rescan(self, z: Floats) -> FullScan:
         """Scan all triplets at z, and keep those near or inside a margin as the working set."""
         E = self.Z @ self._map(z).T
         seen = sum_hinges(E, E, self.working_set) if self.full_scan else self.latest
         self.working_set, size = [], 0
+        self._measured.clear()
         widening = WORKING_SET_WIDENING if len(self.Z) > FEW_POINTS else 1e30
         for group in self.problem.triplets(E, 1 + self.smoothing.shift, widening):
             self.working_set.append(group)
@@ -155,8 +175,8 @@ class MarginLoss(Smooth):
         """The hinges' slopes, scaled until they are dual feasible, bound the optimum from below."""
         if (root := self._inverse_root) is None:
             return None
-        rho = np.linalg.eigvalsh(root.T @ (self.pull - gradient) @ root)[-1]
-        return self.problem.mu * self.latest.slopes / max(1.0, float(rho))
+        rho = largest_eigenvalue(root.T @ (self.pull - gradient) @ root)
+        return self.problem.mu * self.latest.slopes / max(1.0, rho)
 
 
 class FactoredMarginLoss(MarginLoss):
@@ -170,6 +190,9 @@ class FactoredMarginLoss(MarginLoss):
 
     def project(self, V: Floats) -> Floats:
         return V
+
+    def foresee(self, y: Floats, z: Floats, previous: Floats, momentum: float) -> None:
+        """Squared distances are not linear in L."""
 
     def _differentiate(self, z: Floats) -> tuple[HingeSums, Floats]:
         row_gradients = np.zeros((E := self.Z @ z.T).shape)
