@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import time
 import warnings
 from collections.abc import Callable
 from functools import cache, partial
@@ -16,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.peers.contestants import Plan, Result
 from benchmarks.peers.growth import full_mnist, growth, large_lmnn
 from benchmarks.peers.referee import SPLITS, Split, split
+from benchmarks.peers.rounds import rounds
 from mlviz import LMNN
 from mlviz.arrays import Floats
 
@@ -26,7 +26,6 @@ MNIST_CHOICES: list[dict[str, Any]] = [
     for k in (3, 7)
     for n_rounds in (1, 3)
 ]
-ROUNDS: list[dict[str, Any]] = [{"n_rounds": n_rounds} for n_rounds in (1, 2, 3, 5)]
 
 
 @cache
@@ -58,15 +57,6 @@ def lmnn(peer: str, plan: Plan, data: Split) -> Figures:
     """Whole fits, each with its defaults."""
     ours = plan.run("ours", data.labelled, method="LMNN")
     return duel(data, ours, peer_lmnn(plan, peer, data), objective=data.lmnn_objective)
-
-
-def rounds(plan: Plan, data: Split) -> Figures:
-    """Against mlpack, with the number of rounds that validation rows choose."""
-    started = time.process_time()
-    chosen = choose(ROUNDS, data)
-    choosing = time.process_time() - started
-    ours = plan.run("ours", data.labelled, method="LMNN", **chosen)
-    return duel(data, ours, peer_lmnn(plan, "mlpack", data)) | chosen | {"choosing s": choosing}
 
 
 def itml(plan: Plan, data: Split) -> Figures:
@@ -104,7 +94,6 @@ COMPARISONS: dict[str, Callable[[Plan, Split], Figures]] = {
     "lmnn": partial(lmnn, "metric-learn"),
     "pylmnn": partial(lmnn, "pylmnn"),
     "mlpack": partial(lmnn, "mlpack"),
-    "rounds": rounds,
     "itml": itml,
     "mmc": mmc,
     "scml": scml,
@@ -114,7 +103,7 @@ COMPARISONS: dict[str, Callable[[Plan, Split], Figures]] = {
 
 def compare(name: str, plan: Plan) -> None:
     for dataset, count in ({"iris": 1} if plan.tiny else SPLITS).items():
-        if name in ("pylmnn", "mlpack", "rounds") and not plan.tiny:
+        if name in ("pylmnn", "mlpack") and not plan.tiny:
             count = 5  # their results vary most
         runs = [COMPARISONS[name](plan, split(dataset, seed)) for seed in range(count)]
         means = {key: mean(figures[key] for figures in runs) for key in runs[0]}
@@ -148,6 +137,7 @@ def accuracy(plan: Plan) -> None:
 PARTS: dict[str, Callable[[Plan], None]] = {
     "full-mnist": full_mnist,  # first, as its peak memory is the whole process's
     **{name: partial(compare, name) for name in COMPARISONS},
+    "rounds": partial(rounds, lambda plan, data: peer_lmnn(plan, "mlpack", data)),
     "accuracy": accuracy,
     "growth": growth,
     "large-lmnn": large_lmnn,

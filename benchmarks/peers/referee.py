@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist, pdist
 from scipy.special import softmax
 from sklearn.decomposition import PCA
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
@@ -53,6 +53,13 @@ class Split:
             self.X, self.y, test_size=0.2, stratify=self.y, random_state=0
         )
         return Split(X, y, held, labels)
+
+    def folds(self) -> list["Split"]:
+        """The training rows alone, five times over: each row is held out once."""
+        parts = StratifiedKFold(5, shuffle=True, random_state=0).split(self.X, self.y)
+        return [
+            Split(self.X[kept], self.y[kept], self.X[held], self.y[held]) for kept, held in parts
+        ]
 
     def error(self, M: Floats) -> float:
         """Of 3-NN on the test rows, in %."""

@@ -80,8 +80,9 @@ def _positive_part(V: Floats, part: Floats, L: Floats) -> int:
 def _decompose(V: Floats, Q: Floats) -> Floats:
     """The eigenvalues. Each change of basis also acts on Q, and turns I into the eigenvectors."""
     n, scale = len(V), 1e-300
-    for entry in V.flat:
-        scale = max(scale, abs(entry))
+    for i in range(n):
+        for j in range(i + 1):
+            scale = max(scale, abs(V[i, j]))
     A = np.zeros((n, n + -n % LANES))
     for i in range(n):
         for j in range(i + 1):

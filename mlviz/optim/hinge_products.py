@@ -19,7 +19,7 @@ if COMPILED:
 
 MAX_SQUARED_LENGTH = 1e4  # of a row, so that a distance is right to 1e-12 of the margin
 MIN_LISTED, MAX_LISTED = 2000, 300_000  # fewer distances save no time, and more cost memory
-UNLISTED = np.empty((0, 0))
+UNLISTED: Floats = np.empty((0, 0))
 
 
 class HingeProducts:
@@ -83,8 +83,8 @@ class HingeProducts:
         smoothing: HingeSmoothing,
         sums: Floats,
     ) -> HingeSums:
-        rest = *smoothing, self.squared, sums, self._degrees
-        return HingeSums.of([_add(A, B, self._lengths, *group, *rest) for group in groups])
+        arrays = self.squared, sums, self._degrees
+        return HingeSums.of([_add(A, B, self._lengths, *g, *smoothing, *arrays) for g in groups])
 
 
 def _blank_list(groups: Iterable[Triplets]) -> Floats:
