@@ -5,7 +5,7 @@ import gc
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 
 import streamlit as st
 from starlette.requests import Request
@@ -36,13 +36,14 @@ def uncompressed_if_local(request: Request) -> dict[str, str]:
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     closing = threading.Event()
-    threading.Thread(target=_get_ready, args=(closing,), daemon=True).start()
-    forgetting = asyncio.create_task(keep_forgetting())
-    try:
-        yield
-    finally:
-        forgetting.cancel()
-        closing.set()
+    with ExitStack() as cleanup:
+        threading.Thread(target=_get_ready, args=(closing, cleanup), daemon=True).start()
+        forgetting = asyncio.create_task(keep_forgetting())
+        try:
+            yield
+        finally:
+            forgetting.cancel()
+            closing.set()
 
 
 _loading = threading.Lock()
@@ -75,7 +76,7 @@ def load_numerics() -> None:
             front_page.prepare()  # under the lock, for which every page and request waits
 
 
-def _get_ready(closing: threading.Event) -> None:
+def _get_ready(closing: threading.Event, cleanup: ExitStack) -> None:
     """Compile the front page's method here, and then the others in a process of their own."""
     load_numerics()
     from mlviz.methods import METHODS
@@ -84,7 +85,9 @@ def _get_ready(closing: threading.Event) -> None:
     if not closing.wait(FIRST_PICTURE_SECONDS):
         warm(list(METHODS)[:1])
     if not closing.is_set():
-        start_module("mlviz.warmup").wait()
+        compiling = start_module("mlviz.warmup")
+        cleanup.callback(compiling.terminate)
+        compiling.wait()
     if not closing.is_set():
         from mlviz.classroom.hosting import work_ahead
         from mlviz.serving.worker import WORKER
