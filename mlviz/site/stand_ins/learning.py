@@ -25,7 +25,12 @@ def is_classifier(estimator: Any) -> bool:
 
 
 def validate_data(
-    estimator: Any, X: Any, accept_sparse: str, dtype: Any, ensure_min_samples: int
+    estimator: Any,
+    X: Any,
+    accept_sparse: str,
+    dtype: Any,
+    ensure_min_samples: int,
+    skip_check_array: bool = False,
 ) -> Any:
     if not np.isfinite(X.data if issparse(X) else X).all():
         raise ValueError("Input X contains NaN or infinity.")
