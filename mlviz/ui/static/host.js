@@ -23,6 +23,7 @@ const STEP_REPORT_MS = 800; // between reports that differ only by the player's 
 const PAINT_MS = 50; // left to the browser to paint a new picture
 const LOST_MS = 2000; // for which Streamlit may run another page than the address names
 const PRESS_MS = 5000; // that the run of a pressed button may take to begin
+const GAP_MS = 400; // after a run, within which that of a press may still follow
 
 /** @type {Page | null} */
 let page = null;
@@ -32,7 +33,7 @@ let settings = null;
 let tell = () => {};
 let reported = { key: "", settings: "", at: 0 };
 let [announcedAt, connected] = [0, true];
-let pressedAt = -Infinity;
+let pressSafeAt = 0; // when the run of the last press is taken to be over
 let refusedToken = "";
 
 const connection = new Connection((token) => (refusedToken = token));
@@ -52,7 +53,7 @@ export function mount({ data, setStateValue }) {
   const [earlier, before] = [settings, page];
   [settings, tell] = [data, setStateValue];
   Object.assign(connection, { url: `${data.base}page`, token: data.token });
-  if (data.run !== earlier?.run) pressedAt = -Infinity;
+  if (data.run !== earlier?.run) pressSafeAt = Math.min(pressSafeAt, performance.now() + GAP_MS);
   const current = pageAt(data.path, data.base);
   showNavigation(data.entries, data.base, data.path);
   // Streamlit shows the front page for an address that it does not know.
@@ -102,7 +103,7 @@ document.addEventListener(
  * @param {string} within
  */
 function notePress({ target }, within) {
-  if (/** @type {Element} */ (target).closest?.(within)) pressedAt = performance.now();
+  if (/** @type {Element} */ (target).closest?.(within)) pressSafeAt = performance.now() + PRESS_MS;
 }
 
 document.addEventListener("click", (event) => notePress(event, ".stButton, .stFormSubmitButton"), true);
@@ -111,7 +112,10 @@ document.addEventListener("keydown", (event) => event.key === "Enter" && notePre
 /** Whatever we tell Streamlit cuts its run short, and loses the press of a button that began it. */
 function mayInterrupt() {
   if (!settings?.run) return true;
-  return performance.now() - pressedAt > PRESS_MS && !document.querySelector("[data-test-script-state=running]");
+  const now = performance.now();
+  if (!document.querySelector("[data-test-script-state=running]")) return now >= pressSafeAt;
+  if (now < pressSafeAt) pressSafeAt = Math.max(pressSafeAt, now + GAP_MS);
+  return false;
 }
 
 function formulaInView() {
