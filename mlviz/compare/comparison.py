@@ -23,7 +23,7 @@ from mlviz.runs.limits import check_fit, is_hopeless, trial
 from mlviz.runs.marked import why_unscorable
 from mlviz.runs.scores import MAJORITY
 from mlviz.runs.spread import MIN_REPEATS, Row
-from mlviz.runs.trial import Charge
+from mlviz.runs.trial import TIMING, Charge
 from mlviz.studies.base import Study, Update
 from mlviz.words import counted, duration
 
@@ -175,7 +175,7 @@ class Comparison(Study):
     def run_within(self, max_seconds: float, known: Mapping[Any, Row] = {}) -> Iterator[Update]:
         """`run`, after a trial if the estimate is too long. Raises InputError if that is too."""
         for _ in self.trial(max_seconds):
-            yield Update(0, "Timing the first steps")
+            yield Update(0, TIMING)
         yield from self.run(known)
 
     @cached_property

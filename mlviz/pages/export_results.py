@@ -22,7 +22,7 @@ from mlviz.runs.cost import up_to
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.limits import check_hopeful, fit_trial
 from mlviz.runs.run import Run
-from mlviz.runs.trial import Charge
+from mlviz.runs.trial import TIMING, Charge
 from mlviz.serving.footprint import job_bytes
 from mlviz.serving.jobs import Job
 from mlviz.serving.worker import WORKER
@@ -74,7 +74,7 @@ def _refit_within(experiment: Experiment, limit: int) -> Work[Refit]:
         job = Job(WORKER.updates(partial(_trial, whole, MAX_SECONDS), job_bytes(whole)))
         while job.running:
             job.watch()
-            yield long_exports.WAITING
+            yield TIMING
         if job.error:
             raise InputError(f"{job.error} {WAY_OUT}")
     return (yield from refit(experiment, limit))
@@ -82,7 +82,7 @@ def _refit_within(experiment: Experiment, limit: int) -> Work[Refit]:
 
 def _trial(experiment: Experiment, max_seconds: float) -> Iterator[Update]:
     for _ in fit_trial(experiment, max_seconds, refit=True):
-        yield Update(0, long_exports.WAITING)
+        yield Update(0, TIMING)
 
 
 def _launcher(run: Run, name: str, label: str, limit: int, help: str, obstacle: str) -> list[Json]:

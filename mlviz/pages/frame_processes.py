@@ -20,6 +20,7 @@ from mlviz.pages.visitor import Visitor
 from mlviz.player.protocol import TimeBudget, handle_request
 from mlviz.player.state import PlayerState, SceneSpec
 from mlviz.reading.upload import Upload
+from mlviz.runs.cost import estimate
 from mlviz.runs.experiment import Experiment
 from mlviz.serving.solver_slots import LIGHT, is_heavy, until_outdated
 from mlviz.serving.worker import Worker
@@ -29,7 +30,8 @@ MAX_PROCESSES = 3
 MAX_RUN_SECONDS = 0.3  # of a run that is worth repeating
 MAX_KEPT_BYTES = 150_000_000  # of runs, in each process
 START_SECONDS, REPLY_SECONDS = 300, 30  # after which a process is given up
-SCENE_BYTES = 500_000  # roughly, besides its steps
+# Roughly, besides the steps: for a scene, and for each data value in its splits and its solver.
+SCENE_BYTES, VALUE_BYTES = 700_000, 120
 BUDGET = TimeBudget(drawing=0.04)  # about a second of playback, and then the next visitor
 
 _log = logging.getLogger(__name__)
@@ -113,7 +115,9 @@ class _Opened(NamedTuple):
 
 
 def _size(opened: _Opened) -> int:
-    return SCENE_BYTES + sum(run.nbytes for run in opened.player.runs_at_hand(opened.spec))
+    values = sum(estimate(experiment).values for experiment in opened.spec.experiments)
+    steps = sum(run.nbytes for run in opened.player.runs_at_hand(opened.spec))
+    return SCENE_BYTES + VALUE_BYTES * values + steps
 
 
 _opened: LRUCache[tuple[str, str], _Opened] = LRUCache(MAX_KEPT_BYTES, _size)
@@ -132,8 +136,11 @@ def draw(request: protocol.Request, reached: int) -> _Drawn | None:
         with player.held(spec):
             (scene := player.scene(spec)).advance(reached, math.inf)
             scene.prepare(math.inf)
-        reply = handle_request(player, spec, request.frames, BUDGET) if _is_short(*opened) else None
+        if not _is_short(player, spec):
+            _opened.pop(key, None)
+            return None
+        reply = handle_request(player, spec, request.frames, BUDGET)
         _opened[key] = opened  # again, as it has grown
-        return _Drawn(reply, scene.progress().latest) if reply else None
+        return _Drawn(reply, scene.progress().latest)
     except Exception:  # the server tries too, and then says what is wrong
         return None

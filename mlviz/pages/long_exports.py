@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 from mlviz.errors import InputError
 from mlviz.export.relearn import Result, Work
 from mlviz.runs.run import Run
+from mlviz.runs.trial import TIMING
 
 MOMENT_SECONDS = 2.0  # long enough to get its share beside a player that is fetching frames
-WAITING = "Timing the first steps"  # in the worker, so there is nothing to do here but look again
 
 
 class LongExport(Generic[Result]):
@@ -30,7 +30,7 @@ class LongExport(Generic[Result]):
         try:
             while self.running and time.monotonic() < deadline:
                 self.doing = next(self._work)
-                if self.doing == WAITING:
+                if self.doing == TIMING:  # in the worker, so there is nothing to do but look again
                     return
         except StopIteration as end:
             self.result = end.value

@@ -66,8 +66,8 @@ def estimate(experiment: Experiment, *, refit: bool = False) -> Cost:
     if scaling not in CENTRING:
         values = (X.nnz if is_sparse else int(np.count_nonzero(X))) * n // max(given, 1)
 
-    width = experiment["kernel_components"] if experiment.kernelized else p
     share = 1.0 if refit else TRAINING_SHARE
+    width = min(experiment["kernel_components"], share * n) if experiment.kernelized else p
     pairs = (share * n) ** 2
     effort, scan = learner.effort, 0.0
     score = pairs * (SEARCH_SPARSE if is_sparse else effort.search + SEARCH_FEATURE * p)

@@ -23,6 +23,7 @@ STEP_SECONDS, OTHER_SECONDS = 0.3, 2.0  # as estimated for the copy: a step, and
 GROWTH = 4  # of the estimate, from one copy to the next
 FEWEST_ROWS, FEWEST_FEATURES = 200, 50
 MAX_TRIALS = 3  # for many fits together
+TIMING = "Timing the first steps"  # what a progress bar says meanwhile
 
 
 class Timing(NamedTuple):

@@ -66,7 +66,7 @@ class Worker:
         Until then it holds `n_bytes` of the uploads' memory budget.
         """
         number, used, share = next(self._numbers), 0.0, Share()
-        share.resize(n_bytes, "This comparison")
+        share.resize(n_bytes, "This work")
         first: Start | None = start
         try:
             while True:

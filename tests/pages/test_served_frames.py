@@ -1,7 +1,9 @@
 """Frames are the same wherever a server takes them from, and an upload's stay with its owner."""
 
+import gc
 import gzip
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -116,6 +118,32 @@ def test_a_run_that_proves_long_goes_on_in_the_server(busy, monkeypatch, process
     monkeypatch.setattr(process.worker, "call", lambda *_: None)
     reply = served(tab, 3)
     assert reply["status"]["latest"] == reached >= 12 and reply["frames"] == own(alone, 3)["frames"]
+
+
+@pytest.mark.parametrize("query", [WINE, "data=digits&method=lmnn", "data=digits&method=itml"])
+def test_another_process_counts_what_a_run_holds(query, monkeypatch):
+    monkeypatch.setattr(frame_processes, "MAX_RUN_SECONDS", float("inf"))
+    monkeypatch.setattr(frame_processes, "_opened", kept := LRUCache(10**9, frame_processes._size))
+    request = request_of(Tab("", query), 1)
+    tracemalloc.start()
+    try:
+        assert frame_processes.draw(request, 0)
+        gc.collect()
+        counted, before = kept.currsize, tracemalloc.get_traced_memory()[0]
+        kept.clear()
+        gc.collect()
+        held = before - tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert 0 < held <= counted
+
+
+def test_another_process_keeps_no_run_that_proves_long(monkeypatch):
+    monkeypatch.setattr(frame_processes, "_opened", kept := LRUCache(10**9, frame_processes._size))
+    monkeypatch.setattr(frame_processes, "MAX_RUN_SECONDS", float("inf"))
+    assert frame_processes.draw(request := request_of(Tab("", WINE), 1), 0) and kept
+    monkeypatch.setattr(frame_processes, "MAX_RUN_SECONDS", 0)
+    assert frame_processes.draw(request, 0) is None and not kept
 
 
 def test_an_upload_reaches_neither_the_cache_nor_another_process(busy, cache, tmp_path):

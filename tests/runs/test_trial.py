@@ -120,6 +120,16 @@ def test_rows_that_no_search_meets_are_not_charged_for():
     check_fit(on(replace(data, y=0 * data.y, marks=marked().marks), "itml"))
 
 
+def test_a_copy_is_not_charged_for_more_kernel_components_than_it_has_rows():
+    """Or its trial would seem quick, and a fit of hours would be let through."""
+    copy = on(table(200, 4), "mmc").with_settings({"kernel": True})
+    seconds = [
+        estimate(copy.with_settings({"kernel_components": count})).solving_seconds
+        for count in (60, 120, 1000)
+    ]
+    assert seconds[0] < seconds[1] == seconds[2]
+
+
 def test_the_steps_of_nca_are_charged_by_the_group():
     few, many = (estimate(on(table(n), "nca")).solving_seconds for n in (50_000, 100_000))
     assert many == pytest.approx(2 * few, rel=0.01)

@@ -115,7 +115,7 @@ def test_a_dropped_study_frees_its_state_and_its_share(worker):
     del study
     assert budget().used == before
     until(lambda: rows(worker.updates(census)) == [{"alive": 0}])
-    with pytest.raises(OverBudget, match="This comparison needs"):
+    with pytest.raises(OverBudget, match="This work needs"):
         next(worker.updates(counting, budget().n_bytes + 1))
 
 
