@@ -18,7 +18,7 @@ from mlviz.datasets.split import Part, Split
 from mlviz.errors import InputError, UnscorableSplit
 from mlviz.metrics import NEGLIGIBLE, Euclidean, Metric, MultiTask, SparseBilinear
 from mlviz.runs.choosing import Chooser, is_checkpoint
-from mlviz.runs.classical import LDA, LOGISTIC, lda, logistic
+from mlviz.runs.classical import classical_tries
 from mlviz.runs.experiment import Experiment
 from mlviz.runs.goals import ERROR, Judge, goal_of, mean
 from mlviz.runs.limits import check_fit
@@ -110,16 +110,13 @@ def _measure(task: Task) -> Generator[None, None, Row]:
         parts = {"validation_error": split.validation, "test_error": split.test}
         errors = {name: scorer.majority_error(at) for name, at in parts.items() if scorer.count(at)}
         return {"n_validation": count, **errors}
-    if task.tries or task.model == LOGISTIC:
+    if task.tries or task.model:
         chooser = Chooser[Try](judge)
-        row = yield from (_tune(chooser, judge, task) if task.tries else _logistic(chooser, judge))
+        row = yield from (_tune if task.tries else _tune_classical)(chooser, judge, task)
         row["tried"] = [Tried(*key, error) for key, error in chooser.means().items()]
         model, validation = chooser.model, chooser.fair_values()
     else:
-        if task.model == LDA:
-            started, metric = clock(), lda(split, experiment["scaling"])
-            model, row = _Fitted(judge, metric, {}), {"fit_seconds": clock() - started}
-        elif experiment.method == PLAIN:
+        if experiment.method == PLAIN:
             model, row = _Fitted(judge, Euclidean(), {}), {"rank_of_M": p, "nonzeros_of_M": p}
         else:
             for step, seconds in timed(lambda: prepared.start(experiment.limit)[0], clock):
@@ -163,9 +160,10 @@ def _timed_steps(experiment: Experiment, split: Split) -> Iterator[tuple[Step, f
     return timed(lambda: prepared.start(experiment.limit)[0], clock)
 
 
-def _logistic(chooser: Chooser[Try], judge: Judge) -> Generator[None, None, Row]:
-    for (C, model), seconds in timed(lambda: logistic(judge.scorer), clock):  # noqa: B007
-        chooser.offer(((("C", C),), 0, True), model)
+def _tune_classical(chooser: Chooser[Try], judge: Judge, task: Task) -> Generator[None, None, Row]:
+    tries = timed(lambda: classical_tries(task.model, judge), clock)
+    for (setting, model), seconds in tries:  # noqa: B007
+        chooser.offer(((setting,), 0, True), model)
         yield
     return {"fit_seconds": seconds, "chosen": described(chooser.choice[0], None)}
 

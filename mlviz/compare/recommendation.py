@@ -75,7 +75,9 @@ def _scikit_learn(standing: Standing) -> str:
     if standing.entry.model == LOGISTIC:
         steps += f"LogisticRegression({described(standing.best_try()[0], None).replace(' ', '')})"
     elif standing.entry.model == LDA:
-        steps += 'LinearDiscriminantAnalysis(solver="eigen", shrinkage="auto")'
+        plain = ("shrinkage", 0.0) in standing.best_try()[0]
+        options = "" if plain else 'solver="eigen", shrinkage="auto"'
+        steps += f"LinearDiscriminantAnalysis({options})"
         n_classes = len(experiment.dataset().class_names)
         steps += ", Normalizer()" * lda_by_cosine(experiment["scaling"], n_classes)
     return f"make_pipeline({steps})"

@@ -202,5 +202,5 @@ class Standings:
         if other is None or best.beats(other):
             return ""
         score = percent(self.comparison.goal.shown(other.error))
-        how = "does better" if other.beats(best) else "is within noise of it"
+        how = "does better" if other.beats(best) else f"is within noise of {best.entry.name}"
         return f" {other.entry.name} {how}, at {score}."

@@ -12,12 +12,13 @@ from scipy import sparse
 from mlviz.arrays import Floats, Rows, dense
 from mlviz.datasets.split import Part, Split
 from mlviz.errors import InputError
+from mlviz.knobs import Value
 from mlviz.methods.driver import MAX_DENSE_FEATURES
 from mlviz.metrics import Metric, Warped
 from mlviz.metrics.reduction import unit_rows
 from mlviz.runs.choosing import Model
 from mlviz.runs.experiment import Experiment
-from mlviz.runs.goals import CLASSIFICATION, ERROR, goal_of
+from mlviz.runs.goals import CLASSIFICATION, ERROR, Judge, goal_of
 from mlviz.runs.scores import Scorer
 
 LDA, LOGISTIC = "Shrinkage LDA", "Logistic regression"
@@ -71,10 +72,25 @@ def lda_by_cosine(scaling: str, n_classes: int) -> bool:
     return scaling == "unit" and n_classes > 2
 
 
-def lda(split: Split, scaling: str) -> Metric:
+def classical_tries(name: str, judge: Judge) -> Iterator[tuple[tuple[str, Value], Model]]:
+    """Each setting of that baseline, the usual one first, with the model that it gives."""
+    scorer = judge.scorer
+    if name == LDA:
+        # Shrinkage can hide classes that show in the difference of two correlated features.
+        for shrinkage in ("auto",) if scorer.scaling == "unit" else ("auto", 0.0):
+            metric = lda(scorer.split, scorer.scaling, shrinkage)
+            yield ("shrinkage", shrinkage), partial(judge.values, metric)
+    else:
+        for C, model in logistic(scorer):
+            yield ("C", C), model
+
+
+def lda(split: Split, scaling: str, shrinkage: Value) -> Metric:
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis  # not on the static site
 
-    model = LinearDiscriminantAnalysis(solver="eigen", shrinkage="auto")
+    model = LinearDiscriminantAnalysis(solver="eigen", shrinkage=shrinkage)
+    if not shrinkage:
+        model = LinearDiscriminantAnalysis()  # its solver copes with a singular covariance
     try:
         with warnings.catch_warnings(action="ignore"):  # of classes with one row
             model.fit(dense(split.train.X), split.train.y)

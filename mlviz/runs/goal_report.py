@@ -9,7 +9,7 @@ from mlviz.datasets.split import Part
 from mlviz.errors import InputError
 from mlviz.metrics import Euclidean
 from mlviz.runs.choosing import Chooser, Model, is_checkpoint
-from mlviz.runs.classical import LDA, classical_baselines, lda, logistic, usual_scaling
+from mlviz.runs.classical import classical_baselines, classical_tries, usual_scaling
 from mlviz.runs.goals import ERROR, Judge, goal_of, mean
 from mlviz.runs.prepared import PreparedExperiment
 from mlviz.step import Step
@@ -68,18 +68,14 @@ def _models(prepared: PreparedExperiment, last: Step) -> Iterator[tuple[str, Mod
         yield "Euclidean", partial(own.values, Euclidean())
     unit = judge("unit")
     yield "cosine", on_own_rows(partial(unit.values, Euclidean()), unit)
-    usual = judge(scaling := usual_scaling(experiment))
+    usual = judge(usual_scaling(experiment))
     for name, obstacle in classical_baselines(experiment).items():
         if obstacle:
             continue
+        chooser = Chooser[object](usual)
         try:
-            if name == LDA:
-                model: Model = partial(usual.values, lda(usual.scorer.split, scaling))
-            else:
-                chooser = Chooser[float](usual)
-                for C, classifier in logistic(usual.scorer):
-                    chooser.offer(C, classifier)
-                model = chooser.model
+            for setting, model in classical_tries(name, usual):
+                chooser.offer(setting, model)
         except InputError:  # as with one row a class; the fit itself stands
             continue
-        yield name[0].lower() + name[1:], on_own_rows(model, usual)
+        yield name[0].lower() + name[1:], on_own_rows(chooser.model, usual)

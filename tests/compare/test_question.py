@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -57,6 +58,19 @@ def test_lda_and_logistic_regression_are_scikit_learns():
         model = make_pipeline(*steps).fit(data.X[split.train.rows], split.train.y)
         expected = 1 - model.score(data.X[split.test.rows], split.test.y)
         assert select(rows, entry=name)[0]["test_error"] == pytest.approx(expected)
+
+
+def test_lda_finds_classes_in_the_difference_of_two_correlated_features():
+    rng, y = np.random.default_rng(0), np.arange(300) % 3
+    X = rng.normal(size=(300, 8))
+    X[:, 1] = X[:, 0] + 0.06 * (y + rng.normal(0, 0.2, 300))
+    experiment = on(replace(classes(), X=X, y=y, class_names=("a", "b", "c")), "itml")
+    comparison = Leaderboard(experiment, 5, ("itml",))
+    standings = Standings(comparison, comparison.results())
+    plain = make_pipeline(LinearDiscriminantAnalysis(), KNeighborsClassifier(3))
+    reference = 1 - cross_val_score(plain, X, y).mean()
+    assert standings.all["Shrinkage LDA"].error < reference + 0.05
+    assert "LinearDiscriminantAnalysis()" in recommend(standings).code
 
 
 def test_the_test_rows_choose_no_setting_and_no_step():
