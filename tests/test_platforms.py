@@ -65,7 +65,7 @@ def test_class_serve_prefers_a_real_adapter_and_prints_the_others(monkeypatch, t
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: entries)
     monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
     monkeypatch.setattr(serve, "choose_port", lambda host, port: 8501)
-    monkeypatch.setattr(serve, "launch", lambda arguments, quiet: None)
+    monkeypatch.setattr(serve, "launch", lambda arguments, headless: None)
     monkeypatch.setattr(os, "environ", dict(os.environ))
     monkeypatch.chdir(tmp_path)
     assert main(["class", "serve", "--host", "0.0.0.0"]) == 0

@@ -60,9 +60,11 @@ def _serve(arguments: argparse.Namespace) -> None:
     store.close()
     everywhere = host in serve.EVERYWHERE
     place = f":{arguments.port}{arguments.base_path or ''}"
-    found = [_url(address, place) for address in (own_addresses() if everywhere else [host])]
+    found = [
+        serve.http_url(address, place) for address in (own_addresses() if everywhere else [host])
+    ]
     public, *others = [arguments.url] if arguments.url else found
-    own = _url("127.0.0.1" if host == "0.0.0.0" else "::1" if everywhere else host, place)
+    own = serve.http_url("127.0.0.1" if host == "0.0.0.0" else "::1" if everywhere else host, place)
     own = public.rstrip("/") if arguments.url and arguments.base_path else own  # behind a proxy
     reach = "It listens beyond this machine: anyone on its network can join, without encryption."
     if host in LOCAL and arguments.url:
@@ -80,11 +82,7 @@ def _serve(arguments: argparse.Namespace) -> None:
     )
     sys.stdout.flush()
     os.environ |= {hosting.DATABASE: str(path), hosting.ADDRESS: public.rstrip("/")}
-    serve.launch(arguments, quiet=True)
-
-
-def _url(host: str, place: str) -> str:
-    return f"http://{f'[{host}]' if ':' in host else host}{place}"
+    serve.launch(arguments, headless=True)
 
 
 def _check(arguments: argparse.Namespace) -> None:

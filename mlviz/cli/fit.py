@@ -52,7 +52,11 @@ def _fit(arguments: argparse.Namespace) -> None:
         figures |= goal_report(prepared, last)
     if isinstance(prepared, ScoredFit):
         write_whole(out, write_run(prepared.experiment, last, curves_of(prepared, prepared.curve)))
-    say(json.dumps(figures, indent=2) if arguments.json else _summary(figures))
+    say(
+        json.dumps(figures, indent=2)
+        if arguments.json
+        else _summary(figures, experiment["scaling"])
+    )
 
 
 def _run(
@@ -90,13 +94,14 @@ def _run(
     return prepared, last, [*notes, words]
 
 
-def _summary(figures: dict[str, Any]) -> str:
+def _summary(figures: dict[str, Any], scaling: str) -> str:
     classes = figures["classes"]
     lines = [
         f"{figures['method']} on {figures['data']}: {counted(figures['n_samples'], 'row')}, "
         f"{counted(figures['n_features'], 'feature')}, "
         + (f"classes {listed(classes, 10)}" if classes else "no classes"),
         *account_lines(figures),
+        f"Scaling: {scaling}",
         f"Stopped after {counted(figures['steps'], 'step')} ({figures['stop_reason']}); "
         f"objective {number(figures['objective'], 6)}",
         "",

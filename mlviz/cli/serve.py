@@ -43,24 +43,29 @@ def _base_path(text: str) -> str:
 
 def _serve(arguments: argparse.Namespace) -> None:
     pass_on_course(arguments)
-    _check_address(arguments.host, arguments.port)
-    if arguments.host in EVERYWHERE:
+    arguments.port = choose_port(host := arguments.host, arguments.port)
+    if host in EVERYWHERE:
         print("mlviz: anyone who can reach this machine can use the app.", file=sys.stderr)
-    launch(arguments)
+        host = socket.gethostname()
+    address = http_url(host, f":{arguments.port}{arguments.base_path or ''}")
+    print(f"mlviz is starting at {address}. Press Ctrl+C to stop it.", flush=True)
+    launch(arguments, headless=arguments.no_browser)
 
 
-def launch(arguments: argparse.Namespace, *, quiet: bool = False) -> None:
+def http_url(host: str, rest: str) -> str:
+    return f"http://[{host}]{rest}" if ":" in host else f"http://{host}{rest}"
+
+
+def launch(arguments: argparse.Namespace, *, headless: bool) -> None:
     from mlviz.serving.memory import chosen_budget
     from mlviz.ui.common.streamlit_internals import run_command
 
     chosen_budget()  # a mistake in it stops the launch
-    headless = arguments.no_browser or quiet
     options = [f"--server.address={arguments.host}", f"--server.headless={headless}"]
-    options += ["--logger.hideWelcomeMessage=true"] * quiet
+    # Hiding the welcome also hides Streamlit's adverts, of which one covers the player's buttons.
+    options += [f"--server.port={arguments.port}", "--logger.hideWelcomeMessage=true"]
     if arguments.base_path:
         options.append(f"--server.baseUrlPath={arguments.base_path}")
-    if arguments.port is not None:
-        options.append(f"--server.port={arguments.port}")
     if arguments.host in EVERYWHERE:
         # Given no name to print, Streamlit would ask an outside service for this machine's address.
         options.append(f"--browser.serverAddress={socket.gethostname()}")

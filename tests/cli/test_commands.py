@@ -134,6 +134,21 @@ def test_a_port_in_use(run):
     assert status == 2 and "Cannot listen" in err
 
 
+@pytest.mark.parametrize(("host", "shown"), [("127.0.0.1", "127.0.0.1"), ("::1", "[::1]")])
+def test_serving_prints_its_own_address_in_place_of_streamlits_welcome(
+    run, monkeypatch, host, shown
+):
+    options = []
+    monkeypatch.setattr("mlviz.ui.common.streamlit_internals.run_command", options.extend)
+    monkeypatch.setattr("mlviz.cli.serve._check_address", lambda host, port: None)
+    assert f"http://{shown}:8501/m" in run("--host", host, "--base-path", "m")[1]
+    assert {"--server.port=8501", "--logger.hideWelcomeMessage=true"} <= set(options)
+
+
+def test_a_fit_names_the_scaling_that_its_baseline_has_too(run):
+    assert "Scaling: standardise" in run("fit", "lmnn", "wine")[1]
+
+
 def test_beside_x_a_column_y_is_not_the_label(run, tmp_path):
     (tmp_path / "t.csv").write_text(
         "x,y,group\n" + "".join(f"{i},{i % 5},{i % 2}\n" for i in range(30))
