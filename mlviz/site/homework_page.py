@@ -170,7 +170,7 @@ def _exercise(homework: Homework, chosen: str, request: Request, problem: list[J
         typeset(variant.exercise.question),
         *_answer(variant, progress, draft, subject),
         *problem,
-        _feedback(variant, progress),
+        _feedback(variant, progress, refused=bool(problem)),
         *_help(variant, progress),
     ]
     right = _picture(variant, progress, draft, subject)
@@ -195,10 +195,11 @@ def _answer(variant: Variant, progress: Progress, draft: Answer, subject: str) -
     return [form, *[typeset(words.OPERATIONS, "fine-print")] * (kind == "one line")]
 
 
-def _feedback(variant: Variant, progress: Progress) -> Json:
+def _feedback(variant: Variant, progress: Progress, *, refused: bool) -> Json:
     """The box stays, so that a screen reader hears what comes into it."""
     said = []
-    if verdict := words.last_verdict(variant, progress):
+    # Beside a line that could not be read, the verdict on an earlier one would mislead.
+    if not refused and (verdict := words.last_verdict(variant, progress)):
         said = [typeset(words.feedback(verdict, progress), "right" if verdict.correct else "wrong")]
     return {"type": "status", "children": said}
 

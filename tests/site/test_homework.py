@@ -86,6 +86,14 @@ def test_what_is_no_answer_costs_no_try_and_a_finished_exercise_takes_no_more():
     assert not browser.work().progress["temperature"].passed
 
 
+def test_a_line_that_cannot_be_read_hides_the_verdict_on_the_one_before():
+    browser = Browser().start()
+    (name,) = exercise_of("distance").solution
+    assert '"wrong"' in browser.answer("distance", {name: "sum(x - z)"}).shown
+    shown = browser.answer("distance", {name: "sum((x - z)^2)"}).shown
+    assert '"warning"' in shown and "Not right" not in shown
+
+
 def test_the_solution_is_not_sent_before_its_time():
     browser = Browser().start()
     for action in ("", "hint", "hint", "hint"):

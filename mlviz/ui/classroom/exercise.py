@@ -59,7 +59,8 @@ def _or_default(field: Field | Knob, answer: Answer) -> Any:
 def show(attempt: Attempt, work: Work) -> None:
     progress, variant = work.progress[attempt.exercise], attempt.variant
     exercise, task = variant.exercise, progress.task
-    verdict = words.last_verdict(variant, progress)
+    # Beside a line that could not be read, the verdict on an earlier one would mislead.
+    verdict = None if attempt.problem else words.last_verdict(variant, progress)
     left, right = st.columns(2, gap="medium")
     with left, st.container(key="exercise"):
         st.subheader(exercise.title, anchor=False)
