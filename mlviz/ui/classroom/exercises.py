@@ -108,6 +108,8 @@ def _own(host: Hosted, work: Work) -> None:
     total = sum(task.points for task in store.assignment.exercises)
     with st.container(key="own"):
         st.markdown(f"**{as_text(student.label)}**: {work.points:g} of {total:g} points")
+        if extra := sum(not task.points for task in store.assignment.exercises):
+            st.caption(f"Exercises that give no points: {extra}")
         if title := IDENTIFIER_TITLES.get(store.assignment.ask_for):
             st.markdown(f"Your {title}: {as_text(student.identifier) or '**not given yet**'}")
         st.markdown(f"Your code: `{student.code}`")
