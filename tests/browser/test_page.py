@@ -44,7 +44,6 @@ def test_click_a_point_and_share_the_view(visit):
     visitor.page.get_by_label("Horizontal axis").select_option(label="pixel 2 3")
     expect(visitor.page).to_have_url(re.compile(f"x=19&y=\\d+&point={row}&step=3"))
     other = visit("?" + visitor.page.url.split("?")[1])
-    visitor.page.add_style_tag(content=".hoverlayer { display: none }")  # a link has no pointer
     for name in ("original", "learned", "matrix"):
         assert other.panel(name).inner_text() == visitor.rest().panel(name).inner_text()
     assert other.page.locator(".mv-inspector").inner_text() == strip.inner_text()
@@ -53,6 +52,24 @@ def test_click_a_point_and_share_the_view(visit):
     expect(strip).to_contain_text("Click a point")
     visitor.page.keyboard.press("n")
     expect(strip).to_contain_text(re.compile(r"Row \d+ .*Before.*Now"))
+
+
+def test_a_label_goes_if_the_pointer_is_elsewhere_when_a_press_ends(visit):
+    visitor = visit("?data=digits&method=lmnn&step=3")
+    page, panel = visitor.page, visitor.panel("learned")
+    panel.locator(".points .point").first.hover(force=True)
+    expect(panel.locator(".hoverlayer")).to_contain_text("row")
+    page.mouse.down()
+    # Like a pointer that leaves within one frame of its release, but with no race.
+    sheet = page.evaluate_handle("document.body.appendChild(document.createElement('div'))")
+    sheet.evaluate("sheet => sheet.style.cssText = 'position: fixed; inset: 0; z-index: 9999999'")
+    page.mouse.up()
+    page.mouse.move(0, 0)
+    sheet.evaluate("sheet => sheet.remove()")
+    expect(page.locator(".mv-inspector")).to_contain_text(re.compile(r"Row \d+ .*Before.*Now"))
+    visitor.rest()
+    expect(panel.locator(".hoverlayer")).to_be_empty()
+    expect(panel.locator(".mv-peek")).to_be_hidden()
 
 
 def test_the_test_error_is_hidden_until_asked_for(visit):

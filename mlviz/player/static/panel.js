@@ -4,7 +4,7 @@
 import { iconButton, make, setText, swatch } from "./dom.js";
 import { groupsAt, withLit } from "./lighting.js";
 import { paint, paintGreys } from "./paint.js";
-import { drawnAxis } from "./plotly.js";
+import { drawnAxis, unhoverAfterPress } from "./plotly.js";
 import { PLOT_CONFIG } from "./theme.js";
 import { adapt } from "./wire.js";
 
@@ -109,9 +109,8 @@ export class Panel {
       this.hovered = false;
       report(null);
       this.peek.hidden = true;
-      // Plotly keeps its label if the pointer leaves straight after a click.
-      if (this.drawn) Plotly.Fx.unhover(this.plot);
     };
+    unhoverAfterPress(this.plot);
     this.pen = pen;
     pen?.attach(this); // first, so that it can keep a press to itself
     this.area.addEventListener("pointerdown", (down) => this.watchClick(down, change), true);

@@ -13,6 +13,22 @@ export const plotlyLoaded = new Promise((resolve, reject) => {
 });
 
 /**
+ * Plotly covers the page during a press, and so misses a pointer that leaves meanwhile. It would
+ * then show the old hover label after every drawing. This sends it the event that it missed.
+ * @param {HTMLElement} plot
+ */
+export function unhoverAfterPress(plot) {
+  const once = { once: true, capture: true };
+  plot.addEventListener("mousedown", ({ target }) => {
+    /** @param {MouseEvent} over */
+    const entered = (over) => {
+      if (target && !over.composedPath().includes(target)) target.dispatchEvent(new MouseEvent("mouseout"));
+    };
+    window.addEventListener("mouseup", () => window.addEventListener("mouseover", entered, once), once);
+  });
+}
+
+/**
  * @typedef {object} Axis
  * @property {(value: number) => number} pixel From data to pixels within the plot's element.
  * @property {(pixel: number) => number} value And back.

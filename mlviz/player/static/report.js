@@ -2,7 +2,7 @@
 
 import { yieldToBrowser, make, setText, swatch } from "./dom.js";
 import { IMAGE_BUTTONS } from "./image.js";
-import { plotlyLoaded } from "./plotly.js";
+import { plotlyLoaded, unhoverAfterPress } from "./plotly.js";
 import { PLOT_CONFIG, themeOf } from "./theme.js";
 import { adapt, decode } from "./wire.js";
 
@@ -144,6 +144,7 @@ export class ReportView {
     plot.on("plotly_click", (/** @type {any} */ event) => this.pick(action(event)));
     plot.on("plotly_hover", (/** @type {any} */ event) => plot.classList.toggle("mv-pickable", !!action(event)));
     plot.on("plotly_unhover", () => plot.classList.remove("mv-pickable"));
+    unhoverAfterPress(plot);
   }
 
   /** @param {Card} card */
