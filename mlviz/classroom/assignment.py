@@ -79,6 +79,10 @@ class Assignment(Record, frozen=True):
     def tasks(self) -> dict[str, Task]:
         return {task.id: task for task in self.exercises}
 
+    @property
+    def points(self) -> float:
+        return sum(task.points for task in self.exercises)
+
     def variant(self, task: Task, seat: int, draw: int | None = None) -> "Variant":
         """A seat's first fair draw. Stored work names its draw, so no rounding can change it."""
         with _dealing[hash((task, seat)) % len(_dealing)]:  # two threads need not both search

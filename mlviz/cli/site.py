@@ -37,7 +37,7 @@ def homework_summary(assignment: "Assignment", obstacles: dict[str, str]) -> str
     lines = [f"{count - len(obstacles)} of {count} exercises run on the site, in exercises/."]
     lines += [f"  {id} needs the app, and the site says so. {why}" for id, why in obstacles.items()]
     if costly := [id for id in obstacles if tasks[id].points]:
-        total = sum(task.points for task in tasks.values())
+        total = assignment.points
         reached = total - sum(tasks[id].points for id in costly)
         lines.append(
             f"On the site a student can reach only {reached:g} of the {total:g} points. Remove "

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from mlviz.classroom.assignment import Task, Variant
+from mlviz.classroom.assignment import Assignment, Task, Variant
 from mlviz.classroom.exercises.base import Answer, Shown, Verdict
 from mlviz.classroom.expression import FUNCTIONS
 from mlviz.classroom.progress import Progress, Work
@@ -23,6 +23,12 @@ def terms(task: Task) -> str:
     )
     points = f"{task.points:g} point" + "s" * (task.points != 1)
     return f"{exercise.kind.capitalize()} · {exercise.minutes} minutes · {points} · {tries}"
+
+
+def without_points(assignment: Assignment) -> list[str]:
+    """Says why there are fewer points than exercises."""
+    count = sum(not task.points for task in assignment.exercises)
+    return [f"Exercises that give no points: {count}"] if count else []
 
 
 def hand_in_label(task: Task) -> str:

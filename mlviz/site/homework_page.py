@@ -134,7 +134,7 @@ def _sidebar(homework: Homework, chosen: str) -> list[Json]:
     for id, task in homework.whole.tasks.items():
         look = words.standing(work.progress[id]) if id in work.progress else "elsewhere"
         links.append(el.link(task.exercise.title, _url(id), look + " chosen" * (id == chosen)))
-    total = sum(task.points for task in homework.assignment.exercises)
+    total = homework.assignment.points
     here = " here" * bool(homework.obstacles)
     who = [
         work.student.label,
@@ -146,6 +146,7 @@ def _sidebar(homework: Homework, chosen: str) -> list[Json]:
     return [
         el.box("contents", links),
         el.text("\n".join(filter(None, who)), "strong"),
+        *(el.text(line, "caption") for line in words.without_points(homework.whole)),
         save,
         el.text(KEPT, "caption"),
         el.fold("Correct your name" + f" or {title}" * bool(title), [_details(homework, "Change")]),

@@ -132,6 +132,7 @@ def test_answers_to_an_exercise_that_needs_the_app_are_kept():
     data = Browser().start().answer("nearest", exercise_of("nearest").solution).file()
     browser = Browser(obstacles={"nearest": "It is too large."}).open(data)
     assert "0 of 11 points here" in browser.shown
+    assert "Exercises that give no points: 2" in browser.shown
     assert "It is too large." in browser.send(exercise="nearest").shown
     assert browser.work().points == 1
 

@@ -79,7 +79,7 @@ def choose_target(roster: Roster, assignment: Assignment, choices: Choices) -> T
     sheet = replace(roster.sheet, header=[*roster.sheet.header])
     sheet.rows, notes = [[*row] for row in sheet.rows], [*sheet.notes]
     column, headers = _existing(roster, assignment, choices), [c.header for c in roster.columns]
-    total = sum(task.points for task in assignment.exercises)
+    total = assignment.points
     if choices.out_of is not None and not 0 < choices.out_of <= MAX_POINTS:
         raise InputError(f"The marks can be out of more than 0, and up to {MAX_POINTS:,} points.")
     out_of = choices.out_of or (column and column.points) or total

@@ -14,7 +14,7 @@ from mlviz.classroom.progress import Work
 from mlviz.classroom.student import IDENTIFIER_TITLES, Student
 from mlviz.errors import InputError
 from mlviz.pages.elements import url
-from mlviz.pages.exercise_words import next_unfinished
+from mlviz.pages.exercise_words import next_unfinished, without_points
 from mlviz.pages.exercises import Exercises
 from mlviz.pages.lessons import Lessons
 from mlviz.ui.classroom import exercise
@@ -105,11 +105,11 @@ def _onward(work: Work, chosen: str) -> None:
 
 def _own(host: Hosted, work: Work) -> None:
     store, student = host.store, work.student
-    total = sum(task.points for task in store.assignment.exercises)
+    total = store.assignment.points
     with st.container(key="own"):
         st.markdown(f"**{as_text(student.label)}**: {work.points:g} of {total:g} points")
-        if extra := sum(not task.points for task in store.assignment.exercises):
-            st.caption(f"Exercises that give no points: {extra}")
+        for line in without_points(store.assignment):
+            st.caption(line)
         if title := IDENTIFIER_TITLES.get(store.assignment.ask_for):
             st.markdown(f"Your {title}: {as_text(student.identifier) or '**not given yet**'}")
         st.markdown(f"Your code: `{student.code}`")
