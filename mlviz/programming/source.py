@@ -3,7 +3,9 @@
 It is for the student's own browser. An import contract keeps it from the server and the grader.
 """
 
+import builtins
 import linecache
+import sys
 from itertools import count
 from traceback import walk_tb
 from typing import Any
@@ -15,6 +17,8 @@ from mlviz.programming.task import Function, Task
 from mlviz.programming.tasks import find_task
 
 MAX_CHARACTERS = 100_000
+IMPORTABLE = sys.stdlib_module_names | {"numpy", "mlviz"}
+ONLY_NUMPY = "Here you can import NumPy and Python's own modules"
 _numbers = count(1)
 
 
@@ -36,6 +40,7 @@ def function_from_source(task: str | Task, source: str) -> Function:
     # Tracebacks look here for the text of a line. With no date, the entry never goes stale.
     linecache.cache[file] = (len(source), None, [f"{line}\n" for line in source.split("\n")], file)
     names: dict[str, Any] = {"__name__": "student"}
+    names["__builtins__"] = vars(builtins) | {"__import__": _import}
     try:
         with Printed().catching():
             exec(compile(source, file, "exec", dont_inherit=True), names)
@@ -44,6 +49,13 @@ def function_from_source(task: str | Task, source: str) -> Function:
     if not callable(function := names.get(task.function_name)):
         raise SourceError(Fault(f"The code must define the function {task.call}."))
     return function
+
+
+def _import(name: str, *arguments: Any, **options: Any) -> Any:
+    """The browser's SciPy and scikit-learn are partial stand-ins, which fail right code."""
+    if (package := name.partition(".")[0]) and package not in IMPORTABLE:
+        raise ModuleNotFoundError(f"{ONLY_NUMPY}, but not {package}.")
+    return __import__(name, *arguments, **options)
 
 
 def _fault(error: BaseException, file: str) -> Fault:

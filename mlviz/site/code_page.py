@@ -12,8 +12,8 @@ from mlviz.programming import TASKS
 from mlviz.site.words import typeset
 
 HOW = (
-    "Run tests your function, and then plays it beside the right one. Your code stays in this "
-    "browser."
+    "Run tests your function, and then plays it beside the right one. You have NumPy, but not "
+    "SciPy. Your code stays in this browser."
 )
 
 

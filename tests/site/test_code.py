@@ -30,3 +30,15 @@ def test_what_a_student_wrote_is_shown_as_text():
     (item,) = checked["items"]
     assert (item["type"], item["look"], checked["line"]) == ("text", "error", 2)
     assert "<img src=x> **a**" in item["text"]
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("\nfrom scipy.linalg import eigh\ndef project_psd(A): return A", 2),
+        ("def project_psd(A):\n    import math\n    import scipy.linalg", 3),
+    ],
+)
+def test_a_library_that_the_browser_lacks_is_named_at_its_import(code, line):
+    checked = answer("check", "psd", code)
+    assert "Python's own modules, but not scipy." in checked["cause"] and checked["line"] == line
