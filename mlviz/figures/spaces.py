@@ -88,6 +88,10 @@ class Spaces:
         titles = ["principal axis 1", "principal axis 2"]
         if self.features is not None:
             titles = [self.names[a] for a in self.features]
+            # A feature's name may hold a unit, which scaling has removed.
+            if (scaling := self.cloud.run.experiment["scaling"]) not in ("none", "pca"):
+                how = "standardised" if scaling == "standardise" else "rescaled"
+                titles[0] += f" · both axes {how}"
         ranges = [[c - h, c + h] for c, h in zip(self.centre, self.halves, strict=True)]
         return style.plane_layout(titles, ranges, fill=not self.is_canvas)
 

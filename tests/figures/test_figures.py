@@ -208,3 +208,12 @@ def test_held_out_points_that_an_overfitted_metric_scatters_stay_in_the_picture(
     traces = Scene(run, View()).frame(run.step(30), run.step(29))["panels"]["learned"]["traces"]
     drawn = curve_points(next(trace for trace in traces if "base" in trace))
     assert (np.abs(drawn).max(axis=1) > 1.12).sum() <= 2
+
+
+@pytest.mark.parametrize(
+    ("scaling", "said"), [("standardise", "standardised"), ("unit", "rescaled"), ("none", "")]
+)
+def test_axes_say_if_they_have_lost_their_units(scaling, said):
+    run = Run(Experiment("iris", "euclidean").with_settings({"scaling": scaling}))
+    shown = encode(Scene(run, View(x=0, y=1)).stage())
+    assert re.findall(r"both axes (\w+)", shown) == said.split()
