@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,12 +12,13 @@ from tqdm import tqdm
 from mlviz.classroom import story
 from mlviz.classroom.assignment import Assignment, OwnTask, Task, own_task, sound_part
 from mlviz.classroom.course_data import LISTING, ListedData, course_of, data_beside, read_data
-from mlviz.classroom.course_file import BLANK, id_of
+from mlviz.classroom.course_file import BLANK, id_of, measured
 from mlviz.classroom.course_folder import exercises_in
 from mlviz.classroom.datafile import Faults, suggestion
 from mlviz.classroom.exercises.base import Shown
 from mlviz.classroom.exercises.from_toml.asking import Number
 from mlviz.classroom.exercises.from_toml.numbers import MAX_RUN_SECONDS, RUN_ADVICE
+from mlviz.classroom.exercises.from_toml.tuning import Tuning
 from mlviz.classroom.exercises.from_toml.variant import TomlExercise
 from mlviz.classroom.latex import check_markdown
 from mlviz.classroom.lessons import read_course, read_lesson, toml_files
@@ -103,6 +105,8 @@ def _check_task(
             if isinstance(first, Number):
                 with faults.noting(kind.file.file_name, "tolerance"):
                     _check_guessing(assignment, task, seats)
+            if isinstance(first, Tuning):
+                _check_goal(first, assignment, task, seats, faults)
             solutions = {str(variant.exercise.solution) for variant in dealt}
             words += f", with {counted(len(solutions), 'different solution')}"
             # A student who works alone has a random seat, which was not among these.
@@ -142,6 +146,29 @@ def _check_guessing(assignment: Assignment, task: Task, seats: range) -> None:
             f"The answer 0 is right where the true one is {number(near[0])}. Lower the tolerance, "
             "or add a condition to fair that keeps the answer away from 0."
         )
+
+
+def _check_goal(
+    first: Tuning, assignment: Assignment, task: Task, seats: range, faults: Faults
+) -> None:
+    """A condition that every setting meets is usually a slip, such as 20 for an error of 0.2."""
+    idle = dict(enumerate(first.spec.goal, 1))
+    for seat in range(seats.start, seats.start + GUESSED_SEATS):
+        try:
+            exercise = assignment.variant(task, seat).exercise
+        except InputError:  # it is told elsewhere
+            return
+        assert isinstance(exercise, Tuning)
+        idle = {at: goal for at, goal in idle.items() if not exercise.rules_out_a_setting(goal)}
+        if not idle:
+            return
+    for place, goal in idle.items():
+        at_start = measured(goal, partial(first.numbers.value, "goal", setting=first.file.start))
+        words = (
+            f"It holds at every setting, for each of {GUESSED_SEATS} students. At the knobs' "
+            f"start, {at_start}. Tighten it, or remove it."
+        )
+        faults.found.append(str(first.fault(f"goal no. {place}", words)))
 
 
 def _check_words(kind: type[TomlExercise], lessons: Collection[str], faults: Faults) -> None:

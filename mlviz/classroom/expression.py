@@ -133,6 +133,8 @@ def parse(text: str) -> ast.expr:
             if _depth(tree) > MAX_DEPTH:
                 raise InputError(f"Operations may be nested at most {MAX_DEPTH} deep.")
             return tree
+        case [ast.Assign()]:
+            raise InputError("Write one expression, with no assignment. To compare, use ==.")
     raise InputError("Write one expression, such as A @ (x + z).")
 
 

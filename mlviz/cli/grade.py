@@ -75,7 +75,8 @@ def _grade(arguments: argparse.Namespace) -> None:
     grading = grade(assignment, found, progress)
     _tell(f"{kind}: {words}" for kind, words in grading.remarks)
     if not grading.entries:
-        raise InputError("No file could be graded.")
+        other = " For other work than the built-in lab, give --course or --assignment."
+        raise InputError("No file could be graded." + other * (arguments.assignment is None))
     files = counted(len(found.files) + len(found.damaged), "file")
     graded = f"Graded {counted(len(grading.entries), 'student')} from {files}."
     if roster is None:

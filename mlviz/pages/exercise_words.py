@@ -16,11 +16,13 @@ GIVE_UP, SHOW_SOLUTION = "Give up", "Show the solution, for no points"
 CHANGED = "Your teacher has changed this exercise's numbers since you answered it."
 
 
-def terms(task: Task) -> str:
+def terms(task: Task, progress: Progress | None) -> str:
     exercise = task.exercise
     tries = (
         "Only your first try counts" if task.tries == 1 else f"{task.tries or 'Unlimited'} tries"
     )
+    if task.tries and progress and progress.answers and not progress.finished:
+        tries = f"{task.tries - len(progress.answers)} of {tries} left"
     points = f"{task.points:g} point" + "s" * (task.points != 1)
     return f"{exercise.kind.capitalize()} · {exercise.minutes} minutes · {points} · {tries}"
 

@@ -157,7 +157,8 @@ def _sidebar(homework: Homework, chosen: str) -> list[Json]:
 
 def _exercise(homework: Homework, chosen: str, request: Request, problem: list[Json]) -> list[Json]:
     task = homework.whole.tasks[chosen]
-    heading = [el.text(task.exercise.title, "title"), el.text(words.terms(task), "caption")]
+    terms = words.terms(task, homework.work.progress.get(chosen))
+    heading = [el.text(task.exercise.title, "title"), el.text(terms, "caption")]
     if reason := homework.obstacles.get(chosen):
         way = ELSEWHERE if task.points else "It gives no points, so you can skip it."
         notice = el.text(f"This exercise cannot be done on this site. {way}", "info")

@@ -33,6 +33,8 @@ def faults(path, students=1):
         (TUNE, '"tune"', '"slider"', "Give choice, number or tune"),
         (TUNE, 'id = "wide"', 'id = "Wide"', "id: Use a small letter"),
         (TUNE, 'name = "run"', 'name = "Run"', "name: Use a small letter"),
+        (TUNE, "<= target", "= target", "To compare, use =="),
+        ("beans.toml", 'id = "beans"', "", "`id`. If it is in the file, move it above the first"),
         (TUNE, "<= target", "<= 5%", r"Write 5% as 0\.05"),
         (TUNE, r"L^\\top L", r"\alpha", "single quotes"),
         (CHOICE, "answer = 3", 'answer = "C"', "answer = 3"),
@@ -71,6 +73,24 @@ def number_exercise(folder, keys):
 def test_a_number_that_can_be_guessed_is_a_fault(tmp_path, answer, tolerance, message):
     found = faults(number_exercise(tmp_path, f'answer = "{answer}"\ntolerance = {tolerance}'), 2)
     assert message in found and bool(found) == bool(message)
+
+
+@pytest.mark.parametrize(("limit", "is_fault"), [(20, True), (0.2, False)])
+def test_a_condition_that_every_setting_meets_is_a_fault(tmp_path, limit, is_fault):
+    path = number_exercise(tmp_path, "")
+    (tmp_path / "exercises/n.toml").write_text(
+        f"""version = 1
+        kind = "tune"
+        title = "T"
+        question = "Tune."
+        worked = "So."
+        goal = ["run.rank == 1", "run.error <= {limit}"]
+        runs = [{{ name = "run", link = "data=streaks&method=lmnn" }}]
+        knobs = [{{name = "n_components", values = [2, 1]}}, {{name = "step", values = [0, 30]}}]
+        """
+    )
+    found = faults(path)
+    assert ("goal no. 2: It holds at every setting" in found) == bool(found) == is_fault
 
 
 def test_0_must_not_pass_for_a_small_answer(tmp_path):

@@ -111,6 +111,7 @@ def test_work_in_two_places_is_joined_and_another_students_is_refused():
     before = home.stored
     assert "is the work of Student 2" in home.open(Browser().start("Student 2").file()).shown
     assert "not whole JSON" in home.open(b"{").shown and home.stored == before
+    assert "is not an answer file" in home.open(b"a,b\n1,2").shown and home.stored == before
 
 
 def test_a_mark_in_an_answer_file_is_not_believed():
@@ -244,3 +245,9 @@ def test_a_chart_that_fails_does_not_cost_the_answer(tmp_path):
     browser.assignment = own(tmp_path, tables=bars)  # with it, no variant would have been dealt
     browser.answer("n", {"number": 3})
     assert "Right." in browser.shown and browser.work().points == 1
+
+
+def test_a_student_sees_how_many_tries_are_left(tmp_path):
+    browser = Browser(own(tmp_path)).start()
+    assert "· 2 tries" in browser.shown
+    assert "· 1 of 2 tries left" in give(browser, 99).shown

@@ -94,7 +94,8 @@ def choose_target(roster: Roster, assignment: Assignment, choices: Choices) -> T
             raise InputError(f"{sheet.name} has a column {title!r}. Give the new one another name.")
         if headers and not choices.new_column:
             notes.append(
-                f"No column is named {title!r}, so it is new. There are {listed(headers)}."
+                f"No column is named {title!r}, so it is new. There are {listed(headers)}. To fill "
+                "one of those, choose it (on the command line, with --column)."
             )
     column = column or Column(len(sheet.header) - 1, sheet.header[-1], (), out_of)
     if total and not math.isclose(out_of, total):
@@ -175,7 +176,8 @@ def _about(each: Match, settled: bool) -> Iterator[Remark]:
     work = f"[{each.entry.tag}] {each.entry.label}"
     if each.people:
         if each.cautions:
-            went = f"{work} went to {some(each.people)}, by {each.by}."
+            verb = "is matched with" if each.entry.work.unsettled else "went to"
+            went = f"{work} {verb} {some(each.people)}, by {each.by}."
             yield Remark("Check", " ".join([went, *each.cautions]))
     elif settled:
         yield Remark("Left out", f"{work}, as you chose.")

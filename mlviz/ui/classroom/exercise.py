@@ -64,7 +64,7 @@ def show(attempt: Attempt, work: Work) -> None:
     left, right = st.columns(2, gap="medium")
     with left, st.container(key="exercise"):
         st.subheader(exercise.title, anchor=False)
-        st.caption(words.terms(task))
+        st.caption(words.terms(task, progress))
         if notice := words.change_notice(work):
             st.warning(as_text(notice))
         st.markdown(exercise.question)

@@ -41,6 +41,12 @@ class Tuning(TomlExercise):
     def passes(self, setting: Setting) -> bool:
         return not self.numbers.unmet("goal", self.spec.goal, setting)
 
+    def rules_out_a_setting(self, condition: str) -> bool:
+        try:
+            return not all(self.numbers.value("goal", condition, s) for s in self.file.settings)
+        except InputError:  # with no number, a setting does not pass
+            return True
+
     def mistake_at(self, setting: Setting) -> str:
         """The first that is recognised, for a setting that does not pass."""
         chosen = dict(zip(self.file.knobs, setting, strict=True))
