@@ -71,7 +71,8 @@ class Start(PlayerPage):
         )  # fmt: skip
 
     def main(self) -> list[Json]:
-        return [el.box("story-page", [self._words(), self.show_player()])]
+        place = {"type": "place", "scene": self.place}
+        return [el.box("story-page", [place, self._words(), self.show_player()])]
 
     def ways_out(self) -> list[Json]:
         return self._buttons()

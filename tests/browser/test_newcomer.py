@@ -141,6 +141,7 @@ def test_the_story_on_a_phone_from_its_first_scene_to_the_playground(visit, axe)
             assert box["x"] >= 0 and box["x"] + box["width"] <= PHONE[0]
         expect(visitor.button(scene.button)).to_be_in_viewport()
         assert number not in (3, 8) or serious_faults(page, axe) == []
+        page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, main.scrollHeight)")
         visitor.button(scene.button).tap()
     expect(page.locator(".mv-headline")).to_be_visible()
 
@@ -164,9 +165,13 @@ def test_the_story_s_ellipse_follows_the_mouse_and_the_keys(visit):
     expect(vote).to_contain_text("right vote")
 
 
-@pytest.mark.parametrize("place", ["", "?lesson=ellipse&run=thin", "?lesson=lmnn&run=full"])
+@pytest.mark.parametrize(
+    "place", ["", "?lesson=units&run=lmnn", "?lesson=ellipse&run=thin", "?lesson=lmnn&run=full"]
+)
 def test_the_course_fits_a_phone_and_axe_finds_nothing_serious(visit, axe, place):
     page = visit(f"lessons{place}", wait=bool(place), size=PHONE, dark="lmnn" in place).page
     expect(page.locator(".st-key-answer" if place else ".mv-start-here")).to_be_in_viewport()
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth") <= PHONE[0]
+    cut = "all => all.filter(one => one.scrollHeight > one.clientHeight + 2).map(one => one.title)"
+    assert page.locator(".mv-panel .mv-caption").evaluate_all(cut) == []
     assert serious_faults(page, axe) == []

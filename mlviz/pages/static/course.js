@@ -144,8 +144,8 @@ export const COURSE_BUILDERS = {
     let shown = "";
     return {
       element,
-      update({ lesson, run, record }) {
-        if (shown === (shown = `${lesson} ${run}`)) return;
+      update({ lesson, run, record, scene }) {
+        if (shown === (shown = `${lesson} ${run} ${scene}`)) return;
         if (run) write(record, [...done(record), lesson]);
         for (let above = element.parentElement; above; above = above.parentElement) above.scrollTop = 0;
       },
