@@ -115,7 +115,7 @@ def _ellipses(spaces: Spaces, metric: Mahalanobis, near: Neighbourhood | None) -
         )
     else:
         holds = "holds" if spaces.p == 2 else "reaches as far as"
-        caption = f"The {kind} {holds} the ringed point's nearest neighbours, which vote."
+        caption = f"The {kind} at the ringed point {holds} its nearest neighbours, which vote."
     if spaces.p > 2:
         share = np.trace(B) / (np.abs(np.diag(metric.M)).sum() or 1)
         weight = f" and {share:.0%} of M's weight" * (

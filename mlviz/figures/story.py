@@ -146,8 +146,8 @@ class StoryPicture:
         taken = np.vstack([P, *paths, *((path[1:] + path[:-1]) / 2 for path in paths)])
         traces = []
         for name, things, colour in (entry for entry in names if len(entry[1])):
-            places = (things[:, None] + 0.11 * self.half * AROUND).reshape(-1, 2)
-            gaps = np.linalg.norm((places[:, None] - taken) / [2.5, 1], axis=2)
+            places = (things[:, None] + 0.13 * self.half * AROUND).reshape(-1, 2)
+            gaps = np.linalg.norm((places[:, None] - taken) / [max(len(name) / 3, 2.5), 1], axis=2)
             best = places[np.nanmin(gaps, axis=1).argmax()]
             taken = np.vstack([taken, best])
             traces.append(style.labels(best[:1], best[1:], [name], colour, 15))

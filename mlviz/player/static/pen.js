@@ -140,7 +140,7 @@ export class Pen {
   update() {
     const left = (this.tool?.takes ?? 0) - this.picked.length;
     const more = this.picked.length ? `Click ${left} more, or press Esc.` : "";
-    const help = this.tool?.help ?? "Drag a square handle to change the ellipse.";
+    const help = this.tool?.help ?? "Drag a square handle. Every ellipse follows.";
     setText(this.hint, this.refusal || more || help);
     this.hint.classList.toggle("mv-refused", Boolean(this.refusal));
     this.paper?.area.classList.toggle("mv-drawing", Boolean(this.tool?.takes));
