@@ -50,6 +50,8 @@ def _check_storable(event: Event) -> None:
 def read_answers(assignment: Assignment, name: str, data: bytes) -> Work:
     """Marked anew."""
     text = as_text(name, data)
+    if not text.strip():
+        raise InputError(f"{name} is empty.")
     if not text.lstrip().startswith("{"):
         raise InputError(f"{name} is not an answer file. mlviz saves those as mlviz-….json.")
     try:

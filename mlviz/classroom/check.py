@@ -152,20 +152,21 @@ def _check_goal(
     first: Tuning, assignment: Assignment, task: Task, seats: range, faults: Faults
 ) -> None:
     """A condition that every setting meets is usually a slip, such as 20 for an error of 0.2."""
-    idle = dict(enumerate(first.spec.goal, 1))
-    for seat in range(seats.start, seats.start + GUESSED_SEATS):
+    idle, tried = dict(enumerate(first.spec.goal, 1)), 0
+    for seat in range(seats.start, max(seats.stop, seats.start + GUESSED_SEATS)):
         try:
             exercise = assignment.variant(task, seat).exercise
-        except InputError:  # it is told elsewhere
-            return
+        except InputError:  # each further one could take as long
+            break
+        tried += 1
         assert isinstance(exercise, Tuning)
         idle = {at: goal for at, goal in idle.items() if not exercise.rules_out_a_setting(goal)}
         if not idle:
             return
-    for place, goal in idle.items():
+    for place, goal in idle.items() if tried else ():
         at_start = measured(goal, partial(first.numbers.value, "goal", setting=first.file.start))
         words = (
-            f"It holds at every setting, for each of {GUESSED_SEATS} students. At the knobs' "
+            f"It holds at every setting, for {counted(tried, 'student')}. At the knobs' "
             f"start, {at_start}. Tighten it, or remove it."
         )
         faults.found.append(str(first.fault(f"goal no. {place}", words)))

@@ -106,7 +106,7 @@ def convert(file: str, content: Any, schema: type[Schema], version: int) -> Sche
         cause, _, place = str(error).partition(" - at `$.")
         misplaced = not place and "missing required" in cause and file.endswith(".toml")
         cause = explained(cause, place, schema)
-        cause += ". If it is in the file, move it above the first [table]" * misplaced
+        cause += ". Add it, or if it stands below a [table], move it above the first" * misplaced
         # People count from 1.
         place = re.sub(r"\[(\d+)]", lambda at: f" no. {int(at[1]) + 1}", place.rstrip("`"))
         raise InputError(f"{file}{', field ' * bool(place)}{place}: {cause}.") from None

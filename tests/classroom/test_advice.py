@@ -34,7 +34,7 @@ def faults(path, students=1):
         (TUNE, 'id = "wide"', 'id = "Wide"', "id: Use a small letter"),
         (TUNE, 'name = "run"', 'name = "Run"', "name: Use a small letter"),
         (TUNE, "<= target", "= target", "To compare, use =="),
-        ("beans.toml", 'id = "beans"', "", "`id`. If it is in the file, move it above the first"),
+        ("beans.toml", 'id = "beans"', "", "`id`. Add it, or if it stands below a"),
         (TUNE, "<= target", "<= 5%", r"Write 5% as 0\.05"),
         (TUNE, r"L^\\top L", r"\alpha", "single quotes"),
         (CHOICE, "answer = 3", 'answer = "C"', "answer = 3"),

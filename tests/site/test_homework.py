@@ -111,6 +111,7 @@ def test_work_in_two_places_is_joined_and_another_students_is_refused():
     before = home.stored
     assert "is the work of Student 2" in home.open(Browser().start("Student 2").file()).shown
     assert "not whole JSON" in home.open(b"{").shown and home.stored == before
+    assert "is empty" in home.open(b"\n").shown and home.stored == before
     assert "is not an answer file" in home.open(b"a,b\n1,2").shown and home.stored == before
 
 

@@ -22,7 +22,8 @@ export function unhoverAfterPress(plot) {
   plot.addEventListener("mousedown", ({ target }) => {
     /** @param {MouseEvent} over */
     const entered = (over) => {
-      if (target && !over.composedPath().includes(target)) target.dispatchEvent(new MouseEvent("mouseout"));
+      if (!target || !plot.isConnected || over.composedPath().includes(target)) return;
+      target.dispatchEvent(new MouseEvent("mouseout"));
     };
     window.addEventListener("mouseup", () => window.addEventListener("mouseover", entered, once), once);
   });
