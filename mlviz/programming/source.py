@@ -5,7 +5,6 @@ It is for the student's own browser. An import contract keeps it from the server
 
 import builtins
 import linecache
-import sys
 from itertools import count
 from traceback import walk_tb
 from typing import Any
@@ -17,7 +16,7 @@ from mlviz.programming.task import Function, Task
 from mlviz.programming.tasks import find_task
 
 MAX_CHARACTERS = 100_000
-IMPORTABLE = sys.stdlib_module_names | {"numpy", "mlviz"}
+STAND_INS = {"chardet", "numba", "scipy", "sklearn"}
 ONLY_NUMPY = "Here you can import NumPy and Python's own modules"
 _numbers = count(1)
 
@@ -53,7 +52,7 @@ def function_from_source(task: str | Task, source: str) -> Function:
 
 def _import(name: str, *arguments: Any, **options: Any) -> Any:
     """The browser's SciPy and scikit-learn are partial stand-ins, which fail right code."""
-    if (package := name.partition(".")[0]) and package not in IMPORTABLE:
+    if (package := name.partition(".")[0]) in STAND_INS:
         raise ModuleNotFoundError(f"{ONLY_NUMPY}, but not {package}.")
     return __import__(name, *arguments, **options)
 

@@ -6,7 +6,8 @@ import json
 import pytest
 
 from mlviz.programming import TASKS
-from mlviz.site import code_worker
+from mlviz.programming.source import STAND_INS
+from mlviz.site import code_worker, stand_ins
 
 
 def answer(kind, task, code):
@@ -42,3 +43,7 @@ def test_what_a_student_wrote_is_shown_as_text():
 def test_a_library_that_the_browser_lacks_is_named_at_its_import(code, line):
     checked = answer("check", "psd", code)
     assert "Python's own modules, but not scipy." in checked["cause"] and checked["line"] == line
+
+
+def test_every_stand_in_is_hidden_from_students():
+    assert {name.partition(".")[0] for name in stand_ins.MODULES} == STAND_INS
