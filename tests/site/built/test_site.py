@@ -258,13 +258,21 @@ def test_a_step_that_does_not_end_costs_only_its_run(visit):
     assert visitor.rest().step == 39
 
 
-def test_firefox(address, tmp_path):
+# Each opens one page, as Firefox logs an error if a page is left while a download is under way.
+def test_the_story_in_firefox(address, tmp_path):
     player = "document.querySelector('.mv-player[data-state=resting]')"
     with firefox(tmp_path) as browser:
         browser.open(f"{address}/", (390, 780))
         browser.until(f"{player} && {FITS}")
         browser.click(".mv-story-buttons .mv-primary")
         browser.until("document.body.innerText.includes('2 of 10')")
+        browser.until(player)
+        assert browser.errors == []
+
+
+def test_a_live_knob_in_firefox(address, tmp_path):
+    player = "document.querySelector('.mv-player[data-state=resting]')"
+    with firefox(tmp_path) as browser:
         browser.open(f"{address}/{FRONT}")
         browser.until("document.documentElement.dataset.python === 'ready'")
         browser.click(".mv-picker ~ .mv-slider input", 0.8)
