@@ -15,7 +15,7 @@ from mlviz.classroom.course_data import LISTING, ListedData, course_of, data_bes
 from mlviz.classroom.course_file import BLANK, id_of, measured
 from mlviz.classroom.course_folder import exercises_in
 from mlviz.classroom.datafile import Faults, suggestion
-from mlviz.classroom.exercises.base import Shown
+from mlviz.classroom.exercises.base import Exercise, Shown
 from mlviz.classroom.exercises.from_toml.asking import Number
 from mlviz.classroom.exercises.from_toml.numbers import MAX_RUN_SECONDS, RUN_ADVICE
 from mlviz.classroom.exercises.from_toml.tuning import Tuning
@@ -106,7 +106,7 @@ def _check_task(
                 with faults.noting(kind.file.file_name, "tolerance"):
                     _check_guessing(assignment, task, seats)
             if isinstance(first, Tuning):
-                _check_goal(first, assignment, task, seats, faults)
+                _check_goal(first, _sample(assignment, task, seats), faults)
             solutions = {str(variant.exercise.solution) for variant in dealt}
             words += f", with {counted(len(solutions), 'different solution')}"
             # A student who works alone has a random seat, which was not among these.
@@ -117,20 +117,25 @@ def _check_task(
     return Finding(words, faults.found)
 
 
+def _sample(assignment: Assignment, task: Task, seats: range) -> Iterator[Exercise]:
+    """The variants of these seats, and of further ones if these are few."""
+    for seat in range(seats.start, max(seats.stop, seats.start + GUESSED_SEATS)):
+        try:
+            yield assignment.variant(task, seat).exercise
+        except InputError:  # each further one could take as long
+            return
+
+
 def _check_guessing(assignment: Assignment, task: Task, seats: range) -> None:
     """Raises InputError if a number can be right without any work."""
     tried: list[Number] = []
     low, high = -math.inf, math.inf  # between these, an answer is right for all so far
-    for seat in range(seats.start, max(seats.stop, seats.start + GUESSED_SEATS)):
-        if seat not in seats and low > high:
-            break
-        try:
-            exercise = assignment.variant(task, seat).exercise
-        except InputError:  # it is told elsewhere, and each further one could take as long
-            break
+    for exercise in _sample(assignment, task, seats):
         assert isinstance(exercise, Number)
         tried.append(exercise)
         low, high = max(low, exercise.accepted[0]), min(high, exercise.accepted[1])
+        if len(tried) >= len(seats) and low > high:
+            break
     truths = sorted({round(each.truth, 12) + 0 for each in tried})
     zero = [each for each in tried if each.accepted[0] <= 0 <= each.accepted[1]]
     if low <= high and (len(truths) > 1 or (zero and truths != [0])):
@@ -148,16 +153,10 @@ def _check_guessing(assignment: Assignment, task: Task, seats: range) -> None:
         )
 
 
-def _check_goal(
-    first: Tuning, assignment: Assignment, task: Task, seats: range, faults: Faults
-) -> None:
+def _check_goal(first: Tuning, sample: Iterable[Exercise], faults: Faults) -> None:
     """A condition that every setting meets is usually a slip, such as 20 for an error of 0.2."""
     idle, tried = dict(enumerate(first.spec.goal, 1)), 0
-    for seat in range(seats.start, max(seats.stop, seats.start + GUESSED_SEATS)):
-        try:
-            exercise = assignment.variant(task, seat).exercise
-        except InputError:  # each further one could take as long
-            break
+    for exercise in sample:
         tried += 1
         assert isinstance(exercise, Tuning)
         idle = {at: goal for at, goal in idle.items() if not exercise.rules_out_a_setting(goal)}

@@ -183,12 +183,10 @@ def _term(name: str, place: int) -> Series:
 
 def baseline_series(run: Recording[Any]) -> list[Series]:
     def flat(name: str, error: float, dash: str) -> Series:
-        look = (TERM_COLOURS[0], "dash") if name in (GLOBAL, ALONE) else (style.MUTED, dash)
         if name == MAJORITY:  # two equal baselines, dashed and dotted, would pass for a dash-dot
-            return Series(
-                name, lambda _: error, style.MUTED, "solid", percent, stretches_axis=False
-            )
-        return Series(name, lambda _: error, *look, percent)
+            dash = "solid"
+        look = (TERM_COLOURS[0], "dash") if name in (GLOBAL, ALONE) else (style.MUTED, dash)
+        return Series(name, lambda _: error, *look, percent, stretches_axis=name != MAJORITY)
 
     errors = run.baselines(run.scorer.scored_part)
     return list(map(flat, errors, errors.values(), cycle(("dash", "dot", "dashdot"))))
